@@ -1,0 +1,30 @@
+#include "cmd/corewalk/operands.h"
+
+#include "core/input.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool operand_address(const char *text, uint64_t *address)
+{
+    bool prefixed = strncasecmp(text, "0x", 2) == 0;
+    const char *digits = prefixed ? text + 2 : text;
+    if (!*digits || digits[strspn(digits, "0123456789abcdefABCDEF")])
+        return false;
+    bool decimal = !prefixed && *digits != '0' && !digits[strspn(digits, "0123456789")];
+    errno = 0;
+    *address = strtoull(digits, NULL, decimal ? 10 : 16);
+    return errno == 0;
+}
+
+bool operand_core(const struct invocation *invocation, const char *path, struct core_operand *out,
+                  struct error *error)
+{
+    struct input input;
+    if (!input_open_path(path, &invocation->files.progress, invocation->arena, &input, error))
+        return false;
+    *out = (struct core_operand){input.fd, input.name, invocation->files};
+    out->files.core_directory = input.directory;
+    return true;
+}

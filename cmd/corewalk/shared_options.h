@@ -1,0 +1,16 @@
+/* The options that several commands share: their table, defaults and meaning. */
+#pragma once
+
+#include "cmd/corewalk/command.h"
+
+struct shared_option {
+    struct command_option option;
+    enum option_group group;
+    /* Returns NULL, or what a valid value would be. */
+    const char *(*apply)(struct invocation *invocation, const char *value);
+};
+
+/* Ends with an entry that has no name. */
+extern const struct shared_option SHARED_OPTIONS[];
+
+void shared_options_set_defaults(struct invocation *invocation);

@@ -1,0 +1,161 @@
+#include "base/arena.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHARED_BLOCK_SIZE = 64 << 10,
+    /* From this size on an allocation has a block to itself, so that growing it wastes nothing. */
+    OWN_BLOCK_THRESHOLD = 8 << 10,
+    ALIGNMENT = alignof(max_align_t),
+};
+
+struct arena_block {
+    struct arena_block *previous, *next;
+    alignas(max_align_t) char bytes[];
+};
+
+static void *fail(struct arena *arena)
+{
+    arena->failed = true;
+    return NULL;
+}
+
+static struct arena_block *add_block(struct arena *arena, size_t size, bool zeroed)
+{
+    if (size > PTRDIFF_MAX - sizeof(struct arena_block))
+        return fail(arena);
+    size += sizeof(struct arena_block);
+    struct arena_block *block = zeroed ? calloc(1, size) : malloc(size);
+    if (!block)
+        return fail(arena);
+    block->previous = NULL;
+    block->next = arena->blocks;
+    if (block->next)
+        block->next->previous = block;
+    arena->blocks = block;
+    return block;
+}
+
+static void start_shared_block(struct arena *arena, struct arena_block *block)
+{
+    arena->current = block;
+    arena->next = block->bytes;
+    arena->end = block->bytes + SHARED_BLOCK_SIZE;
+    ASAN_POISON_MEMORY_REGION(block->bytes, SHARED_BLOCK_SIZE);
+}
+
+static void *take(struct arena *arena, size_t size, bool zeroed)
+{
+    if (size >= OWN_BLOCK_THRESHOLD) {
+        struct arena_block *block = add_block(arena, size, zeroed);
+        return block ? block->bytes : NULL;
+    }
+    size_t padded = size ? (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
+    if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
+        struct arena_block *block = add_block(arena, SHARED_BLOCK_SIZE, false);
+        if (!block)
+            return NULL;
+        start_shared_block(arena, block);
+    }
+    char *bytes = arena->next;
+    arena->next += padded;
+    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    return zeroed ? memset(bytes, 0, size) : bytes;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        return fail(arena);
+    return take(arena, total, true);
+}
+
+void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_size)
+{
+    if (old_size < OWN_BLOCK_THRESHOLD) {
+        void *bytes = take(arena, new_size, false);
+        return bytes && old_size ? memcpy(bytes, old, old_size) : bytes;
+    }
+    if (new_size > PTRDIFF_MAX - sizeof(struct arena_block))
+        return fail(arena);
+    struct arena_block *block =
+        realloc((char *)old - offsetof(struct arena_block, bytes), sizeof *block + new_size);
+    if (!block)
+        return fail(arena);
+    *(block->previous ? &block->previous->next : &arena->blocks) = block;
+    if (block->next)
+        block->next->previous = block;
+    return block->bytes;
+}
+
+char *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+    char *copy = size < SIZE_MAX ? take(arena, size + 1, false) : fail(arena);
+    if (!copy)
+        return NULL;
+    if (size)
+        memcpy(copy, bytes, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *string)
+{
+    return arena_copy(arena, string, strlen(string));
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    char first_try[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(first_try, sizeof first_try, format, arguments);
+    char *text = length < 0 ? fail(arena) : take(arena, (size_t)length + 1, false);
+    if (text && (size_t)length < sizeof first_try)
+        memcpy(text, first_try, (size_t)length + 1);
+    else if (text)
+        vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static void free_blocks_except(struct arena *arena, const struct arena_block *kept)
+{
+    for (struct arena_block *block = arena->blocks, *next; block; block = next) {
+        next = block->next;
+        if (block != kept)
+            free(block);
+    }
+}
+
+void arena_reset(struct arena *arena)
+{
+    struct arena_block *kept = arena->current;
+    free_blocks_except(arena, kept);
+    arena->blocks = kept;
+    if (kept) {
+        kept->previous = kept->next = NULL;
+        start_shared_block(arena, kept);
+    }
+}
+
+void arena_destroy(struct arena *arena)
+{
+    free_blocks_except(arena, NULL);
+    *arena = (struct arena){0};
+}

@@ -1,0 +1,36 @@
+/* Allocation that is freed all at once.
+ *
+ * A failed allocation returns NULL and sets `failed` for good. Code may therefore treat NULL as
+ * "not available" and carry on: whoever owns the arena checks the flag before trusting the result.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stddef.h>
+
+/* All zeros is an empty arena. */
+struct arena {
+    char *next, *end;
+    struct arena_block *blocks;
+    struct arena_block *current; /* the block that `next` points into */
+    bool failed;
+};
+
+/* Zeroed memory for `count` items, aligned for any type. */
+void *arena_alloc(struct arena *arena, size_t count, size_t size);
+#define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
+
+/* Grows an allocation of `old_size` bytes, which may move. The added bytes are not zeroed. */
+void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_size);
+
+/* A copy of `size` bytes with a NUL after them. */
+char *arena_copy(struct arena *arena, const void *bytes, size_t size);
+char *arena_strdup(struct arena *arena, const char *string);
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
+
+/* Frees every allocation but keeps a block for reuse: for scratch arenas. `failed` stays. */
+void arena_reset(struct arena *arena);
+void arena_destroy(struct arena *arena);

@@ -1,0 +1,23 @@
+/* What DWARF's call sites say about who called whom. */
+#pragma once
+
+#include "dwarf/place.h"
+
+/* Whether DWARF records a call that returns to `return_address`. `callee` becomes the called
+ * function's entry, or 0 for an indirect call or an unknown function. */
+bool call_site_at(struct debug_info *debug, uint64_t return_address, uint64_t *callee);
+
+struct tail_calls {
+    /* The functions that left by a jump, innermost first. Each `pc` stands where a return address
+     * would, so that the jump is at place_at(pc - 1). */
+    const uint64_t *pcs;
+    size_t count;
+    /* Whether these are known to be all of them, none included, so that entry values may be
+     * followed along the chain. */
+    bool complete;
+};
+
+/* The tail calls that must lie between the call at `caller` and the function at `callee`. Where
+ * several chains are possible, only the frames that all of them share. Memoised. */
+struct tail_calls tail_calls_between(struct debug_info *debug, const struct place *caller,
+                                     const struct place *callee);

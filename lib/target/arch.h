@@ -1,0 +1,88 @@
+/* Everything that the other layers may know about an architecture: one const descriptor of tables
+ * and hooks. Hooks neither allocate nor do I/O. */
+#pragma once
+
+#include "target/memory.h"
+#include "target/registers.h"
+
+enum { REGISTER_MAX_SIZE = 64 };
+
+struct register_info {
+    const char *name; /* NULL for a DWARF number that is not assigned */
+    int8_t slot;      /* NO_SLOT if only read_wide_register can give it */
+    bool floating;    /* floating-point or vector */
+};
+
+enum long_double_format { LONG_DOUBLE_X87, LONG_DOUBLE_BINARY128 };
+
+enum tls_layout {
+    TLS_ABOVE_POINTER, /* variant I: blocks follow a 16-byte control block */
+    TLS_BELOW_POINTER, /* variant II */
+};
+
+enum access_kind { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
+
+/* What the kernel left on the stack for a signal handler. */
+struct signal_frame {
+    struct registers interrupted;
+    uint64_t siginfo;       /* its address; 0 if this layout has none */
+    int number;             /* 0 if the frame does not tell outside the siginfo */
+    bool has_fault_address; /* from the machine context, for handlers without SA_SIGINFO */
+    uint64_t fault_address;
+    enum access_kind access; /* from the saved error code or syndrome */
+};
+
+struct system_call {
+    enum { SYSTEM_CALL_OTHER, SYSTEM_CALL_FUTEX } kind;
+    uint64_t arguments[6];
+};
+
+struct arch {
+    const char *name; /* as in process.arch */
+    uint16_t machine; /* EM_* */
+    uint8_t word_size;
+    bool big_endian;
+    enum long_double_format long_double;
+    enum tls_layout tls_layout;
+    uint64_t address_mask; /* the bits that select memory: no tag byte, no addressing-mode bit */
+    uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
+    uint16_t cfa_above_sp; /* the CFA less the stack pointer that the caller had at the call */
+
+    const struct register_info *registers; /* indexed by DWARF number */
+    uint16_t register_count;
+    const char *pc_name;
+    int8_t sp_slot;
+    int8_t fp_slot;
+    int8_t link_slot; /* NO_SLOT where a call pushes the return address */
+    int8_t argument_slots[6];
+    uint64_t callee_saved; /* a bit for each slot */
+
+    const struct code_reader *code;
+
+    /* Frame 0's registers. False if NT_PRSTATUS is too short. */
+    bool (*load_registers)(const struct thread_notes *notes, struct registers *out);
+    /* A floating-point or vector register of a whole context, laid out as a store would leave it in
+     * memory. Returns its size, or 0 if it is not known. */
+    size_t (*read_wide_register)(const struct register_origin *origin, const struct memory *memory,
+                                 unsigned dwarf_number, uint8_t out[REGISTER_MAX_SIZE]);
+    bool (*thread_pointer)(const struct thread_notes *notes, uint64_t *pointer);
+    /* The system call that a thread was waiting in, if any. */
+    bool (*system_call)(const struct thread_notes *notes, const struct memory *memory,
+                        struct system_call *out);
+    /* Removes pointer authentication codes and mode bits from a code address. */
+    uint64_t (*strip_code_address)(const struct thread_notes *notes, uint64_t address);
+    /* Reads the signal frame that `origin` names. */
+    bool (*read_signal_frame)(const struct register_origin *origin, const struct memory *memory,
+                              struct signal_frame *out);
+    /* Whether a kernel signal frame lies at `address`, judging by its shape alone, and if so the
+     * origin that names it. `origin->notes` is the caller's to set. */
+    bool (*recognise_signal_frame)(const struct memory *memory, uint64_t address,
+                                   struct register_origin *origin);
+};
+
+static inline int arch_slot(const struct arch *arch, uint64_t dwarf_number)
+{
+    if (dwarf_number >= arch->register_count || !arch->registers[dwarf_number].name)
+        return NO_SLOT;
+    return arch->registers[dwarf_number].slot;
+}

@@ -1,0 +1,62 @@
+/* A thread's call stack: machine frames, each of which says how it was found. */
+#pragma once
+
+#include "dwarf/activation.h"
+
+/* Inlined functions are the levels of a frame's place, not frames of their own. */
+enum frame_kind { FRAME_NORMAL, FRAME_TAIL_CALL, FRAME_SIGNAL };
+
+enum frame_trust {
+    TRUST_CONTEXT,
+    TRUST_CFI,
+    TRUST_SIGNAL_FRAME,
+    TRUST_BAD_CALL,
+    TRUST_FRAME_POINTER,
+    TRUST_PROLOGUE,
+    TRUST_SCAN,
+};
+
+enum stop_reason {
+    STOP_OUTERMOST,
+    STOP_MEMORY_MISSING,
+    STOP_NO_UNWIND_INFO,
+    STOP_BAD_RETURN_ADDRESS,
+    STOP_LOOP,
+    STOP_FRAME_LIMIT,
+};
+
+/* The frame after a FRAME_SIGNAL is the interrupted one; its register origin names the kernel's
+ * signal frame. */
+struct frame {
+    struct activation at;
+    uint32_t index; /* in the report, of its first level: the levels before it count too */
+    uint8_t kind;   /* enum frame_kind */
+    uint8_t trust;  /* enum frame_trust */
+};
+
+/* The report has an entry for each level of a frame. A trampoline is always one. */
+static inline size_t frame_level_count(const struct frame *frame)
+{
+    return frame->kind == FRAME_SIGNAL ? 1 : frame->at.place->level_count;
+}
+
+struct stack {
+    const struct core_thread *thread;
+    const struct frame *frames; /* innermost first; none if the registers are unreadable */
+    size_t count;
+    size_t level_count; /* over all frames */
+    enum stop_reason stop_reason;
+    uint64_t stop_address; /* the missing memory or the bad return address */
+    /* The first return address that exact unwinding found to be no code, even where a scan then
+     * went on past it. */
+    struct {
+        bool found;
+        size_t frame; /* whose return address it was */
+        uint64_t value;
+    } smashed_return;
+};
+
+/* Holds what is known about each pc. Lives in the debug info's arena; NULL when out of memory. */
+struct unwinder *unwinder_create(const struct core *core, struct debug_info *debug);
+/* The stack lives in that arena too. */
+void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, struct stack *out);

@@ -1,0 +1,68 @@
+/* Variables as people read them: trees of formatted values. A value is right or it is absent. */
+#pragma once
+
+#include "dwarf/variable.h"
+
+/* What is the same each time a variable, member or element is shown. It lives as long as the
+ * reader, so a writer can format it once and find that again by `id`. */
+struct value_label {
+    const char *name; /* NULL for an element or entry, whose name is in the value */
+    const char *type; /* or NULL */
+    uint32_t id;      /* counts up from 0 */
+};
+
+enum value_shape {
+    SHAPE_SCALAR,
+    SHAPE_CHARACTER, /* `value` is the number, `text` the glyph if it has one */
+    SHAPE_STRING,    /* `text`, and `value` too if it is a pointer */
+    SHAPE_POINTER,   /* `children` are the members of what it points to, if it was followed */
+    SHAPE_STRUCT,    /* for a Rust enum `value` names the variant */
+    SHAPE_SEQUENCE,  /* `children` are named "[0]", "[1]", ... */
+    SHAPE_MAP,       /* `children` are named likewise, and each has the children key and value */
+};
+
+struct value {
+    const struct value_label *label;
+    const char *name;   /* only where the label has none */
+    const char *value;  /* NULL if there is none */
+    const char *text;   /* untrusted bytes, which may include NULs; or NULL */
+    const char *symbol; /* the function or global that a pointer points to: "table+8" */
+    struct value *children;
+    uint32_t child_count;
+    uint32_t text_size;
+    uint64_t length; /* a container's number of elements, shown or not */
+    enum value_status status;
+    enum value_shape shape;
+    bool has_length;
+    bool truncated;   /* a limit cut `children` or `text` */
+    bool bad_pointer; /* not null, and nothing is mapped there */
+};
+
+static inline const char *value_name(const struct value *value)
+{
+    return value->label->name ? value->label->name : value->name;
+}
+
+struct value_limits {
+    uint32_t depth, elements, string_length;
+};
+
+#define VALUE_DEFAULT_LIMITS ((struct value_limits){4, 32, 256})
+
+/* Holds the types met so far. Lives in the debug info's arena; NULL when out of memory. */
+struct value_reader *value_reader_create(struct debug_info *debug);
+
+/* Reads a variable into a tree in `scratch`; false only when out of memory. A variable has the
+ * same label every time. `activation` may be NULL for a global. */
+bool value_read(struct value_reader *reader, const struct variable *variable,
+                const struct activation *activation, const struct value_limits *limits,
+                struct arena *scratch, struct value *out);
+
+/* The size of a variable's type; `activation` settles variable-length arrays. */
+bool value_size(struct value_reader *reader, const struct variable *variable,
+                const struct activation *activation, uint64_t *size);
+
+/* The innermost member or element at a byte offset in a variable, as ".slots[3].id"; "" if the
+ * variable has no parts. */
+const char *value_path_at(struct value_reader *reader, const struct variable *variable,
+                          uint64_t offset, struct arena *scratch);

@@ -1,0 +1,23 @@
+"""Settings for every test, and the closing line of a run."""
+import os
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_environment(tmp_path_factory: pytest.TempPathFactory) -> None:
+    """No test reaches a symbol server or the user's own cache."""
+    cache: Path = tmp_path_factory.mktemp("cache")
+    os.environ.update(DEBUGINFOD_URLS="", XDG_CACHE_HOME=str(cache))
+
+
+def pytest_unconfigure(config: Any) -> None:
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(key, [])) for key in ("passed", "failed", "error", "skipped"))
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

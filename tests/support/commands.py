@@ -1,0 +1,36 @@
+"""Running corewalk and other programs."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from support.paths import COREWALK
+
+Argument = str | Path
+Result = subprocess.CompletedProcess[str]
+
+
+def run(*command: Argument, status: int | None = 0, env: dict[str, str] | None = None,
+        timeout: float = 120, **options: Any) -> Result:
+    """Run a program, with `env` added to ours, and insist on its exit status unless that is None."""
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=timeout,
+                            errors="surrogateescape", env={**os.environ, **(env or {})}, **options)
+    assert status in (None, result.returncode), f"{command}: {result.returncode}\n{result.stderr}"
+    return result
+
+
+def corewalk(*arguments: Argument, **options: Any) -> Result:
+    result = run(COREWALK, *arguments, **options)
+    assert "runtime error:" not in result.stderr and "Sanitizer:" not in result.stderr, result.stderr
+    return result
+
+
+def need(*programs: str) -> None:
+    """Skip the test where a program is missing. CI installs them all, so there it fails."""
+    for program in programs:
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")

@@ -1,0 +1,70 @@
+"""Building programs and making them dump core on this machine, whatever its core_pattern."""
+import os
+import re
+import resource
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from support.commands import Argument, need, run
+from support.paths import PROGRAMS
+
+
+def kernel_dumps_here() -> bool:
+    """Whether the kernel writes a core into the crashing program's own directory."""
+    pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
+    return (bool(re.fullmatch(r"core[^/]*", pattern))
+            and resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
+            and not os.environ.get("COREWALK_DUMP_WITH_GDB"))
+
+
+def need_kernel_cores() -> None:
+    if not kernel_dumps_here():
+        pytest.skip("this machine's core_pattern or core size limit gives tests no kernel cores")
+
+
+def build(directory: Path, source: Argument, *flags: Argument, compiler: str | None = None,
+          name: str = "prog") -> Path:
+    """Compile a file of tests/programs, or one given by its absolute path, with -g."""
+    path = PROGRAMS / source
+    compiler = compiler or {".cc": "g++", ".rs": "rustc"}.get(path.suffix, "gcc")
+    need(compiler)
+    directory.mkdir(parents=True, exist_ok=True)
+    run(compiler, "-g", "-o", directory / name, path, *flags, cwd=directory)
+    return directory / name
+
+
+def dump_with_gdb(program: Path, *arguments: Argument, stop_at: str = "SIGSEGV SIGABRT SIGBUS "
+                  "SIGFPE SIGILL", **options: Any) -> Path:
+    """Run until one of the signals in `stop_at` arrives, and have gdb write the core."""
+    need("gdb")
+    core = program.parent / "core"
+    core.unlink(missing_ok=True)
+    script = ["handle all nostop noprint pass", f"handle {stop_at} stop", "run", "gcore core", "kill"]
+    result = run("gdb", "-nx", "-batch", *(word for line in script for word in ("-ex", line)),
+                 "--args", program, *arguments, cwd=program.parent, status=None, **options)
+    assert core.exists(), result.stdout + result.stderr
+    return core
+
+
+def dump_with_kernel(directory: Path, *command: Argument, limit: str = "unlimited",
+                     **options: Any) -> Path:
+    """Run a command that crashes; `limit` is `ulimit -c`, in KiB."""
+    need_kernel_cores()
+    core = directory / "core"
+    core.unlink(missing_ok=True)
+    before = set(directory.glob("core*"))
+    result = run("bash", "-c", f'ulimit -c {limit}; exec "$@"', "-", *command, cwd=directory,
+                 status=None, **options)
+    written = set(directory.glob("core*")) - before
+    assert len(written) == 1, f"no core; exit {result.returncode}: {result.stderr}"
+    written.pop().rename(core)
+    return core
+
+
+def crash(program: Path, *arguments: Argument, **options: Any) -> Path:
+    """The core of a program that dies of its first fatal signal: the kernel's if we can get it."""
+    if kernel_dumps_here():
+        return dump_with_kernel(program.parent, program, *arguments, **options)
+    return dump_with_gdb(program, *arguments, **options)
