@@ -1,5 +1,6 @@
 """Running corewalk and other programs."""
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,7 +16,7 @@ Result = subprocess.CompletedProcess[str]
 
 def run(*command: Argument, status: int | None = 0, env: dict[str, str] | None = None,
         timeout: float = 120, **options: Any) -> Result:
-    """Run a program, with `env` added to ours, and insist on its exit status unless that is None."""
+    """Run a program with `env` added to ours. Insist on its exit status, unless that is None."""
     options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
     result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=timeout,
                             errors="surrogateescape", env={**os.environ, **(env or {})}, **options)
@@ -25,7 +26,7 @@ def run(*command: Argument, status: int | None = 0, env: dict[str, str] | None =
 
 def corewalk(*arguments: Argument, **options: Any) -> Result:
     result = run(COREWALK, *arguments, **options)
-    assert "runtime error:" not in result.stderr and "Sanitizer:" not in result.stderr, result.stderr
+    assert not re.search("runtime error:|Sanitizer:", result.stderr), result.stderr
     return result
 
 

@@ -41,7 +41,8 @@ def dump_with_gdb(program: Path, *arguments: Argument, stop_at: str = "SIGSEGV S
     need("gdb")
     core = program.parent / "core"
     core.unlink(missing_ok=True)
-    script = ["handle all nostop noprint pass", f"handle {stop_at} stop", "run", "gcore core", "kill"]
+    script = ["handle all nostop noprint pass", f"handle {stop_at} stop", "run", "gcore core",
+              "kill"]
     result = run("gdb", "-nx", "-batch", *(word for line in script for word in ("-ex", line)),
                  "--args", program, *arguments, cwd=program.parent, status=None, **options)
     assert core.exists(), result.stdout + result.stderr

@@ -1,0 +1,97 @@
+/* The memory that the core holds, read through a small cache. */
+#include "base/file.h"
+#include "core/loader.h"
+
+#include <errno.h>
+
+enum { LINE_SIZE = 4096, LINE_COUNT = 512 };
+
+/* The part of one page that one segment holds. Lines are found by address, so that a hit needs no
+ * search for the segment. */
+struct line {
+    uint64_t start, size;
+};
+
+struct core_file {
+    int fd;
+    const char *name;
+    int failure; /* the errno of the first failed read */
+    bool shrank;
+    struct line lines[LINE_COUNT];
+    uint8_t bytes[LINE_COUNT][LINE_SIZE];
+};
+
+static size_t read_segment(struct core_file *file, const struct segment *segment, uint64_t address,
+                           void *out, size_t size)
+{
+    ssize_t got =
+        file_read_at(file->fd, segment->file_offset + address - segment->start, out, size);
+    if (got < 0 && !file->failure)
+        file->failure = errno;
+    file->shrank |= got >= 0 && (size_t)got < size;
+    return MAX(got, 0);
+}
+
+/* Reads from one line or, for a large request, straight from one segment. */
+static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out, size_t size)
+{
+    struct core_file *file = core->file;
+    size_t index = (address / LINE_SIZE) % LINE_COUNT;
+    struct line *line = &file->lines[index];
+    if (address - line->start >= line->size) {
+        const struct segment *segment = core_segment_at(core, address);
+        if (!segment || address - segment->start >= segment->present)
+            return 0;
+        uint64_t end = segment->start + segment->present;
+        if (size >= LINE_SIZE)
+            return read_segment(file, segment, address, out, MIN(size, end - address));
+        line->start = MAX(address - address % LINE_SIZE, segment->start);
+        line->size = read_segment(file, segment, line->start, file->bytes[index],
+                                  MIN(LINE_SIZE - line->start % LINE_SIZE, end - line->start));
+        if (address - line->start >= line->size)
+            return 0;
+    }
+    size_t offset = address - line->start;
+    size = MIN(size, line->size - offset);
+    memcpy(out, file->bytes[index] + offset, size);
+    return size;
+}
+
+static size_t read_memory(void *context, uint64_t address, void *out, size_t size)
+{
+    const struct core *core = context;
+    address &= core->arch->address_mask;
+    size_t done = 0;
+    while (done < size) {
+        size_t piece = read_piece(core, address + done, (uint8_t *)out + done, size - done);
+        if (!piece)
+            break;
+        done += piece;
+    }
+    return done;
+}
+
+bool loader_attach_memory(struct loader *loader)
+{
+    struct core *core = loader->core;
+    core->file = ARENA_NEW(loader->arena, struct core_file);
+    if (!core->file || !(core->file->name = arena_strdup(loader->arena, loader->name)))
+        return error_set_no_memory(loader->error);
+    core->file->fd = loader->fd;
+    core->memory.read = read_memory;
+    core->memory.context = core;
+    return true;
+}
+
+bool core_check_reads(const struct core *core, struct error *error)
+{
+    const struct core_file *file = core->file;
+    errno = file->failure;
+    if (file->failure)
+        return error_set_errno(error, "cannot read %s", file->name);
+    if (file->shrank)
+        return error_set(error, ERROR_IO,
+                         "%s shrank while it was being read; wait until nothing else writes to it",
+                         file->name);
+    return true;
+}
