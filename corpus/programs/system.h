@@ -1,0 +1,176 @@
+/* Start-up and signals for the crash programs, with or without libc.
+ *
+ * -DBARE        no libc; its headers give only types and numbers
+ * -DSIGINFO     handlers are installed with SA_SIGINFO, which on s390 selects another frame layout
+ * -DRESTORER=x  handlers return through our own trampoline, which has no CFI and lies IN_TEXT,
+ *               ON_STACK as under old s390 kernels, or in memory that is UNMAPPED before the crash
+ * -DNO_VDSO     the vDSO is unmapped before the crash
+ */
+#pragma once
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+#define IN_TEXT 1
+#define ON_STACK 2
+#define UNMAPPED 3
+
+/* A core holds the kernel's vDSO, whose code has no place among the committed files. */
+#ifdef BARE
+#define NO_VDSO
+#define RESTORER IN_TEXT
+#endif
+
+#ifdef SIGINFO
+#define HANDLER_FLAGS SA_SIGINFO
+#else
+#define HANDLER_FLAGS 0
+#endif
+
+#if defined __x86_64__
+#define START ".cfi_undefined rip\n xor %ebp, %ebp\n call main\n hlt"
+#define TRAMPOLINE "mov $15, %rax\n syscall"
+#define ILLEGAL_INSTRUCTION "ud2"
+#elif defined __aarch64__
+#define START ".cfi_undefined x30\n mov x29, #0\n bl main\n brk #0"
+#define TRAMPOLINE "mov x8, #139\n svc #0"
+#define ILLEGAL_INSTRUCTION "udf #0"
+#else
+#ifdef __s390x__
+#define RESERVE_SAVE_AREA "aghi %r15, -160"
+#else
+#define RESERVE_SAVE_AREA "ahi %r15, -96"
+#endif
+#define START                                                                                      \
+    ".cfi_undefined %r14\n" RESERVE_SAVE_AREA                                                      \
+    "\n xc 0(8,%r15), 0(%r15)\n brasl %r14, main\n .word 0"
+#define ILLEGAL_INSTRUCTION ".word 0"
+#ifdef SIGINFO
+#define TRAMPOLINE "svc 173"
+#else
+#define TRAMPOLINE "svc 119"
+#endif
+#endif
+
+#ifdef BARE
+__asm__(".text\n .globl _start\n .type _start, %function\n _start:\n .cfi_startproc\n" START
+        "\n .cfi_endproc\n .size _start, . - _start");
+#endif
+
+static __attribute__((noipa, unused)) long system_call(long number, long a, long b, long c, long d)
+{
+#if defined __x86_64__
+    register long fourth __asm__("r10") = d;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined __aarch64__
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+    __asm__ volatile("svc #0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+    return x0;
+#else
+    register long r1 __asm__("r1") = number, r2 __asm__("r2") = a, r3 __asm__("r3") = b;
+    register long r4 __asm__("r4") = c, r5 __asm__("r5") = d;
+    __asm__ volatile("svc 0" : "+r"(r2) : "r"(r1), "r"(r3), "r"(r4), "r"(r5) : "memory");
+    return r2;
+#endif
+}
+
+/* A program that cannot set its scene exits, and so leaves no core. */
+static inline void insist(bool done)
+{
+    if (!done)
+        system_call(SYS_exit_group, 1, 0, 0, 0);
+}
+
+static inline void send_signal(int number)
+{
+#ifdef BARE
+    system_call(SYS_kill, system_call(SYS_getpid, 0, 0, 0, 0), number, 0, 0);
+#else
+    raise(number);
+#endif
+}
+
+enum { PAGE = 4096, TRAMPOLINE_SIZE = 16, FLAG_RESTORER = 0x04000000 };
+static char doomed_page[PAGE] __attribute__((aligned(PAGE), unused));
+
+#ifdef RESTORER
+/* The padding keeps the byte before the trampoline out of every function's CFI. */
+__asm__(
+    ".pushsection .text.trampoline, \"ax\"\n .balign 16\n .fill 16, 1, 0\n trampoline:\n" TRAMPOLINE
+    "\n .balign 16\n .popsection");
+extern char trampoline[] __attribute__((visibility("hidden")));
+
+/* Inlined, so that a trampoline on the stack lives as long as the caller. */
+static inline __attribute__((always_inline)) void handle(int number, void *handler, int flags)
+{
+    struct {
+        void *handler;
+        unsigned long flags;
+        void *restorer;
+        char mask[8];
+    } action = {handler, flags | FLAG_RESTORER, trampoline, {0}};
+    if (RESTORER != IN_TEXT) {
+        action.restorer = RESTORER == ON_STACK ? __builtin_alloca(TRAMPOLINE_SIZE) : doomed_page;
+        __builtin_memcpy(action.restorer, trampoline, TRAMPOLINE_SIZE);
+    }
+    insist(system_call(SYS_rt_sigaction, number, (long)&action, 0, sizeof action.mask) == 0);
+}
+#else
+static inline void handle(int number, void *handler, int flags)
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    insist(sigaction(number, &action, NULL) == 0);
+}
+#endif
+
+static inline void use_alternate_stack(void *start, size_t size)
+{
+    stack_t stack = {.ss_sp = start, .ss_size = size};
+    insist(system_call(SYS_sigaltstack, (long)&stack, 0, 0, 0) == 0);
+}
+
+static inline const char *parse_hex(const char *text, unsigned long *number)
+{
+    for (*number = 0; *text >= '0'; text++)
+        *number = *number * 16 + (*text >= 'a' ? *text - 'a' + 10 : *text - '0');
+    return text + 1;
+}
+
+static __attribute__((noipa, unused)) void unmap_vdso(void)
+{
+    static char maps[PAGE];
+    long fd = system_call(SYS_openat, AT_FDCWD, (long)"/proc/self/maps", O_RDONLY, 0);
+    long size = system_call(SYS_read, fd, (long)maps, sizeof maps, 0);
+    const char *line = maps;
+    for (const char *at = maps; at + 3 < maps + size; at++) {
+        if (*at == '\n')
+            line = at + 1;
+        if (at[0] == '[' && at[1] == 'v' && at[2] == 'd') {
+            unsigned long start, end;
+            parse_hex(parse_hex(line, &start), &end);
+            insist(system_call(SYS_munmap, start, end - start, 0, 0) == 0);
+            return;
+        }
+    }
+    insist(false);
+}
+
+/* Takes away whatever must not be in the core. */
+static inline void before_crash(void)
+{
+#ifdef NO_VDSO
+    unmap_vdso();
+#endif
+#if RESTORER == UNMAPPED
+    insist(system_call(SYS_munmap, (long)doomed_page, PAGE, 0, 0) == 0);
+#endif
+}
