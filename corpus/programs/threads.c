@@ -9,8 +9,8 @@ static pthread_barrier_t started;
 static OPAQUE void *idle(void *unused)
 {
     pthread_barrier_wait(&started);
-    for (;;)
-        pause();
+    pause();
+    return NULL;
 }
 
 static OPAQUE void consume(int item)
