@@ -39,6 +39,7 @@ struct postmortem *postmortem_open(int fd, const char *name, const struct module
         return NULL;
     }
     self->warnings.arena = &self->arena;
+    self->sysroot = options->sysroot;
     if (load(self, fd, name, options, error) && walk_threads(self, error))
         return self;
     postmortem_close(self);

@@ -8,6 +8,7 @@ struct postmortem {
     struct arena arena; /* holds everything below */
     struct warnings warnings;
     const struct core *core;
+    const char *sysroot; /* or NULL */
     const struct arch *arch;
     struct module_set *modules;
     const struct memory *memory; /* the core's, filled in from verified files */

@@ -1,0 +1,35 @@
+/* Recursion in a stack, and a walk over its frames that leaves the repetitions out. */
+#pragma once
+
+#include "unwind/stack.h"
+
+/* Whole turns of a cycle that are left out. The turns before and after them are kept. */
+struct fold {
+    size_t first;  /* the first machine frame left out */
+    size_t period; /* in machine frames */
+    size_t repeats;
+};
+
+struct fold_list {
+    const struct fold *items;
+    size_t count;
+};
+
+struct fold_list folds_find(const struct stack *stack, struct arena *arena);
+
+/* The period in the report's frames, which count inlined functions. */
+static inline size_t fold_level_period(const struct stack *stack, const struct fold *fold)
+{
+    return stack->frames[fold->first].index - stack->frames[fold->first - fold->period].index;
+}
+
+/* Start it with the stack and its folds, and zeros for the rest. */
+struct fold_walk {
+    const struct stack *stack;
+    struct fold_list folds;
+    size_t next_frame, next_fold;
+    const struct fold *skipped; /* the fold just before the frame last returned, or NULL */
+};
+
+/* NULL after the last frame. */
+const struct frame *fold_walk_next(struct fold_walk *walk);

@@ -1,0 +1,204 @@
+#include "report/json_frames.h"
+
+#include "report/names.h"
+
+/* Its length is known when it is compiled, which makes the copy a few moves. */
+#define LITERAL(out, text) output_bytes(out, "" text, sizeof(text) - 1)
+
+static struct json_fragment finish_fragment(struct output *out, const struct writer *writer)
+{
+    const char *bytes = out->failure ? NULL : arena_copy(writer->arena, out->bytes, out->size);
+    writer->arena->failed |= !bytes;
+    return bytes ? (struct json_fragment){bytes, out->size} : (struct json_fragment){"", 0};
+}
+
+/* From a value's name, or just after it if the label has none, up to its status. */
+static struct json_fragment make_label(const struct writer *writer, const struct value_label *label,
+                                       const struct variable *variable)
+{
+    struct output out = output_to_string(writer->scratch);
+    struct json_stream json = {&out, .after_value = !label->name};
+    if (label->name)
+        json_stream_open(&json, NULL, '{');
+    json_stream_string(&json, "name", label->name);
+    if (variable)
+        json_stream_string(&json, "role", variable_role_name(variable->role));
+    json_stream_string(&json, "type", label->type);
+    json_stream_key(&json, "status");
+    return finish_fragment(&out, writer);
+}
+
+static void write_label(struct json_frames *frames, const struct value *value,
+                        const struct variable *variable)
+{
+    const struct writer *writer = frames->writer;
+    const struct value_label *label = value->label;
+    while (frames->labels.count <= label->id)
+        if (!ARRAY_PUSH(writer->arena, &frames->labels, (struct json_fragment){0}))
+            return;
+    struct json_fragment *fragment = &frames->labels.items[label->id];
+    if (!fragment->bytes)
+        *fragment = make_label(writer, label, variable);
+    if (!label->name) {
+        const char *name = value->name ? value->name : "";
+        LITERAL(writer->out, "{\"name\":");
+        json_stream_quote(writer->out, name, strlen(name));
+    }
+    output_bytes(writer->out, fragment->bytes, fragment->size);
+}
+
+static void write_rare_fields(struct output *out, const struct value *value)
+{
+    struct json_stream json = {out, .after_value = true};
+    json_stream_string(&json, "symbol", value->symbol);
+    if (value->has_length) {
+        json_stream_key(&json, "length");
+        output_unsigned(out, value->length);
+    }
+    if (value->bad_pointer)
+        json_stream_bool(&json, "bad_pointer", true);
+    if (value->truncated)
+        json_stream_bool(&json, "truncated", true);
+}
+
+static void write_value(struct json_frames *frames, const struct value *value,
+                        const struct variable *variable)
+{
+    struct output *out = frames->writer->out;
+    write_label(frames, value, variable);
+    if (value->status == VALUE_OK) {
+        LITERAL(out, "\"ok\"");
+    } else {
+        const char *status = value_status_name(value->status);
+        json_stream_quote(out, status, strlen(status));
+    }
+    if (value->value) {
+        LITERAL(out, ",\"value\":");
+        json_stream_quote(out, value->value, strlen(value->value));
+    }
+    if (value->text) {
+        LITERAL(out, ",\"text\":");
+        json_stream_quote(out, value->text, value->text_size);
+    }
+    if (value->symbol || value->has_length || value->bad_pointer || value->truncated)
+        write_rare_fields(out, value);
+    if (value->child_count || (value->has_length && !value->length && !value->text)) {
+        LITERAL(out, ",\"children\":[");
+        for (uint32_t i = 0; i < value->child_count; i++) {
+            if (i)
+                output_char(out, ',');
+            write_value(frames, &value->children[i], NULL);
+        }
+        output_char(out, ']');
+    }
+    output_char(out, '}');
+}
+
+static void write_variables(struct json_frames *frames, const struct frame *frame, size_t level)
+{
+    const struct writer *writer = frames->writer;
+    struct postmortem *postmortem = writer->postmortem;
+    if (!frame->at.place->levels[level].scopes)
+        return;
+    struct variable_list variables = place_variables(postmortem->debug, frame->at.place, level);
+    LITERAL(writer->out, ",\"variables\":[");
+    for (size_t i = 0; i < variables.count; i++) {
+        struct value value;
+        if (!value_read(postmortem->values, &variables.items[i], &frame->at,
+                        &writer->options->limits, writer->scratch, &value))
+            break;
+        if (i)
+            output_char(writer->out, ',');
+        write_value(frames, &value, &variables.items[i]);
+        arena_reset(writer->scratch);
+    }
+    output_char(writer->out, ']');
+}
+
+static struct json_fragment make_level(const struct writer *writer, const struct place *place,
+                                       const struct place_level *level)
+{
+    struct output out = output_to_string(writer->scratch);
+    struct json_stream json = {&out, .after_value = true};
+    json_stream_string(&json, "module", place->module ? place->module->path : NULL);
+    json_stream_string(&json, "function", level->function);
+    json_stream_string(&json, "linkage_name", level->linkage_name);
+    json_stream_string(&json, "file", level->file);
+    if (level->line)
+        json_stream_number(&json, "line", level->line);
+    if (level->line && level->column)
+        json_stream_number(&json, "column", level->column);
+    return finish_fragment(&out, writer);
+}
+
+static const struct json_fragment *level_fragments(struct json_frames *frames,
+                                                   const struct place *place)
+{
+    const struct writer *writer = frames->writer;
+    while (frames->places.count <= place->id)
+        if (!ARRAY_PUSH(writer->arena, &frames->places, NULL))
+            return NULL;
+    struct json_fragment **levels = &frames->places.items[place->id];
+    if (!*levels) {
+        *levels = arena_alloc(writer->arena, place->level_count, sizeof **levels);
+        for (size_t i = 0; *levels && i < place->level_count; i++)
+            (*levels)[i] = make_level(writer, place, &place->levels[i]);
+        arena_reset(writer->scratch);
+    }
+    return *levels;
+}
+
+static void write_frame(struct json_frames *frames, struct json_stream *json,
+                        const struct frame *frame, bool with_variables)
+{
+    struct output *out = json->out;
+    const struct place *place = frame->at.place;
+    const struct json_fragment *fragments = level_fragments(frames, place);
+    size_t count = frame_level_count(frame), first = place->level_count - count;
+    for (size_t level = 0; fragments && level < count; level++) {
+        json_stream_key(json, NULL);
+        LITERAL(out, "{\"index\":");
+        output_unsigned(out, frame->index + level);
+        LITERAL(out, ",\"kind\":\"");
+        output_text(out, frame_kind_name(frame, level));
+        LITERAL(out, "\",\"trust\":\"");
+        output_text(out, frame_trust_name(frame->trust));
+        LITERAL(out, "\",\"pc\":\"");
+        output_hex(out, frame->at.pc);
+        if (place->module) {
+            LITERAL(out, "\",\"module_offset\":\"");
+            output_hex(out, frame->at.pc - place->module->start);
+        }
+        output_char(out, '"');
+        output_bytes(out, fragments[first + level].bytes, fragments[first + level].size);
+        if (with_variables && frame->kind != FRAME_SIGNAL)
+            write_variables(frames, frame, level);
+        output_char(out, '}');
+    }
+}
+
+static void write_folds(struct json_stream *json, const struct stack *stack, struct fold_list folds)
+{
+    json_stream_open(json, "folds", '[');
+    for (const struct fold *fold = folds.items; fold < folds.items + folds.count; fold++) {
+        json_stream_open(json, NULL, '{');
+        json_stream_number(json, "first_index", stack->frames[fold->first].index);
+        json_stream_number(json, "period", (int64_t)fold_level_period(stack, fold));
+        json_stream_number(json, "repeats", (int64_t)fold->repeats);
+        json_stream_close(json, '}');
+    }
+    json_stream_close(json, ']');
+}
+
+void json_frames_write(struct json_frames *frames, struct json_stream *json,
+                       const struct stack *stack)
+{
+    struct fold_walk walk = writer_start_walk(frames->writer, stack);
+    bool with_variables = writer_shows_variables(frames->writer, stack);
+    if (walk.folds.count)
+        write_folds(json, stack, walk.folds);
+    json_stream_open(json, "frames", '[');
+    for (const struct frame *frame; !json->out->failure && (frame = fold_walk_next(&walk));)
+        write_frame(frames, json, frame, with_variables);
+    json_stream_close(json, ']');
+}

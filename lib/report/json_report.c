@@ -1,0 +1,128 @@
+/* The JSON report's outline, which docs/json.md describes. */
+#include "base/text.h"
+#include "report/json_crash.h"
+#include "report/json_frames.h"
+#include "report/names.h"
+#include "report/registers.h"
+
+static void write_process(const struct writer *writer, struct json_stream *json)
+{
+    const struct core_process *process = &writer->postmortem->core->process;
+    json_stream_open(json, "process", '{');
+    if (process->known) {
+        json_stream_number(json, "pid", process->pid);
+        json_stream_number(json, "parent_pid", process->parent_pid);
+        json_stream_number(json, "uid", process->uid);
+        json_stream_number(json, "gid", process->gid);
+    }
+    json_stream_string(json, "arch", writer->postmortem->arch->name);
+    json_stream_string(json, "name", process->name);
+    json_stream_string(json, "executable", writer_executable(writer));
+    json_stream_string(json, "command_line", writer_command_line(writer));
+    json_stream_close(json, '}');
+}
+
+static void write_context(const struct writer *writer, struct json_stream *json)
+{
+    const struct crash_context *context = writer->context;
+    json_stream_open(json, "context", '{');
+    json_stream_string(json, "id", context->id);
+    json_stream_string(json, "time", writer_time(writer));
+    json_stream_string(json, "host", context->host);
+    json_stream_number(json, "uid", context->uid);
+    json_stream_string(json, "cgroup", context->cgroup);
+    json_stream_string(json, "unit", context->unit);
+    json_stream_string(json, "container_id", context->container_id);
+    json_stream_close(json, '}');
+}
+
+static void write_core(const struct core *core, struct json_stream *json)
+{
+    json_stream_open(json, "core", '{');
+    json_stream_string(json, "kind", core->slim_version ? "slim" : "full");
+    if (core->lost_bytes)
+        json_stream_number(json, "lost_bytes", (int64_t)core->lost_bytes);
+    json_stream_close(json, '}');
+}
+
+static void write_thread(struct json_frames *frames, struct json_stream *json,
+                         const struct stack *stack)
+{
+    const struct postmortem *postmortem = frames->writer->postmortem;
+    json_stream_open(json, NULL, '{');
+    json_stream_number(json, "tid", stack->thread->tid);
+    json_stream_bool(json, "crashed", stack == postmortem->stacks);
+    json_stream_open(json, "registers", '{');
+    struct register_walk walk = {.postmortem = postmortem, .stack = stack};
+    for (struct named_register each; register_walk_next(&walk, &each);)
+        json_stream_string(json, each.name, each.value);
+    json_stream_close(json, '}');
+    json_stream_number(json, "frame_count", (int64_t)stack->level_count);
+    json_stream_string(json, "stop_reason", stop_reason_name(stack->stop_reason));
+    if (stack->stop_reason == STOP_BAD_RETURN_ADDRESS ||
+        (stack->stop_reason == STOP_MEMORY_MISSING && stack->stop_address))
+        json_stream_hex(json, "stop_address", stack->stop_address);
+    json_frames_write(frames, json, stack);
+    json_stream_close(json, '}');
+}
+
+static void write_module(struct json_stream *json, const struct module *module,
+                         struct arena *scratch)
+{
+    json_stream_open(json, NULL, '{');
+    json_stream_string(json, "path", module->path);
+    json_stream_hex(json, "base", module->start);
+    json_stream_hex(json, "size", module->end - module->start);
+    if (module->build_id_size)
+        json_stream_string(json, "build_id",
+                           text_hex_bytes(scratch, module->build_id, module->build_id_size));
+    json_stream_string(json, "status", module_status_name(module->status));
+    if (module->status != MODULE_NOT_NEEDED)
+        json_stream_string(json, "symbols", module_symbols_name(module->symbols));
+    if (module->deleted)
+        json_stream_bool(json, "deleted", true);
+    json_stream_string(json, "file", module->file);
+    json_stream_string(json, "debug_file", module->debug_file);
+    json_stream_close(json, '}');
+    arena_reset(scratch);
+}
+
+static void write_warnings(struct json_stream *json, const struct warnings *warnings)
+{
+    json_stream_open(json, "warnings", '[');
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        json_stream_open(json, NULL, '{');
+        json_stream_string(json, "code", warnings->list.items[i].code);
+        json_stream_string(json, "message", warnings->list.items[i].message);
+        json_stream_close(json, '}');
+    }
+    json_stream_close(json, ']');
+}
+
+void json_report_write(const struct writer *writer)
+{
+    const struct postmortem *postmortem = writer->postmortem;
+    struct json_stream json = {.out = writer->out};
+    json_stream_open(&json, NULL, '{');
+    json_stream_number(&json, "schema_version", REPORT_SCHEMA_VERSION);
+    write_process(writer, &json);
+    if (writer->context)
+        write_context(writer, &json);
+    write_core(postmortem->core, &json);
+    json_crash_write(&json, writer->diagnosis, postmortem->stacks[0].thread->tid);
+
+    struct json_frames frames = {.writer = writer};
+    json_stream_open(&json, "threads", '[');
+    for (size_t i = 0; i < postmortem->stack_count && !writer->out->failure; i++)
+        write_thread(&frames, &json, &postmortem->stacks[i]);
+    json_stream_close(&json, ']');
+
+    /* These come last, since reading variables can open modules and raise warnings. */
+    json_stream_open(&json, "modules", '[');
+    for (size_t i = 0; i < module_set_count(postmortem->modules); i++)
+        write_module(&json, module_set_at(postmortem->modules, i), writer->scratch);
+    json_stream_close(&json, ']');
+    write_warnings(&json, &postmortem->warnings);
+    json_stream_close(&json, '}');
+    json_stream_end_line(&json);
+}

@@ -1,0 +1,59 @@
+#include "report/registers.h"
+
+#include "base/text.h"
+
+/* A register's name stands for this much of it: xmm0 is the low end of ymm0 and zmm0. */
+enum { NAMED_VECTOR_SIZE = 16 };
+
+static void format_bytes(char *out, const uint8_t *bytes, size_t size, bool big_endian)
+{
+    char *digits = out = stpcpy(out, "0x");
+    for (size_t i = 0; i < 2 * size; i++) {
+        uint8_t byte = bytes[big_endian ? i / 2 : size - 1 - i / 2];
+        unsigned digit = i % 2 ? byte & 15 : byte >> 4;
+        if (digit || out > digits || i + 1 == 2 * size)
+            *out++ = "0123456789abcdef"[digit];
+    }
+    *out = '\0';
+}
+
+static bool read_register(const struct register_walk *walk, unsigned number, char *out)
+{
+    const struct arch *arch = walk->postmortem->arch;
+    const struct saved_registers *saved = walk->stack->frames[0].at.registers;
+    uint8_t bytes[REGISTER_MAX_SIZE];
+    size_t size =
+        arch->registers[number].floating
+            ? arch->read_wide_register(&saved->origin, walk->postmortem->memory, number, bytes)
+            : 0;
+    uint64_t value;
+    if (size)
+        format_bytes(out, bytes, MIN(size, NAMED_VECTOR_SIZE), arch->big_endian);
+    else if (saved_registers_get(saved, arch->registers[number].slot, &value))
+        *text_put_hex(out, value) = '\0';
+    else
+        return false;
+    return true;
+}
+
+bool register_walk_next(struct register_walk *walk, struct named_register *out)
+{
+    const struct arch *arch = walk->postmortem->arch;
+    if (!walk->stack->count)
+        return false;
+    if (walk->next == 0) {
+        walk->next++;
+        out->name = arch->pc_name;
+        out->floating = false;
+        *text_put_hex(out->value, walk->stack->frames[0].at.pc) = '\0';
+        return true;
+    }
+    while (walk->next <= arch->register_count) {
+        unsigned number = walk->next++ - 1;
+        out->name = arch->registers[number].name;
+        out->floating = arch->registers[number].floating;
+        if (out->name && read_register(walk, number, out->value))
+            return true;
+    }
+    return false;
+}

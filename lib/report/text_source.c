@@ -1,0 +1,92 @@
+#include "report/text_source.h"
+
+#include "base/file.h"
+#include "report/text_style.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+enum { LINES_AROUND = 2, FILE_SIZE_LIMIT = 32 << 20, LONGEST_LINE = 160, TAB_WIDTH = 4 };
+
+static int open_source(const struct writer *writer, const struct place_level *level)
+{
+    const char *path = level->file;
+    if (*path != '/' && level->directory)
+        path = arena_printf(writer->scratch, "%s/%s", level->directory, path);
+    const char *sysroot = writer->postmortem->sysroot;
+    if (!path)
+        return -1;
+    /* A relative path is the build's way to say "from the top of the checkout". */
+    if (!sysroot || (*path != '/' && !strstr(path, "..")))
+        return file_open_regular(FILE_NO_ROOT, path);
+    CLOSED_AT_EXIT int root = open(sysroot, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return root < 0 ? -1 : file_open_regular(root, path);
+}
+
+static const char *expand_tabs(const char *line, size_t length, struct arena *arena)
+{
+    struct output out = output_to_string(arena);
+    length -= length && line[length - 1] == '\r';
+    for (size_t i = 0; i < MIN(length, LONGEST_LINE); i++) {
+        if (line[i] == '\t')
+            output_printf(&out, "%*s", (int)(TAB_WIDTH - out.size % TAB_WIDTH), "");
+        else
+            output_char(&out, line[i]);
+    }
+    output_text(&out, length > LONGEST_LINE ? "..." : "");
+    return output_string(&out);
+}
+
+static const char *after_line(const char *line, const char *end)
+{
+    const char *newline = memchr(line, '\n', end - line);
+    return newline ? newline + 1 : end;
+}
+
+static bool write_lines(const struct writer *writer, const char *text, const char *end,
+                        uint32_t wanted, unsigned indent)
+{
+    const char *first = text, *line = text;
+    uint32_t number = 1;
+    for (uint32_t at = 1; at < wanted && line < end; at++) {
+        line = after_line(line, end);
+        if (at + LINES_AROUND < wanted) {
+            first = line;
+            number++;
+        }
+    }
+    if (line == end)
+        return false;
+    int width = snprintf(NULL, 0, "%u", wanted + LINES_AROUND);
+    for (const char *next; first < end && number <= wanted + LINES_AROUND; first = next, number++) {
+        next = after_line(first, end);
+        const char *shown = expand_tabs(first, next - first - (next[-1] == '\n'), writer->scratch);
+        text_indent(writer, indent);
+        text_putf(writer, number == wanted ? STYLE_HEADING : STYLE_QUIET, "%c %*u |%s%s",
+                  number == wanted ? '>' : ' ', width, number, shown && *shown ? " " : "",
+                  shown ? shown : "");
+        text_end_line(writer);
+    }
+    return true;
+}
+
+void text_source_write(const struct writer *writer, const struct place *place, size_t level,
+                       unsigned indent)
+{
+    const struct place_level *at = &place->levels[level];
+    CLOSED_AT_EXIT int fd = at->file && at->line ? open_source(writer, at) : -1;
+    struct stat source, built;
+    if (fd < 0 || fstat(fd, &source) != 0 || source.st_size > FILE_SIZE_LIMIT)
+        return;
+    char *text = arena_alloc(writer->scratch, source.st_size, 1);
+    ssize_t size = text ? file_read(fd, text, source.st_size) : -1;
+    if (size <= 0 || !write_lines(writer, text, text + size, at->line, indent))
+        return;
+    if (place->module && place->module->file && stat(place->module->file, &built) == 0 &&
+        source.st_mtime > built.st_mtime) {
+        text_indent(writer, indent);
+        text_put(writer, STYLE_CAUTION,
+                 "(this file is newer than the program, so the lines may have changed)");
+        text_end_line(writer);
+    }
+}

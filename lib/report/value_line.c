@@ -1,0 +1,112 @@
+#include "report/value_line.h"
+
+#include "base/output.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum { FEWEST_REPEATS_JOINED = 5 };
+
+static void put_value(struct output *out, const struct value *value);
+
+const char *value_status_words(enum value_status status)
+{
+    return status == VALUE_OPTIMIZED_OUT ? "optimized out"
+           : status == VALUE_UNAVAILABLE ? "not in the core"
+                                         : "unsupported";
+}
+
+static void put_text(struct output *out, const struct value *value, char quote)
+{
+    const char *text = text_escape(out->arena, value->text, value->text_size, true);
+    output_printf(out, "%c%s%c", quote, text ? text : "", quote);
+}
+
+static bool is_plain_number(const struct value *value)
+{
+    return value->value && !value->child_count && !value->text;
+}
+
+static uint32_t count_repeats(const struct value *first, uint32_t most)
+{
+    uint32_t count = 1;
+    while (count < most && is_plain_number(first) && is_plain_number(first + count) &&
+           strcmp(first->value, first[count].value) == 0)
+        count++;
+    return count >= FEWEST_REPEATS_JOINED ? count : 1;
+}
+
+/* Returns how many children it stood for. */
+static uint32_t put_child(struct output *out, const struct value *parent, uint32_t index)
+{
+    const struct value *child = &parent->children[index];
+    const char *name = value_name(child);
+    if (parent->shape == SHAPE_MAP && child->child_count == 2) {
+        put_value(out, &child->children[0]);
+        output_text(out, ": ");
+        put_value(out, &child->children[1]);
+        return 1;
+    }
+    bool is_element = parent->shape == SHAPE_SEQUENCE || (name && *name == '[');
+    if (!is_element && name && *name)
+        output_printf(out, "%s = ", text_printable(out->arena, name));
+    put_value(out, child);
+    uint32_t repeats = is_element ? count_repeats(child, parent->child_count - index) : 1;
+    if (repeats > 1)
+        output_printf(out, " <%u times>", repeats);
+    return repeats;
+}
+
+static void put_children(struct output *out, const struct value *value)
+{
+    bool is_list = value->shape == SHAPE_SEQUENCE;
+    output_char(out, is_list ? '[' : '{');
+    for (uint32_t i = 0; i < value->child_count; i += put_child(out, value, i))
+        if (i)
+            output_printf(out, ",%c", VALUE_LINE_BREAK);
+    if (value->truncated) {
+        output_text(out, value->child_count ? ", ..." : "...");
+        if (value->has_length)
+            output_printf(out, " %" PRIu64 " in all", value->length);
+    }
+    output_char(out, is_list ? ']' : '}');
+}
+
+static void put_space_after(struct output *out, size_t start)
+{
+    if (out->size > start)
+        output_char(out, ' ');
+}
+
+static void put_value(struct output *out, const struct value *value)
+{
+    if (value->status != VALUE_OK && !value->value && !value->child_count) {
+        output_printf(out, "<%s>", value_status_words(value->status));
+        return;
+    }
+    size_t start = out->size;
+    /* Where a string lies matters less than what it says. */
+    if (value->value && !(value->shape == SHAPE_STRING && value->text))
+        output_text(out, text_printable(out->arena, value->value));
+    if (value->symbol && !value->text)
+        output_printf(out, " <%s>", text_printable(out->arena, value->symbol));
+    if (value->bad_pointer)
+        output_text(out, " <bad pointer>");
+    if (value->text) {
+        put_space_after(out, start);
+        put_text(out, value, value->shape == SHAPE_CHARACTER ? '\'' : '"');
+        output_text(out, value->truncated ? "..." : "");
+    } else if (value->child_count || out->size == start) {
+        put_space_after(out, start);
+        output_text(out, value->shape == SHAPE_POINTER && value->child_count ? "-> " : "");
+        put_children(out, value);
+    }
+}
+
+char *value_line(const struct value *value, struct arena *arena)
+{
+    struct output out = output_to_string(arena);
+    put_value(&out, value);
+    char *line = output_string(&out);
+    return line ? line : "";
+}
