@@ -85,13 +85,12 @@ static enum exit_status apply_option(struct invocation *invocation, const struct
         return terminal_usage(named, optopt ? "'%s' takes no value" : "unknown option '%s'", word);
     if (code == ':')
         return terminal_usage(named, "'%s' needs a value", word);
-    if (code >= CODE_SHARED && code < CODE_OWN) {
-        const struct shared_option *shared = &SHARED_OPTIONS[code - CODE_SHARED];
-        const char *valid = shared->apply(invocation, optarg);
-        return valid ? terminal_usage(named, "--%s takes %s, not '%s'", shared->option.name, valid,
-                                      optarg)
-                     : EXIT_DONE;
-    }
+    struct error error;
+    if (code >= CODE_SHARED && code < CODE_OWN &&
+        !shared_options_apply(invocation, SHARED_OPTIONS[code - CODE_SHARED].option.name, optarg,
+                              &error))
+        return error.kind == ERROR_MEMORY ? terminal_fail(&error)
+                                          : terminal_usage(named, "%s", error.message);
     for (const struct command_option *own = command->options; own && own->name; own++)
         if (own_code(command, own) == code)
             invocation->own_values[own - command->options] = own->argument ? optarg : "";

@@ -1,25 +1,48 @@
-/* corewalk report: analyze a core. */
+/* corewalk report: analyze a core, through the public interface like any other user of it. */
 #include "report/report.h"
-#include "cmd/corewalk/operands.h"
+#include "base/cursor.h"
+#include "base/file.h"
 #include "cmd/corewalk/terminal.h"
+#include "corewalk.h"
+
+#include <elf.h>
+
+/* For gdb's order of operands, the executable first. */
+static bool is_program(const char *path)
+{
+    uint8_t header[EI_NIDENT + 2];
+    CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, path);
+    return fd >= 0 && file_read(fd, header, sizeof header) == sizeof header &&
+           memcmp(header, ELFMAG, SELFMAG) == 0 &&
+           bytes_load(header + EI_NIDENT, 2, header[EI_DATA] == ELFDATA2MSB) != ET_CORE;
+}
+
+static bool analyze(corewalk *analysis, const struct invocation *invocation)
+{
+    for (size_t i = 0; i < invocation->given.count; i++) {
+        const struct given_option *given = &invocation->given.items[i];
+        if (!corewalk_set_option(analysis, given->name, given->value))
+            return false;
+    }
+    const struct progress *progress = &invocation->files.progress;
+    corewalk_set_progress(analysis, progress->report, progress->context);
+    bool has_program = invocation->operand_count == 2;
+    size_t core = has_program && is_program(invocation->operands[0]);
+    return (!has_program || corewalk_set_option(analysis, "exe", invocation->operands[!core])) &&
+           corewalk_open(analysis, invocation->operands[core]) &&
+           corewalk_write_report(analysis, stdout);
+}
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    struct error error;
-    struct core_operand core;
-    if (!operand_core(invocation, invocation->operands[0], &core, &error))
-        return terminal_fail(&error);
-    if (invocation->operand_count > 1)
-        core.files.executable = invocation->operands[1];
-    struct postmortem *postmortem = postmortem_open(core.fd, core.name, &core.files, &error);
-    if (!postmortem)
-        return terminal_fail(&error);
-    struct diagnosis diagnosis = {0};
-    diagnosis_make(postmortem, &diagnosis);
-    struct report report = {postmortem, &diagnosis, &invocation->report, NULL};
-    bool written = report_write(&report, stdout, &error);
-    postmortem_close(postmortem);
-    return written ? EXIT_DONE : terminal_fail(&error);
+    if (invocation->operand_count == 2 && invocation->files.executable)
+        return terminal_usage(NULL, "the executable is named twice, by --exe and as an argument");
+    corewalk *analysis = corewalk_create();
+    bool written = analysis && analyze(analysis, invocation);
+    if (!written)
+        terminal_say("%s", analysis ? corewalk_error(analysis) : "out of memory");
+    corewalk_destroy(analysis);
+    return written ? EXIT_DONE : EXIT_FAILED;
 }
 
 static const struct command report = {

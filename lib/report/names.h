@@ -13,3 +13,10 @@ const char *module_status_name(enum module_status status);
 const char *module_symbols_name(enum module_symbols symbols);
 /* NULL for ACCESS_UNKNOWN. */
 const char *access_name(enum access_kind access);
+
+/* A trampoline has one level in a report, whatever its place has. */
+static inline const struct place_level *frame_level(const struct frame *frame, size_t level)
+{
+    const struct place *place = frame->at.place;
+    return &place->levels[place->level_count - frame_level_count(frame) + level];
+}

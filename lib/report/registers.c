@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 /* A register's name stands for this much of it: xmm0 is the low end of ymm0 and zmm0. */
 enum { NAMED_VECTOR_SIZE = 16 };
 

@@ -1,6 +1,7 @@
 #include "report/text_stack.h"
 
 #include "base/text.h"
+#include "report/names.h"
 #include "report/text_source.h"
 #include "report/text_style.h"
 #include "report/text_variables.h"
@@ -22,16 +23,10 @@ struct stack_text {
     int index_width;
 };
 
-static const struct place_level *level_of(const struct frame *frame, size_t level)
-{
-    const struct place *place = frame->at.place;
-    return &place->levels[place->level_count - frame_level_count(frame) + level];
-}
-
 void text_frame_put(const struct writer *writer, const struct frame *frame, size_t level)
 {
     const struct place *place = frame->at.place;
-    const struct place_level *at = level_of(frame, level);
+    const struct place_level *at = frame_level(frame, level);
     if (frame->kind == FRAME_SIGNAL) {
         text_put(writer, STYLE_CAUTION, "<signal handler called>");
         return;

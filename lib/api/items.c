@@ -1,0 +1,181 @@
+/* The public interface: going through threads, frames and variables, each made when first asked
+ * for. */
+#include "api/analysis.h"
+#include "report/names.h"
+
+struct corewalk_thread {
+    corewalk *analysis;
+    const struct stack *stack;
+    corewalk_frame *frames;
+};
+
+struct corewalk_frame {
+    corewalk *analysis;
+    const struct frame *frame;
+    size_t level;
+    corewalk_variable *variables;
+    size_t variable_count;
+};
+
+struct corewalk_variable {
+    struct value value;
+    const char *role, *text;
+    corewalk_variable *children;
+};
+
+struct field {
+    const char *name, *text;
+};
+
+#define PICK(wanted, ...) pick(wanted, (const struct field[]){__VA_ARGS__, {NULL, NULL}})
+
+static const char *pick(const char *wanted, const struct field *fields)
+{
+    while (fields->name && strcmp(fields->name, wanted) != 0)
+        fields++;
+    return fields->text;
+}
+
+static void *allocate(corewalk *analysis, size_t count, size_t size)
+{
+    void *items = arena_alloc(&analysis->postmortem->arena, count, size);
+    if (!items)
+        error_set_no_memory(&analysis->error);
+    return items;
+}
+
+const char *corewalk_crash_text(const corewalk *analysis, const char *field)
+{
+    const struct diagnosis *diagnosis = &analysis->diagnosis;
+    const struct signal_info *signal = &diagnosis->signal;
+    if (!analysis->postmortem)
+        return NULL;
+    return PICK(field, {"signal", signal_name(signal->number)},
+                {"code", signal->has_code ? signal_code_name(signal->number, signal->code) : NULL},
+                {"cause", cause_name(diagnosis->cause)}, {"summary", diagnosis->summary},
+                {"message", diagnosis->message}, {"signature", diagnosis->signature.hash});
+}
+
+const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field)
+{
+    if (!analysis->postmortem || index >= analysis->postmortem->warnings.list.count)
+        return NULL;
+    const struct warning *warning = &analysis->postmortem->warnings.list.items[index];
+    return PICK(field, {"code", warning->code}, {"message", warning->message});
+}
+
+corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index)
+{
+    const struct postmortem *postmortem = analysis->postmortem;
+    if (!postmortem || index >= postmortem->stack_count)
+        return NULL;
+    if (!analysis->threads)
+        analysis->threads = allocate(analysis, postmortem->stack_count, sizeof(corewalk_thread));
+    if (!analysis->threads)
+        return NULL;
+    corewalk_thread *thread = &analysis->threads[index];
+    thread->analysis = analysis;
+    thread->stack = &postmortem->stacks[index];
+    return thread;
+}
+
+int32_t corewalk_thread_id(const corewalk_thread *thread)
+{
+    return thread->stack->thread->tid;
+}
+
+const char *corewalk_thread_text(const corewalk_thread *thread, const char *field)
+{
+    return PICK(field, {"stop_reason", stop_reason_name(thread->stack->stop_reason)});
+}
+
+corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index)
+{
+    const struct stack *stack = thread->stack;
+    if (index >= stack->level_count)
+        return NULL;
+    if (!thread->frames) {
+        thread->frames = allocate(thread->analysis, stack->level_count, sizeof(corewalk_frame));
+        if (!thread->frames)
+            return NULL;
+        for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count;
+             frame++)
+            for (size_t level = 0; level < frame_level_count(frame); level++)
+                thread->frames[frame->index + level] =
+                    (corewalk_frame){.analysis = thread->analysis, .frame = frame, .level = level};
+    }
+    return &thread->frames[index];
+}
+
+uint64_t corewalk_frame_pc(const corewalk_frame *frame)
+{
+    return frame->frame->at.pc;
+}
+
+uint32_t corewalk_frame_line(const corewalk_frame *frame)
+{
+    return frame_level(frame->frame, frame->level)->line;
+}
+
+const char *corewalk_frame_text(const corewalk_frame *frame, const char *field)
+{
+    const struct module *module = frame->frame->at.place->module;
+    const struct place_level *level = frame_level(frame->frame, frame->level);
+    return PICK(field, {"kind", frame_kind_name(frame->frame, frame->level)},
+                {"trust", frame_trust_name(frame->frame->trust)},
+                {"module", module ? module->path : NULL}, {"function", level->function},
+                {"linkage_name", level->linkage_name}, {"file", level->file});
+}
+
+static void wrap_value(corewalk_variable *variable, const struct value *value, struct arena *arena)
+{
+    variable->value = *value;
+    variable->text = value->text ? arena_copy(arena, value->text, value->text_size) : NULL;
+    if (value->child_count)
+        variable->children = arena_alloc(arena, value->child_count, sizeof *variable);
+    for (uint32_t i = 0; variable->children && i < value->child_count; i++)
+        wrap_value(&variable->children[i], &value->children[i], arena);
+}
+
+static void read_variables(corewalk_frame *frame)
+{
+    corewalk *analysis = frame->analysis;
+    struct postmortem *postmortem = analysis->postmortem;
+    const struct activation *at = &frame->frame->at;
+    struct variable_list list = place_variables(postmortem->debug, at->place, frame->level);
+    corewalk_variable *variables = allocate(analysis, list.count, sizeof *variables);
+    struct value value;
+    for (size_t i = 0; variables && i < list.count &&
+                       value_read(postmortem->values, &list.items[i], at, &analysis->report.limits,
+                                  &postmortem->arena, &value);
+         i++) {
+        wrap_value(&variables[i], &value, &postmortem->arena);
+        variables[i].role = variable_role_name(list.items[i].role);
+    }
+    if (postmortem_check(postmortem, &analysis->error)) {
+        frame->variables = variables;
+        frame->variable_count = list.count;
+    }
+}
+
+const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index)
+{
+    if (!frame->variables && frame->frame->kind != FRAME_SIGNAL)
+        read_variables(frame);
+    return index < frame->variable_count ? &frame->variables[index] : NULL;
+}
+
+const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index)
+{
+    return index < variable->value.child_count ? &variable->children[index] : NULL;
+}
+
+const char *corewalk_variable_text(const corewalk_variable *variable, const char *field)
+{
+    const struct value *value = &variable->value;
+    return PICK(field, {"name", value_name(value)}, {"role", variable->role},
+                {"type", value->label->type}, {"status", value_status_name(value->status)},
+                {"value", value->value}, {"text", variable->text}, {"symbol", value->symbol},
+                {"truncated", value->truncated ? "true" : NULL},
+                {"bad_pointer", value->bad_pointer ? "true" : NULL});
+}

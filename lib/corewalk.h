@@ -1,0 +1,88 @@
+/* libcorewalk: what died, where, with what values and why, from a Linux core dump.
+ *
+ *     corewalk *analysis = corewalk_create();
+ *     if (corewalk_open(analysis, "core"))
+ *         puts(corewalk_crash_text(analysis, "summary"));
+ *     corewalk_destroy(analysis);
+ *
+ * Everything that an analysis returns is its own, and stays valid until it is destroyed. One thread
+ * at a time may use it. Later releases only add to this interface.
+ *
+ * The _text functions take the name of a field in the JSON report, and return NULL where the report
+ * leaves it out. Their results hold bytes from the core: escape them before showing them.
+ */
+#ifndef COREWALK_H
+#define COREWALK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct corewalk corewalk;
+typedef struct corewalk_thread corewalk_thread;
+typedef struct corewalk_frame corewalk_frame;
+typedef struct corewalk_variable corewalk_variable;
+
+/* NULL when out of memory. Destroying NULL does nothing. */
+corewalk *corewalk_create(void);
+void corewalk_destroy(corewalk *analysis);
+
+/* Why the last failing call failed, in one line; NULL if none has. */
+const char *corewalk_error(const corewalk *analysis);
+
+/* Options are named as on the command line, without the dashes. The value is copied.
+ *
+ * Before opening: exe, sysroot, debug-dir (repeats), cache-dir, no-cache, debuginfod-urls.
+ * At any time:    format, locals, no-fold, no-source, registers, color,
+ *                 max-depth, max-elements, max-string.
+ *
+ * A flag takes NULL. Unless asked to, the library uses no cache and no debuginfod server. */
+bool corewalk_set_option(corewalk *analysis, const char *name, const char *value);
+
+/* Called now and then during a slow task, and with a NULL `task` after it. `total` may be 0. */
+typedef void corewalk_progress(void *context, const char *task, uint64_t done, uint64_t total);
+void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void *context);
+
+/* Analyzes a core, which may be compressed; "-" is standard input. An analysis holds one core. */
+bool corewalk_open(corewalk *analysis, const char *path);
+
+/* Writes the report that the corewalk program would, and flushes the stream. */
+bool corewalk_write_report(corewalk *analysis, FILE *stream);
+
+/* Fields: signal, code, cause, summary, message, signature. */
+const char *corewalk_crash_text(const corewalk *analysis, const char *field);
+/* Fields: code, message. NULL after the last warning. */
+const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field);
+
+/* The _at functions return NULL after the last item, or when corewalk_error tells of a failure. */
+
+/* The crashed thread is the first. Fields: stop_reason. */
+corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index);
+int32_t corewalk_thread_id(const corewalk_thread *thread);
+const char *corewalk_thread_text(const corewalk_thread *thread, const char *field);
+
+/* Innermost first, inlined functions included, and never folded. The line is 0 if unknown.
+ * Fields: kind, trust, module, function, linkage_name, file. */
+corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index);
+uint64_t corewalk_frame_pc(const corewalk_frame *frame);
+uint32_t corewalk_frame_line(const corewalk_frame *frame);
+const char *corewalk_frame_text(const corewalk_frame *frame, const char *field);
+
+/* A frame's arguments and locals, and a variable's members or elements.
+ * Fields: name, role, type, status, value, text (up to its first NUL), symbol, and truncated and
+ * bad_pointer, which are "true" or NULL. */
+const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index);
+const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index);
+const char *corewalk_variable_text(const corewalk_variable *variable, const char *field);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
