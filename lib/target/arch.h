@@ -32,6 +32,23 @@ struct signal_frame {
     enum access_kind access; /* from the saved error code or syndrome */
 };
 
+/* The code that a signal handler returns to, which only makes the sigreturn system call. */
+struct trampoline {
+    uint8_t bytes[10];
+    uint8_t size;
+    uint8_t second; /* the offset of its second instruction, or 0 if it has only one */
+    uint8_t layout; /* of the signal frame, which lies at the stack pointer */
+};
+
+/* One link of the chain of frame pointers or back pointers. Nothing in it is checked yet. */
+struct chain_link {
+    uint64_t return_address;
+    uint64_t return_slot; /* where that is stored */
+    uint64_t next;        /* the caller's value of the chain's register */
+    uint64_t caller_sp;   /* a lower bound, unless `sp_is_exact` */
+    bool sp_is_exact;
+};
+
 struct system_call {
     enum { SYSTEM_CALL_OTHER, SYSTEM_CALL_FUTEX } kind;
     uint64_t arguments[6];
@@ -55,7 +72,14 @@ struct arch {
     int8_t fp_slot;
     int8_t link_slot; /* NO_SLOT where a call pushes the return address */
     int8_t argument_slots[6];
-    uint64_t callee_saved; /* a bit for each slot */
+    int8_t chain_slot;                   /* the register that heads the frame chain */
+    uint64_t callee_saved;               /* a bit for each slot */
+    uint64_t preserved_unknown_to_libdw; /* those of them that its default CFI rules leave out */
+    /* A bit for each signal that the processor raises with the pc already past the instruction. */
+    uint32_t late_signals;
+
+    const struct trampoline *trampolines;
+    uint8_t trampoline_count;
 
     const struct code_reader *code;
 
@@ -78,6 +102,8 @@ struct arch {
      * origin that names it. `origin->notes` is the caller's to set. */
     bool (*recognise_signal_frame)(const struct memory *memory, uint64_t address,
                                    struct register_origin *origin);
+    /* Reads the link that `head`, a value of the chain's register, points to. */
+    bool (*follow_chain)(const struct memory *memory, uint64_t head, struct chain_link *out);
 };
 
 static inline int arch_slot(const struct arch *arch, uint64_t dwarf_number)

@@ -10,6 +10,7 @@
 
 enum { REGISTER_SLOTS = 64, NO_SLOT = -1 };
 #define SLOT_BIT(slot) (UINT64_C(1) << (slot))
+#define SLOT_RANGE(first, last) (2 * SLOT_BIT(last) - SLOT_BIT(first))
 
 struct register_origin {
     const struct thread_notes *notes; /* of the frame's thread; always set */

@@ -1,0 +1,41 @@
+/* The row of call frame information (CFI) that holds at one address: how to find the caller.
+ * A row is never reused for a range of addresses, because libdw reports wrong ranges. */
+#pragma once
+
+#include "dwarf/debug_info.h"
+
+enum cfi_rule_kind {
+    CFI_UNDEFINED,
+    CFI_SAME_VALUE,
+    CFI_AT_OFFSET,        /* saved at CFA + offset */
+    CFI_VALUE_OFFSET,     /* is CFA + offset */
+    CFI_IN_REGISTER,      /* is the register `source` + offset; only the CFA has an offset */
+    CFI_AT_EXPRESSION,    /* saved at the address that `ops` give */
+    CFI_VALUE_EXPRESSION, /* is what `ops` give */
+};
+
+struct cfi_rule {
+    enum cfi_rule_kind kind;
+    uint16_t number; /* DWARF's, of the register that the rule recovers */
+    int8_t slot;     /* likewise; may be NO_SLOT for the CFA and the return address */
+    int8_t source_slot;
+    uint64_t source; /* a DWARF number */
+    int64_t offset;
+    const Dwarf_Op *ops; /* but for the CFA's, libdw puts DW_OP_call_frame_cfa first */
+    size_t op_count;
+};
+
+struct cfi_row {
+    struct cfi_rule cfa;            /* CFI_IN_REGISTER or CFI_VALUE_EXPRESSION */
+    struct cfi_rule return_address; /* CFI_UNDEFINED marks the outermost frame */
+    /* The stack pointer, and each other register that was saved or computed, by DWARF number. */
+    const struct cfi_rule *rules;
+    size_t rule_count;
+    uint64_t same_value; /* a bit for each slot that is as the caller left it; the rest is lost */
+    bool signal_frame;   /* the caller was interrupted, so its pc is no return address */
+    bool from_debug_frame;
+};
+
+/* From .eh_frame, or else from .debug_frame; NULL if neither has a usable row. Each call works the
+ * row out anew in the debug info's arena, so callers keep it with their other facts about a pc. */
+const struct cfi_row *cfi_row_at(struct debug_info *debug, struct module *module, uint64_t address);
