@@ -1,0 +1,68 @@
+#include "backends/code/effect.h"
+
+/* Whether a process could own the address, even with five levels of page tables. */
+static bool is_user_address(uint64_t address)
+{
+    return address >> 56 == 0;
+}
+
+static bool is_readable(const struct memory *memory, uint64_t address)
+{
+    uint8_t byte;
+    return memory_read(memory, address, &byte, 1);
+}
+
+/* A block copy has two operands. Names the one at fault if only one can be. */
+static void choose_copy_operand(const struct memory *memory, uint64_t source,
+                                struct instruction_effect *out)
+{
+    bool source_good = is_readable(memory, source);
+    if (source_good || (is_user_address(source) && !is_user_address(out->address)))
+        return;
+    if (!is_user_address(source) || is_readable(memory, out->address)) {
+        out->access = ACCESS_READ;
+        out->address = source;
+    } else {
+        out->access = ACCESS_UNKNOWN;
+        out->has_address = false;
+    }
+}
+
+static void describe_target(const struct instruction_set *set, const struct memory *memory,
+                            const struct registers *registers,
+                            const struct instruction *instruction, struct instruction_effect *out)
+{
+    out->has_target =
+        sum_evaluate(set, instruction->target, registers, &out->target) &&
+        (!instruction->target_in_memory || memory_read_word(memory, out->target, &out->target));
+    if (!out->has_target)
+        out->target = 0;
+}
+
+bool effect_describe(const struct instruction_set *set, const struct memory *memory,
+                     const struct registers *registers, struct instruction_effect *out)
+{
+    struct instruction instruction;
+    if (!instruction_read(set, memory, registers->pc, &instruction))
+        return false;
+    *out = (struct instruction_effect){.access = instruction.access};
+    out->has_address =
+        instruction.has_operand && sum_evaluate(set, instruction.operand, registers, &out->address);
+    uint64_t source;
+    if (out->has_address && instruction.copy_source != NO_SLOT &&
+        sum_evaluate(set, sum_of(instruction.copy_source, 0), registers, &source))
+        choose_copy_operand(memory, source, out);
+
+    if (instruction.traps) {
+        out->kind = INSTRUCTION_TRAP;
+    } else if (instruction.divides) {
+        out->kind = INSTRUCTION_DIVIDE;
+    } else if (instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP ||
+               instruction.flow == FLOW_RETURN) {
+        out->kind = instruction.flow == FLOW_CALL   ? INSTRUCTION_CALL
+                    : instruction.flow == FLOW_JUMP ? INSTRUCTION_JUMP
+                                                    : INSTRUCTION_RETURN;
+        describe_target(set, memory, registers, &instruction, out);
+    }
+    return true;
+}

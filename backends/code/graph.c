@@ -1,0 +1,161 @@
+#include "backends/code/graph.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+/* Real functions settle within ten passes. The budget bounds the time that hostile code takes. */
+enum { BUDGET_PER_BYTE = 16, BUDGET_BASE = 4096 };
+
+/* What block_numbers holds until the blocks are numbered. */
+enum { MARK_START = 1, MARK_JUMPED_TO = 2 };
+
+_Static_assert(sizeof(struct graph) < CODE_SCRATCH_SIZE / 2, "states need most of the scratch");
+
+int32_t graph_position(const struct graph *graph, uint64_t address)
+{
+    uint64_t in_body = address - graph->function.body.start;
+    uint64_t in_cold = address - graph->function.cold.start;
+    if (in_body < (uint64_t)graph->body_size)
+        return in_body;
+    if (in_cold < (uint64_t)(graph->size - graph->body_size))
+        return graph->body_size + in_cold;
+    return NO_POSITION;
+}
+
+int32_t graph_jump_position(const struct graph *graph, const struct instruction *jump)
+{
+    if (jump->flow != FLOW_JUMP || !instruction_is_direct(jump))
+        return NO_POSITION;
+    return graph_position(graph, (uint64_t)jump->target.offset & graph->set->address_mask);
+}
+
+static int32_t part_end(const struct graph *graph, int32_t position)
+{
+    return position < graph->body_size ? graph->body_size : graph->size;
+}
+
+int32_t graph_next(const struct graph *graph, int32_t position,
+                   const struct instruction *instruction)
+{
+    int32_t next = position + instruction->length;
+    return next < part_end(graph, position) ? next : NO_POSITION;
+}
+
+bool graph_decode(struct graph *graph, int32_t position, struct instruction *out)
+{
+    if (graph->budget == 0) {
+        graph->failed = true;
+        return false;
+    }
+    graph->budget--;
+    uint64_t address = position < graph->body_size
+                           ? graph->function.body.start + position
+                           : graph->function.cold.start + (position - graph->body_size);
+    return instruction_decode(graph->set, graph->code + position,
+                              part_end(graph, position) - position, address, out);
+}
+
+int32_t graph_skip_padding(struct graph *graph, int32_t position)
+{
+    while (position != NO_POSITION) {
+        const struct block *block = graph_block_at(graph, position);
+        struct instruction instruction;
+        if ((block && block->jumped_to) || !graph_decode(graph, position, &instruction) ||
+            !instruction.padding)
+            break;
+        position = graph_next(graph, position, &instruction);
+    }
+    return position;
+}
+
+/* Data in the code puts a sweep out of step. A jump that lands inside an instruction shows it. */
+static int32_t sweep_on(const struct graph *graph, int32_t position, unsigned length)
+{
+    for (unsigned i = 1; i < length; i++)
+        if (graph->block_numbers[position + i])
+            return position + i;
+    return position + length;
+}
+
+static void mark_blocks(struct graph *graph, int32_t position, int32_t end)
+{
+    bool after_gap = true; /* nothing falls through to here */
+    bool after_call = position == 0;
+    while (position < end) {
+        struct instruction instruction;
+        if (!graph_decode(graph, position, &instruction)) {
+            position += graph->set->alignment;
+            after_gap = true;
+            continue;
+        }
+        if (after_call || (after_gap && !instruction.padding))
+            graph->block_numbers[position] |= MARK_START;
+        int32_t target = graph_jump_position(graph, &instruction);
+        if (target != NO_POSITION)
+            graph->block_numbers[target] |= MARK_JUMPED_TO;
+        after_call = instruction.flow == FLOW_CALL || instruction.flow == FLOW_PAUSE;
+        if (!instruction.padding)
+            after_gap = instruction.flow != FLOW_NEXT && !instruction.conditional;
+        position = sweep_on(graph, position, instruction.length);
+    }
+}
+
+static bool number_blocks(struct graph *graph)
+{
+    for (int32_t position = 0; position < graph->size; position++) {
+        unsigned marks = graph->block_numbers[position];
+        if (!marks)
+            continue;
+        if (graph->block_count == GRAPH_MAX_BLOCKS)
+            return false;
+        graph->blocks[graph->block_count++] =
+            (struct block){.start = position, .jumped_to = marks & MARK_JUMPED_TO};
+        graph->block_numbers[position] = graph->block_count;
+    }
+    return true;
+}
+
+struct graph *graph_build(const struct instruction_set *set, const struct memory *memory,
+                          const struct function_code *function, void *scratch)
+{
+    uint64_t body_size = function->body.end - function->body.start;
+    uint64_t cold_size = function->cold.end - function->cold.start;
+    if (body_size == 0 || body_size > GRAPH_MAX_CODE || cold_size > GRAPH_MAX_CODE - body_size)
+        return NULL;
+    struct graph *graph = scratch;
+    memset(graph, 0, offsetof(struct graph, sources));
+    graph->set = set;
+    graph->function = *function;
+    graph->body_size = body_size;
+    graph->size = body_size + cold_size;
+    graph->budget = BUDGET_BASE + BUDGET_PER_BYTE * graph->size;
+    graph->pool_used = 0;
+    if (!memory_read(memory, function->body.start, graph->code, body_size) ||
+        (cold_size &&
+         !memory_read(memory, function->cold.start, graph->code + body_size, cold_size)))
+        return NULL;
+    memset(graph->block_numbers, 0, graph->size * sizeof *graph->block_numbers);
+    graph->block_numbers[0] = MARK_START;
+    mark_blocks(graph, 0, graph->body_size);
+    mark_blocks(graph, graph->body_size, graph->size);
+    return number_blocks(graph) ? graph : NULL;
+}
+
+void graph_flow_into(struct graph *graph, struct block *block, const struct slot_state *state)
+{
+    const struct instruction_set *set = graph->set;
+    const size_t pool_size = (CODE_SCRATCH_SIZE - sizeof *graph) / sizeof *graph->pool;
+    if (!block || (!block->state && graph->pool_used + set->slot_count > pool_size)) {
+        graph->failed = true;
+        return;
+    }
+    if (!block->state) {
+        block->state = memcpy(graph->pool + graph->pool_used, state, frame_state_size(set));
+        graph->pool_used += set->slot_count;
+    } else if (!frame_state_merge(set, block->state, state)) {
+        return;
+    }
+    block->dirty = true;
+    graph->first_dirty = MIN(graph->first_dirty, (unsigned)(block - graph->blocks));
+}

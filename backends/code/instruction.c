@@ -1,0 +1,38 @@
+#include "backends/code/instruction.h"
+
+#include <string.h>
+
+bool instruction_decode(const struct instruction_set *set, const uint8_t *bytes, size_t size,
+                        uint64_t address, struct instruction *out)
+{
+    static const struct instruction blank = {
+        .target = {.base = NO_SLOT, .index = NO_SLOT},
+        .copy_source = NO_SLOT,
+        .compared_with_sp = NO_SLOT,
+    };
+    uint8_t padded[INSTRUCTION_MAX_LENGTH] = {0};
+    if (size < sizeof padded)
+        bytes = memcpy(padded, bytes, size);
+    *out = blank;
+    return !(address & (set->alignment - 1)) && set->decode(bytes, address, out) &&
+           out->length <= size;
+}
+
+bool instruction_read(const struct instruction_set *set, const struct memory *memory,
+                      uint64_t address, struct instruction *out)
+{
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    size_t size = memory_read_some(memory, address, bytes, sizeof bytes);
+    return instruction_decode(set, bytes, size, address, out);
+}
+
+bool sum_evaluate(const struct instruction_set *set, struct sum sum,
+                  const struct registers *registers, uint64_t *value)
+{
+    uint64_t base = 0, index = 0;
+    if ((sum.base != NO_SLOT && !registers_get(registers, sum.base, &base)) ||
+        (sum.index != NO_SLOT && !registers_get(registers, sum.index, &index)))
+        return false;
+    *value = (base + index * (uint64_t)sum.scale + (uint64_t)sum.offset) & set->address_mask;
+    return true;
+}

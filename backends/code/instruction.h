@@ -1,0 +1,154 @@
+/* One machine instruction, in terms that are the same for every architecture.
+ *
+ * A decoder spells out only what builds and takes down frames: copies, sums, and loads and stores
+ * of whole registers. Of any other instruction it tells which registers change.
+ */
+#pragma once
+
+#include "target/code.h"
+
+enum { INSTRUCTION_MAX_LENGTH = 15 };
+
+/* base + index * scale + offset. Either register may be NO_SLOT. The pc is already added in. */
+struct sum {
+    int8_t base, index, scale;
+    int64_t offset;
+};
+
+struct step {
+    enum step_kind {
+        STEP_SET,    /* slot = sum */
+        STEP_INSERT, /* the 16 bits of slot from bit `size` up = sum.offset */
+        STEP_LOAD,   /* slot = the `size` bytes at sum */
+        STEP_STORE,  /* the reverse; NO_SLOT stores something else */
+    } kind;
+    int8_t slot;
+    uint8_t size;
+    uint8_t count; /* of registers moved; after the first, their numbers wrap round at 16 */
+    struct sum sum;
+};
+
+enum flow {
+    FLOW_NEXT,
+    FLOW_CALL,
+    FLOW_JUMP,
+    FLOW_RETURN,
+    FLOW_PAUSE, /* raises a signal with the pc already past it */
+    FLOW_STOP,
+};
+
+struct instruction {
+    uint8_t length;
+    enum flow flow;
+    bool conditional;
+    bool target_in_memory; /* the target is stored at `target` */
+    struct sum target;
+
+    enum access_kind access;
+    bool has_operand; /* false if a sum cannot express the address */
+    struct sum operand;
+    int8_t copy_source; /* a block copy also reads at this register, or NO_SLOT */
+
+    uint8_t step_count;
+    struct step steps[3];
+    uint64_t clobbered; /* slots that change after the steps, in ways that they do not tell */
+
+    int8_t compared_with_sp; /* a register, or NO_SLOT */
+    bool adds_to_register;   /* a variable amount, as the dispatch of a jump table does */
+    bool padding, traps, divides;
+};
+
+struct instruction_set {
+    /* Fills in an instruction that instruction_decode has blanked. `bytes` has
+     * INSTRUCTION_MAX_LENGTH bytes. False if they are no instruction. */
+    bool (*decode)(const uint8_t *bytes, uint64_t address, struct instruction *out);
+    uint8_t alignment;
+    uint8_t call_lengths[8]; /* the likeliest first, up to a 0 */
+    uint8_t word_size;
+    uint64_t address_mask;
+
+    uint8_t slot_count; /* those from here on never hold anything of the caller's */
+    uint8_t first_float_slot;
+    int8_t sp_slot, fp_slot;
+    int8_t link_slot; /* where calls push the return address, a slot that no register has */
+    bool call_pushes;
+    uint8_t cfa_above_entry_sp;
+    uint8_t callee_area;   /* bytes above the stack pointer that a callee may write */
+    uint64_t callee_saved; /* without the stack pointer */
+    uint64_t stub_scratch; /* what a PLT entry or a veneer may change */
+};
+
+extern const struct instruction_set x86_64_instructions, aarch64_instructions, s390x_instructions,
+    s390_instructions;
+
+/* False if the `size` bytes do not begin with a whole instruction. */
+bool instruction_decode(const struct instruction_set *set, const uint8_t *bytes, size_t size,
+                        uint64_t address, struct instruction *out);
+bool instruction_read(const struct instruction_set *set, const struct memory *memory,
+                      uint64_t address, struct instruction *out);
+
+/* False if the sum needs a register that is not known. */
+bool sum_evaluate(const struct instruction_set *set, struct sum sum,
+                  const struct registers *registers, uint64_t *value);
+
+static inline struct sum sum_of(int base, int64_t offset)
+{
+    return (struct sum){.base = base, .index = NO_SLOT, .offset = offset};
+}
+
+static inline struct sum sum_constant(uint64_t value)
+{
+    return sum_of(NO_SLOT, (int64_t)value);
+}
+
+static inline bool sum_is_constant(struct sum sum)
+{
+    return sum.base == NO_SLOT && sum.index == NO_SLOT;
+}
+
+static inline bool instruction_is_direct(const struct instruction *instruction)
+{
+    return !instruction->target_in_memory && sum_is_constant(instruction->target);
+}
+
+/* The rest is for decoders. All of it accepts NO_SLOT, which stands for a zero register. */
+
+static inline void instruction_clobber(struct instruction *instruction, int slot)
+{
+    if (slot != NO_SLOT)
+        instruction->clobbered |= SLOT_BIT(slot);
+}
+
+static inline void instruction_add_step(struct instruction *instruction, enum step_kind kind,
+                                        int slot, unsigned size, struct sum sum)
+{
+    if (slot != NO_SLOT || kind == STEP_STORE)
+        instruction->steps[instruction->step_count++] = (struct step){kind, slot, size, 1, sum};
+}
+
+static inline void instruction_assign(struct instruction *instruction, int slot, struct sum sum)
+{
+    instruction_add_step(instruction, STEP_SET, slot, 0, sum);
+}
+
+static inline void instruction_access(struct instruction *instruction, enum access_kind access,
+                                      struct sum address)
+{
+    instruction->access = access;
+    instruction->has_operand = true;
+    instruction->operand = address;
+}
+
+static inline void instruction_branch(struct instruction *instruction, enum flow flow,
+                                      bool conditional, struct sum target)
+{
+    instruction->flow = flow;
+    instruction->conditional = conditional;
+    instruction->target = target;
+}
+
+static inline void instruction_compare(struct instruction *instruction, int sp, int left, int right)
+{
+    if (left == sp || right == sp)
+        instruction->compared_with_sp = left == sp ? right : left;
+}
