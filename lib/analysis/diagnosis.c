@@ -1,5 +1,13 @@
 #include "analysis/diagnosis.h"
 
+#include "analysis/examination.h"
+#include "analysis/machinery.h"
+#include "analysis/runtime.h"
+#include "base/output.h"
+#include "base/text.h"
+
+enum { DETAIL_LIMIT = 160 };
+
 const char *cause_name(enum cause cause)
 {
     static const char *const names[] = {
@@ -28,7 +36,190 @@ const char *cause_name(enum cause cause)
     return names[cause];
 }
 
+bool examination_conclude(struct examination *self, enum cause cause, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    self->finding = arena_vprintf(&self->postmortem->arena, format, arguments);
+    va_end(arguments);
+    self->out->cause = cause;
+    return true;
+}
+
+bool examination_is_of_deadlock(const struct examination *self)
+{
+    enum cause cause = self->out->cause;
+    return self->out->deadlock_count &&
+           (cause == CAUSE_SNAPSHOT || cause == CAUSE_KILLED || cause == CAUSE_ABORT);
+}
+
+static bool dumps_core(int number)
+{
+    return signal_is_fault_kind(number) || number == SIGNAL_QUIT || number == SIGNAL_ABRT ||
+           number == SIGNAL_XCPU || number == SIGNAL_XFSZ || number == SIGNAL_SYS;
+}
+
+/* A debugger takes its breakpoint out before it dumps. The program's own trap is still there: at
+ * the pc, or one or two bytes before it. */
+static bool is_at_debugger_stop(const struct examination *self)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct strike *strike = &self->strike;
+    if (postmortem->core->writer != CORE_BY_GDB || strike->signal.number != SIGNAL_TRAP ||
+        !strike->is_fault || self->out->has_original)
+        return false;
+    struct registers at = strike->registers;
+    for (int back = 0; back <= 2; back++, at.pc--) {
+        struct instruction_effect effect;
+        /* What precedes a function is padding, which some linkers fill with traps. */
+        const struct place *place = place_at(postmortem->debug, at.pc + 1);
+        if (back && place && place->function_entry == at.pc + 1)
+            break;
+        if (postmortem->arch->code->describe(postmortem->memory, &at, &effect) &&
+            effect.kind == INSTRUCTION_TRAP)
+            return false;
+    }
+    return true;
+}
+
+static bool diagnose_snapshot(struct examination *self)
+{
+    if (self->out->has_original ||
+        (dumps_core(self->strike.signal.number) && !is_at_debugger_stop(self)))
+        return false;
+    return examination_conclude(self, CAUSE_SNAPSHOT, "snapshot of a live process");
+}
+
+static bool diagnose_sent_signal(struct examination *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    const struct core_process *process = &self->postmortem->core->process;
+    const char *name = signal_name(signal->number);
+    if (signal->number == SIGNAL_QUIT && signal->code == SIGNAL_CODE_KERNEL)
+        return examination_conclude(self, CAUSE_KILLED, "killed by SIGQUIT from the terminal");
+    if (!signal->has_sender || !process->known || signal->sender_pid == process->pid)
+        return false;
+    /* A sender outside the process's pid namespace has no pid in it. */
+    if (signal->sender_pid == 0)
+        return examination_conclude(self, CAUSE_KILLED,
+                                    "killed by %s from outside its pid namespace (uid %u)", name,
+                                    signal->sender_uid);
+    return examination_conclude(self, CAUSE_KILLED, "killed by %s from pid %d (uid %u)", name,
+                                signal->sender_pid, signal->sender_uid);
+}
+
+static bool diagnose_sanitizer(struct examination *self)
+{
+    struct diagnosis *out = self->out;
+    struct sanitizer_finding *found = &out->sanitizer;
+    if (!sanitizer_examine(self->postmortem, found)) {
+        *found = (struct sanitizer_finding){0};
+        return false;
+    }
+    out->message = found->headline;
+    /* For a fault, a sanitizer is one more crash handler. HWASan's checks end in a trap. */
+    if (out->has_original && self->strike.is_fault && self->strike.signal.number != SIGNAL_TRAP)
+        return false;
+    out->access = found->access;
+    out->location = found->location;
+    self->variety = found->kind;
+    return examination_conclude(self, CAUSE_SANITIZER_REPORT, "%s: %s", found->tool,
+                                found->kind ? found->kind : "error");
+}
+
+static void diagnose_raised_signal(struct examination *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    const char *name = signal_name(signal->number);
+    bool raised = signal->has_sender || machinery_from(self->stack, self->strike.frame) &
+                                            (MACHINERY_RAISE | MACHINERY_ABORT);
+    if (signal->number == SIGNAL_XCPU)
+        examination_conclude(self, CAUSE_UNKNOWN, "CPU time limit exceeded");
+    else if (signal->number == SIGNAL_XFSZ)
+        examination_conclude(self, CAUSE_UNKNOWN, "file size limit exceeded");
+    else if (signal->number == SIGNAL_SYS && !signal->has_sender)
+        examination_conclude(self, CAUSE_UNKNOWN, "forbidden system call");
+    else if (signal->number == SIGNAL_ABRT)
+        examination_conclude(self, CAUSE_ABORT, "abort");
+    else if (raised)
+        examination_conclude(self, signal->number == SIGNAL_TRAP ? CAUSE_TRAP : CAUSE_ABORT,
+                             "%s raised by the program", name);
+}
+
+static void diagnose(struct examination *self)
+{
+    if (diagnose_snapshot(self) || diagnose_sent_signal(self) || diagnose_sanitizer(self))
+        return;
+    int number = self->strike.signal.number;
+    if (!self->strike.is_fault) {
+        if (number != SIGNAL_ABRT || !last_words_diagnose(self))
+            diagnose_raised_signal(self);
+    } else if (self->strike.effect.kind != INSTRUCTION_TRAP || !last_words_diagnose_trap(self)) {
+        fault_diagnose(self);
+    }
+}
+
+/* Sets the blamed frame, and says where it is. */
+static void blame(struct examination *self, struct output *summary)
+{
+    const struct stack *stack = self->stack;
+    struct stack_position at = {self->first_frame, 0};
+    if (at.frame >= stack->count)
+        return;
+    stack_find_own(stack, self->first_frame, &at);
+    const struct frame *frame = &stack->frames[at.frame];
+    const struct place *place = frame->at.place;
+    self->out->blamed_frame = frame->index + at.level;
+    if (!place->module)
+        return;
+    bool guessed = false;
+    for (size_t i = self->first_frame; i <= at.frame; i++)
+        guessed |= stack->frames[i].trust == TRUST_SCAN;
+    output_text(summary, guessed ? " below " : " in ");
+    if (place->levels[at.level].function) {
+        output_text(summary, place->levels[at.level].function);
+    } else {
+        output_printf(summary, "%s+", text_file_name(place->module->path));
+        output_hex(summary, frame->at.pc - place->module->start);
+    }
+}
+
+static void summarise(struct examination *self)
+{
+    struct output summary = output_to_string(&self->postmortem->arena);
+    const char *name = signal_name(self->strike.signal.number);
+    if (self->finding)
+        output_text(&summary, self->finding);
+    else
+        output_printf(&summary, "%s of unknown cause", name ? name : "signal");
+    blame(self, &summary);
+    if (self->detail && *self->detail) {
+        size_t line = strcspn(self->detail, "\n"), length = MIN(line, DETAIL_LIMIT);
+        while (length && (self->detail[length] & 0xc0) == 0x80) /* keep characters whole */
+            length--;
+        output_printf(&summary, ": %.*s%s", (int)length, self->detail,
+                      self->detail[length] ? "..." : "");
+    }
+    if (examination_is_of_deadlock(self)) {
+        size_t count = self->out->deadlocks[0].count;
+        output_printf(&summary, "; %zu %s deadlocked", count,
+                      count == 1 ? "thread is" : "threads are");
+    }
+    self->out->summary = output_string(&summary);
+    if (!self->out->summary)
+        self->out->summary = "";
+}
+
 void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
 {
-    *out = (struct diagnosis){.summary = "unknown cause", .signal = postmortem->core->signal};
+    *out = (struct diagnosis){0};
+    struct examination self = {postmortem, &postmortem->stacks[0], .out = out};
+    origin_find(&self);
+    self.first_frame = self.strike.frame;
+    diagnose(&self);
+    if (self.has_bad_address)
+        location_explain(postmortem, self.bad_address, &out->location);
+    deadlocks_find(postmortem, out);
+    summarise(&self);
+    signature_make(&self, &out->signature);
 }

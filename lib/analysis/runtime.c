@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-/* In these lists a final '*' matches anything. */
 /* clang-format off */
 static const char *const runtime_modules[] = {
     "libc.so*", "libc-2.*", "libc.musl-*", "libpthread.so*", "libpthread-2.*", "libm.so*",
@@ -59,7 +58,7 @@ static const char *const system_source_parts[] = {
 };
 /* clang-format on */
 
-static bool is_listed(const char *const *patterns, const char *text)
+bool name_is_listed(const char *const *patterns, const char *text)
 {
     for (; *patterns; patterns++) {
         const char *pattern = *patterns, *rest = text;
@@ -76,7 +75,7 @@ static bool is_system_source(const char *file)
     for (const char *const *part = system_source_parts; *part; part++)
         if (strstr(file, *part))
             return true;
-    return is_listed(system_sources, file);
+    return name_is_listed(system_sources, file);
 }
 
 /* `core` and `alloc` are ordinary names for a C++ namespace, so the mangling has to be Rust's. */
@@ -88,12 +87,12 @@ static bool is_rust_library(const struct place_level *level)
     size_t length = strlen(mangled), hash_length = strlen("17h0123456789abcdefE");
     bool legacy = length > hash_length && text_starts_with(mangled + length - hash_length, "17h");
     return (legacy || text_starts_with(mangled, "_R")) &&
-           is_listed(rust_crates, level->function + strspn(level->function, "<&"));
+           name_is_listed(rust_crates, level->function + strspn(level->function, "<&"));
 }
 
 bool runtime_owns_module(const struct module *module)
 {
-    return !module->is_executable && is_listed(runtime_modules, text_file_name(module->path));
+    return !module->is_executable && name_is_listed(runtime_modules, text_file_name(module->path));
 }
 
 bool runtime_owns_level(const struct place *place, size_t level)
@@ -103,8 +102,8 @@ bool runtime_owns_level(const struct place *place, size_t level)
         return true;
     if (at->file && is_system_source(at->file))
         return true;
-    return at->function && (is_listed(reserved_names, at->function) || is_rust_library(at) ||
-                            (!at->scopes && is_listed(library_names, at->function)));
+    return at->function && (name_is_listed(reserved_names, at->function) || is_rust_library(at) ||
+                            (!at->scopes && name_is_listed(library_names, at->function)));
 }
 
 bool frame_level_is_own(const struct frame *frame, size_t level)

@@ -19,3 +19,6 @@ struct stack_position {
 
 /* The innermost level of the program's own in frame `first` or its callers. */
 bool stack_find_own(const struct stack *stack, size_t first, struct stack_position *out);
+
+/* Whether `text` is one of `patterns`, which end with NULL. A final '*' matches anything. */
+bool name_is_listed(const char *const *patterns, const char *text);

@@ -1,0 +1,309 @@
+/* The causes of faults: signals that an instruction raised. */
+#include "analysis/evidence.h"
+#include "analysis/examination.h"
+#include "analysis/machinery.h"
+#include "base/text.h"
+
+#include <elf.h>
+#include <inttypes.h>
+
+enum {
+    NULL_REACH = 64 << 10,  /* vm.mmap_min_addr, as distributions set it */
+    PROBE_REACH = 20 << 10, /* how far below the stack pointer -fstack-check touches */
+    GUARD_GAP = 1 << 20,    /* the kernel keeps this much free below the main stack */
+    NEAR = 4096,
+    FRAMES_IN_REACH = 4, /* a function touches its own frame, or a buffer of a near caller's */
+};
+enum { SEGV_CODE_LAST_PLAIN = 2, BUS_CODE_ALIGNMENT = 1, BUS_CODE_MEMORY_ERROR = 4 };
+
+bool signal_is_fault_kind(int number)
+{
+    return number == SIGNAL_SEGV || number == SIGNAL_BUS || number == SIGNAL_FPE ||
+           number == SIGNAL_ILL || number == SIGNAL_TRAP;
+}
+
+static const struct frame *frame_at(const struct examination *self, size_t outward)
+{
+    size_t index = self->strike.frame + outward;
+    if (index >= self->stack->count || self->stack->frames[index].kind == FRAME_SIGNAL)
+        return NULL;
+    return &self->stack->frames[index];
+}
+
+static uint64_t stack_pointer(const struct examination *self)
+{
+    return frame_at(self, 0) ? evidence_sp(self->postmortem, frame_at(self, 0)) : 0;
+}
+
+static void set_bad_address(struct examination *self, uint64_t address, enum access_kind access)
+{
+    self->has_bad_address = true;
+    self->bad_address = address;
+    self->out->access = access;
+}
+
+static bool smashed_return(struct examination *self, uint64_t value)
+{
+    self->detail =
+        arena_printf(&self->postmortem->arena, "the return address is 0x%" PRIx64, value);
+    return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
+}
+
+static bool bad_call(struct examination *self, uint64_t target)
+{
+    set_bad_address(self, target, ACCESS_EXECUTE);
+    if (target == 0)
+        return examination_conclude(self, CAUSE_BAD_CALL, "call through a null pointer");
+    bool mapped = module_set_is_mapped(self->postmortem->modules, target);
+    return examination_conclude(self, CAUSE_BAD_CALL, "call to %s address 0x%" PRIx64,
+                                mapped ? "non-executable" : "unmapped", target);
+}
+
+/* A return leaves its target in the link register, or just below the stack pointer. */
+static bool arrived_by_return(const struct examination *self)
+{
+    const struct arch *arch = self->postmortem->arch;
+    const struct registers *registers = &self->strike.registers;
+    uint64_t left;
+    if (registers_get(registers, arch->link_slot, &left))
+        return ((left ^ registers->pc) & arch->address_mask) == 0;
+    if (frame_at(self, 1) && frame_at(self, 1)->trust == TRUST_BAD_CALL)
+        return false;
+    return memory_read_word(self->postmortem->memory, stack_pointer(self) - arch->word_size,
+                            &left) &&
+           left == registers->pc;
+}
+
+static bool diagnose_bad_jump(struct examination *self)
+{
+    const struct strike *strike = &self->strike;
+    const struct module_set *modules = self->postmortem->modules;
+    uint64_t pc = strike->registers.pc;
+    if (!strike->registers.known)
+        return false;
+    if (!module_set_is_code(modules, pc))
+        return arrived_by_return(self) ? smashed_return(self, pc) : bad_call(self, pc);
+    /* A target that is not canonical faults before the jump. */
+    const struct instruction_effect *effect = &strike->effect;
+    if (strike->access != ACCESS_EXECUTE || !effect->has_target)
+        return false;
+    return effect->kind == INSTRUCTION_RETURN ? smashed_return(self, effect->target)
+                                              : bad_call(self, effect->target);
+}
+
+static bool stack_lies_above(const struct postmortem *postmortem, uint64_t address)
+{
+    const struct core *core = postmortem->core;
+    const struct segment *at =
+        array_find_at_or_before(core->segments.items, core->segments.count, sizeof *at, address);
+    for (size_t i = at ? (size_t)(at - core->segments.items) + 1 : 0; i < core->segments.count; i++)
+        if (core->segments.items[i].flags & PF_W)
+            return core->segments.items[i].start - address <= 2 * (uint64_t)GUARD_GAP;
+    return false;
+}
+
+/* The address is one that the innermost frames are entitled to, and the stack ends above it. */
+static bool is_stack_overflow(const struct examination *self, uint64_t address)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    uint64_t sp = stack_pointer(self);
+    if (sp < NULL_REACH || address < sp - PROBE_REACH || evidence_is_writable(postmortem, address))
+        return false;
+    for (size_t i = 0; i < FRAMES_IN_REACH && frame_at(self, i); i++) {
+        const struct frame *frame = frame_at(self, i);
+        if (frame->trust == TRUST_SCAN)
+            break;
+        /* A caller on another stack, as of a coroutine, has anything between it and `sp`. */
+        if (address < frame->at.cfa && evidence_is_writable(postmortem, frame->at.cfa) &&
+            (i == 0 || stack_lies_above(postmortem, address)))
+            return true;
+    }
+    bool left_stack = !evidence_is_writable(postmortem, sp);
+    return address < sp + (left_stack ? GUARD_GAP : 0) && stack_lies_above(postmortem, address);
+}
+
+static bool diagnose_stack_overflow(struct examination *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    uint64_t address = signal->has_address ? signal->address : stack_pointer(self) - 1;
+    if (!is_stack_overflow(self, address))
+        return false;
+    if (signal->has_address)
+        set_bad_address(self, address, self->out->access);
+    /* One huge frame is to blame, not the callee that happened to touch it first. */
+    uint64_t largest = NULL_REACH;
+    for (size_t i = FRAMES_IN_REACH; i-- > 0;) {
+        const struct frame *frame = frame_at(self, i);
+        uint64_t sp = frame ? evidence_sp(self->postmortem, frame) : 0;
+        if (sp && frame->at.cfa > sp && frame->at.cfa - sp > largest) {
+            largest = frame->at.cfa - sp;
+            self->first_frame = self->strike.frame + i;
+        }
+    }
+    struct arena *arena = &self->postmortem->arena;
+    if (largest > NULL_REACH)
+        self->detail = arena_printf(arena, "its frame takes %s", text_size(arena, largest));
+    else if (self->stack->stop_reason == STOP_OUTERMOST)
+        self->detail = arena_printf(arena, "%zu frames deep", self->stack->level_count);
+    return examination_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
+}
+
+/* The bad address came out of overwritten stack memory, or the overrun itself left the stack. */
+static bool diagnose_stack_corruption(struct examination *self, uint64_t address)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct stack *stack = self->stack;
+    uint64_t sp = stack_pointer(self);
+    const struct segment *segment = core_segment_at(postmortem->core, sp);
+    if (stack->smashed_return.found && stack->smashed_return.value >= NULL_REACH &&
+        stack->smashed_return.frame - self->strike.frame <= FRAMES_IN_REACH &&
+        (distance_between(address, stack->smashed_return.value) < NEAR ||
+         (segment && distance_between(address, segment->end) < NEAR)))
+        return smashed_return(self, stack->smashed_return.value);
+
+    uint64_t cfa = frame_at(self, 0) ? frame_at(self, 0)->at.cfa : 0;
+    bool wild_sp = sp && distance_between(address, sp) < NEAR && !segment;
+    bool wild_cfa =
+        cfa && distance_between(address, cfa) < NEAR && !core_segment_at(postmortem->core, cfa - 1);
+    if (!wild_sp && !wild_cfa)
+        return false;
+    self->detail = wild_sp ? "the stack pointer is outside all memory"
+                           : "the frame pointer is outside all memory";
+    return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
+}
+
+static bool is_read_only(const struct postmortem *postmortem, uint64_t address)
+{
+    /* gdb leaves out the mappings of files that were never written to. */
+    const struct segment *segment = core_segment_at(postmortem->core, address);
+    return segment ? (segment->flags & (PF_R | PF_W)) == PF_R
+                   : core_mapping_at(postmortem->core, address) != NULL;
+}
+
+static const char *access_phrase(enum access_kind access)
+{
+    return access == ACCESS_READ ? "read from" : access == ACCESS_WRITE ? "write to" : "access to";
+}
+
+static bool diagnose_bad_access(struct examination *self, uint64_t address)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct signal_info *signal = &self->strike.signal;
+    enum access_kind access = self->out->access;
+    bool mapped = module_set_is_mapped(postmortem->modules, address);
+    set_bad_address(self, address, access);
+    if (!mapped && address < NULL_REACH)
+        return examination_conclude(self, CAUSE_NULL_DEREFERENCE,
+                                    "null pointer dereference at 0x%" PRIx64, address);
+    bool by_permission = !signal->has_code || signal->code <= SEGV_CODE_LAST_PLAIN;
+    if (by_permission && access != ACCESS_READ && is_read_only(postmortem, address)) {
+        self->out->access = ACCESS_WRITE;
+        return examination_conclude(self, CAUSE_WRITE_TO_READ_ONLY,
+                                    "write to read-only memory at 0x%" PRIx64, address);
+    }
+    return examination_conclude(self, CAUSE_INVALID_ADDRESS, "%s %s address 0x%" PRIx64,
+                                access_phrase(access), mapped ? "protected" : "invalid", address);
+}
+
+static bool diagnose_bus_error(struct examination *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    const struct core *core = self->postmortem->core;
+    if (!signal->has_address)
+        return examination_conclude(self, CAUSE_BUS_ERROR, "bus error");
+    set_bad_address(self, signal->address, self->out->access);
+    const struct mapping *file = core_mapping_at(core, signal->address);
+    if (signal->code == BUS_CODE_ALIGNMENT)
+        self->detail = "the address is misaligned";
+    else if (signal->code >= BUS_CODE_MEMORY_ERROR && signal->code != SIGNAL_CODE_KERNEL)
+        self->detail = "the hardware reported a memory error";
+    else if (file)
+        self->detail = arena_printf(
+            &self->postmortem->arena, "offset %" PRIu64 " is past the end of %s, or unreadable",
+            file->file_offset + (signal->address - file->start), file->path);
+    return examination_conclude(self, CAUSE_BUS_ERROR, "bus error at 0x%" PRIx64, signal->address);
+}
+
+/* x86_64 raises SIGBUS for an address that is not canonical if it is based on rbp or rsp. */
+static bool is_true_bus_error(const struct examination *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    if (signal->number != SIGNAL_BUS || signal->code == SIGNAL_CODE_KERNEL)
+        return false;
+    return signal->has_code || !signal->has_address ||
+           module_set_is_mapped(self->postmortem->modules, signal->address);
+}
+
+/* musl stops at once, by a fault of its own making, where glibc would print and abort. */
+static bool diagnose_runtime_check(struct examination *self)
+{
+    unsigned machinery = machinery_from(self->stack, self->strike.frame);
+    if (machinery & MACHINERY_STACK_PROTECTOR)
+        return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack buffer overrun");
+    if (!(machinery & MACHINERY_ALLOCATOR))
+        return false;
+    if (self->strike.signal.has_address)
+        set_bad_address(self, self->strike.signal.address, self->out->access);
+    self->detail = "the allocator met a bad pointer or damaged bookkeeping";
+    return examination_conclude(self, CAUSE_HEAP_CORRUPTION, "heap corruption");
+}
+
+static bool diagnose_memory_fault(struct examination *self)
+{
+    const struct strike *strike = &self->strike;
+    const struct signal_info *signal = &strike->signal;
+    self->out->access = strike->access;
+    if (strike->access == ACCESS_UNKNOWN && signal->has_address && strike->effect.has_address &&
+        distance_between(signal->address, strike->effect.address) < NEAR)
+        self->out->access = strike->effect.access;
+
+    if (is_true_bus_error(self))
+        return diagnose_bus_error(self);
+    if (diagnose_stack_overflow(self) || diagnose_runtime_check(self))
+        return true;
+    if (signal->has_address) {
+        uint64_t address = signal->address;
+        return diagnose_stack_corruption(self, address) || diagnose_bad_access(self, address);
+    }
+    if (strike->effect.kind == INSTRUCTION_TRAP)
+        return examination_conclude(self, CAUSE_TRAP, "trap instruction");
+    if (!signal->has_code && !strike->effect.has_address)
+        return false;
+    self->detail = "the address is not canonical, or not aligned as the instruction needs";
+    return signal->has_code &&
+           examination_conclude(self, CAUSE_INVALID_ADDRESS, "general protection fault");
+}
+
+static bool diagnose_arithmetic(struct examination *self)
+{
+    static const char *const findings[] = {
+        "arithmetic error",
+        "integer division by zero or overflow",
+        "integer overflow",
+        "floating-point division by zero",
+        "floating-point overflow",
+        "floating-point underflow",
+        "inexact floating-point result",
+        "invalid floating-point operation",
+    };
+    size_t code = (size_t)self->strike.signal.code;
+    return examination_conclude(self, CAUSE_ARITHMETIC, "%s",
+                                findings[code < COUNT_OF(findings) ? code : 0]);
+}
+
+void fault_diagnose(struct examination *self)
+{
+    int number = self->strike.signal.number;
+    if (diagnose_bad_jump(self))
+        return;
+    if (number == SIGNAL_SEGV || number == SIGNAL_BUS)
+        diagnose_memory_fault(self);
+    else if (diagnose_runtime_check(self))
+        return;
+    else if (number == SIGNAL_TRAP || self->strike.effect.kind == INSTRUCTION_TRAP)
+        examination_conclude(self, CAUSE_TRAP, "trap instruction");
+    else if (number == SIGNAL_FPE)
+        diagnose_arithmetic(self);
+    else
+        examination_conclude(self, CAUSE_ILLEGAL_INSTRUCTION, "illegal instruction");
+}

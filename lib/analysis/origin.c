@@ -1,0 +1,268 @@
+/* Which signal started the trouble: the fatal one, or one that a crash handler caught first. */
+#include "analysis/evidence.h"
+#include "analysis/examination.h"
+#include "analysis/machinery.h"
+#include "base/cursor.h"
+
+#include <elf.h>
+
+enum {
+    SIGNAL_FRAME_LIMIT = 64,
+    SIGNAL_FRAME_REACH = 16 << 10, /* the largest frame, with AMX state, is under 12 KiB */
+    LONGEST_ACCESS = 256,          /* by one instruction: s390's MVC */
+    LONGEST_TRAP = 6,
+};
+
+static void describe(const struct postmortem *postmortem, struct strike *strike)
+{
+    /* These signals name their instruction, and on s390 the pc has moved past it. */
+    struct registers at = strike->registers;
+    int number = strike->signal.number;
+    if (strike->signal.has_address && (number == SIGNAL_ILL || number == SIGNAL_FPE))
+        at.pc = strike->signal.address;
+    if (!postmortem->arch->code->describe(postmortem->memory, &at, &strike->effect))
+        strike->effect = (struct instruction_effect){0};
+}
+
+static struct strike strike_at(const struct examination *self, size_t frame,
+                               struct signal_info signal)
+{
+    struct strike strike = {.signal = signal, .frame = frame};
+    if (frame < self->stack->count && self->stack->frames[frame].at.registers) {
+        const struct activation *at = &self->stack->frames[frame].at;
+        registers_restore(&strike.registers, at->registers, at->pc);
+        describe(self->postmortem, &strike);
+    }
+    strike.is_fault = signal_is_fault_kind(signal.number) && signal.has_code && signal.code > 0;
+    return strike;
+}
+
+static bool set_fault(struct strike *strike, int number, bool has_address, uint64_t address)
+{
+    strike->signal =
+        (struct signal_info){.number = number, .has_address = has_address, .address = address};
+    strike->is_fault = true;
+    return true;
+}
+
+static bool access_must_fault(const struct postmortem *postmortem,
+                              const struct instruction_effect *effect)
+{
+    if (!effect->has_address || effect->access == ACCESS_UNKNOWN)
+        return false;
+    uint64_t address = effect->address;
+    const struct segment *segment = core_segment_at(postmortem->core, address);
+    if (!segment)
+        return !module_set_is_mapped(postmortem->modules, address) ||
+               (effect->access == ACCESS_WRITE && module_set_find(postmortem->modules, address));
+    return !(segment->flags & (effect->access == ACCESS_WRITE ? PF_W : PF_R | PF_W));
+}
+
+/* Without a siginfo: whether the instruction at the pc cannot have run. `hint` is the signal that
+ * killed the process, which a handler that re-raises has in common with the fault. */
+static bool infer_fault(const struct postmortem *postmortem, struct strike *strike, int hint)
+{
+    const struct instruction_effect *effect = &strike->effect;
+    int memory_signal = hint == SIGNAL_BUS ? SIGNAL_BUS : SIGNAL_SEGV;
+    if (!strike->registers.known)
+        return false;
+    if (!module_set_is_code(postmortem->modules, strike->registers.pc))
+        return set_fault(strike, signal_is_fault_kind(hint) ? hint : SIGNAL_SEGV, true,
+                         strike->registers.pc);
+    if (access_must_fault(postmortem, effect))
+        return set_fault(strike, memory_signal, true, effect->address);
+    if (effect->has_target && !module_set_is_code(postmortem->modules, effect->target))
+        return set_fault(strike, memory_signal, false, 0);
+    if (hint == SIGNAL_BUS && effect->has_address &&
+        core_mapping_at(postmortem->core, effect->address))
+        return set_fault(strike, hint, true, effect->address);
+    if (effect->kind == INSTRUCTION_TRAP)
+        return set_fault(strike, signal_is_fault_kind(hint) ? hint : SIGNAL_ILL, false, 0);
+    return effect->kind == INSTRUCTION_DIVIDE && hint == SIGNAL_FPE &&
+           set_fault(strike, hint, false, 0);
+}
+
+static bool is_crash_kind(int number)
+{
+    return signal_is_fault_kind(number) || number == SIGNAL_ABRT || number == SIGNAL_SYS;
+}
+
+/* Without SA_SIGINFO the kernel may leave the siginfo's place as it found it, so it has to fit. */
+static bool read_siginfo(const struct postmortem *postmortem, const struct signal_frame *frame,
+                         struct signal_info *out)
+{
+    uint8_t bytes[SIGINFO_SIZE];
+    if (!frame->siginfo || !memory_read(postmortem->memory, frame->siginfo, bytes, sizeof bytes))
+        return false;
+    signal_info_parse(bytes, postmortem->memory, out);
+    if (!signal_name(out->number) || !signal_code_name(out->number, out->code) ||
+        bytes_load(bytes + 4, 4, false) != 0)
+        return false;
+    if (!out->has_address)
+        return !out->has_sender || out->sender_pid > 0 || out->code < 0 || frame->number;
+    if (out->number == SIGNAL_SEGV || out->number == SIGNAL_BUS)
+        return !frame->has_fault_address ||
+               ((out->address ^ frame->fault_address) & postmortem->arch->address_mask) == 0;
+    return distance_between(out->address, frame->interrupted.pc) <= LONGEST_TRAP;
+}
+
+/* The kernel copies a thread's last fault into every later signal frame, a timer's included. */
+static bool instruction_fits_fault(const struct strike *strike, uint64_t address)
+{
+    const struct instruction_effect *effect = &strike->effect;
+    if (distance_between(address, strike->registers.pc) <= LONGEST_ACCESS)
+        return true;
+    if (effect->has_address && distance_between(address, effect->address) <= LONGEST_ACCESS)
+        return true;
+    if (effect->access == ACCESS_UNKNOWN && effect->kind == INSTRUCTION_OTHER)
+        return false;
+    /* A second operand, or the stack. */
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
+        uint64_t value;
+        if (registers_get(&strike->registers, slot, &value) &&
+            distance_between(address, value) <= LONGEST_ACCESS)
+            return true;
+    }
+    return false;
+}
+
+static bool strike_without_siginfo(const struct examination *self, const struct signal_frame *frame,
+                                   struct strike *strike)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    int last = postmortem->core->signal.number;
+    if (machinery_from(self->stack, strike->frame) & MACHINERY_ABORT) {
+        strike->signal.number = SIGNAL_ABRT;
+        return true;
+    }
+    if (frame->has_fault_address && instruction_fits_fault(strike, frame->fault_address))
+        return set_fault(strike, last == SIGNAL_BUS ? last : SIGNAL_SEGV, true,
+                         frame->fault_address);
+    if (frame->number && !is_crash_kind(frame->number))
+        return false;
+    if (infer_fault(postmortem, strike, frame->number ? frame->number : last))
+        return true;
+    strike->signal.number = frame->number;
+    strike->is_fault = signal_is_fault_kind(frame->number) && !frame->has_fault_address &&
+                       !(machinery_from(self->stack, strike->frame) & MACHINERY_RAISE);
+    return strike->is_fault || frame->number == SIGNAL_ABRT;
+}
+
+/* Whether the signal frame that interrupted frame `index` was made for a crash. */
+static bool strike_in_signal_frame(const struct examination *self, size_t index,
+                                   const struct signal_frame *frame, struct strike *out)
+{
+    struct signal_info signal;
+    bool found;
+    if (read_siginfo(self->postmortem, frame, &signal)) {
+        *out = strike_at(self, index, signal);
+        found = is_crash_kind(signal.number) ||
+                (signal.number == self->postmortem->core->signal.number);
+    } else {
+        *out = strike_at(self, index, (struct signal_info){0});
+        found = strike_without_siginfo(self, frame, out);
+    }
+    out->access = out->is_fault && out->signal.has_address ? frame->access : ACCESS_UNKNOWN;
+    return found;
+}
+
+/* The outermost crash wins: a handler that faults in its turn is only a consequence. */
+static bool find_caught_strike(const struct examination *self, struct strike *out)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    size_t seen = 0;
+    for (size_t i = self->stack->count; i-- > 1 && seen < SIGNAL_FRAME_LIMIT;) {
+        const struct saved_registers *registers = self->stack->frames[i].at.registers;
+        if (self->stack->frames[i - 1].kind != FRAME_SIGNAL || !registers)
+            continue;
+        seen++;
+        struct signal_frame frame;
+        if (postmortem->arch->read_signal_frame(&registers->origin, postmortem->memory, &frame) &&
+            strike_in_signal_frame(self, i, &frame, out))
+            return true;
+    }
+    return false;
+}
+
+/* A signal is blocked while its handler runs. If the handler raises it again and returns, it
+ * arrives at the faulting instruction, and the used signal frame still lies below the stack. */
+static bool find_returned_strike(const struct examination *self, struct strike *out)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct arch *arch = postmortem->arch;
+    const struct strike *last = &self->strike;
+    uint64_t sp, frame_sp;
+    if (!registers_get(&last->registers, arch->sp_slot, &sp))
+        return false;
+    for (uint64_t below = 8; below <= MIN(sp, SIGNAL_FRAME_REACH); below += 8) {
+        struct register_origin origin = last->registers.origin;
+        struct signal_frame frame;
+        if (arch->recognise_signal_frame(postmortem->memory, (sp - below) & ~UINT64_C(7),
+                                         &origin) &&
+            arch->read_signal_frame(&origin, postmortem->memory, &frame) &&
+            frame.interrupted.pc == last->registers.pc &&
+            registers_get(&frame.interrupted, arch->sp_slot, &frame_sp) && frame_sp == sp)
+            return strike_in_signal_frame(self, 0, &frame, out);
+    }
+    *out = *last;
+    return infer_fault(postmortem, out, last->signal.number);
+}
+
+static bool may_follow_a_handler(const struct examination *self)
+{
+    const struct core *core = self->postmortem->core;
+    const struct signal_info *signal = &core->signal;
+    return signal->has_sender && signal->sender_pid == core->process.pid &&
+           is_crash_kind(signal->number) && !(machinery_from(self->stack, 0) & MACHINERY_RAISE);
+}
+
+/* Some dumpers write no siginfo, and leave the signal's number alone to go by. */
+static void settle_bare_signal(struct examination *self)
+{
+    struct strike *strike = &self->strike;
+    int number = strike->signal.number;
+    if (strike->signal.has_code || !signal_is_fault_kind(number))
+        return;
+    if (number == SIGNAL_SEGV || number == SIGNAL_BUS)
+        infer_fault(self->postmortem, strike, number);
+    strike->is_fault |= !(machinery_from(self->stack, 0) & MACHINERY_RAISE);
+}
+
+/* x86_64 reports no address that is not canonical, and s390 only the page. */
+static void refine_address(const struct postmortem *postmortem, struct strike *strike)
+{
+    struct signal_info *signal = &strike->signal;
+    const struct instruction_effect *effect = &strike->effect;
+    uint64_t page = postmortem->core->page_size;
+    if (!strike->is_fault || (signal->number != SIGNAL_SEGV && signal->number != SIGNAL_BUS))
+        return;
+    if (signal->has_address) {
+        if (effect->has_address && effect->address / page * page == signal->address)
+            signal->address = effect->address;
+    } else if (access_must_fault(postmortem, effect)) {
+        signal->has_address = true;
+        signal->address = effect->address;
+    } else if (effect->has_target && !module_set_is_code(postmortem->modules, effect->target)) {
+        signal->has_address = true;
+        signal->address = effect->target;
+        strike->access = ACCESS_EXECUTE;
+    }
+}
+
+void origin_find(struct examination *self)
+{
+    struct diagnosis *out = self->out;
+    self->strike = strike_at(self, 0, self->postmortem->core->signal);
+    settle_bare_signal(self);
+    refine_address(self->postmortem, &self->strike);
+    out->signal = self->strike.signal;
+
+    struct strike first;
+    if (!find_caught_strike(self, &first) &&
+        !(may_follow_a_handler(self) && find_returned_strike(self, &first)))
+        return;
+    refine_address(self->postmortem, &first);
+    self->strike = first;
+    out->has_original = true;
+    out->original = first.signal;
+}
