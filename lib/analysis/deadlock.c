@@ -201,7 +201,7 @@ static struct lock_wait_list list_cycle(struct finder *finder, struct waiter *st
     struct waiter *at = start;
     do {
         name_lock(finder, &at->wait, true);
-        ARRAY_PUSH(&finder->postmortem->arena, &cycle, at->wait);
+        (void)ARRAY_PUSH(&finder->postmortem->arena, &cycle, at->wait);
         at = holder_of(finder, at);
     } while (at && at != start);
     return (struct lock_wait_list){cycle.items, cycle.count};
@@ -216,7 +216,7 @@ static void find_cycles(struct finder *finder, struct diagnosis *out)
         for (; at && !at->visit; at = holder_of(finder, at))
             at->visit = visit;
         if (at && at->visit == visit)
-            ARRAY_PUSH(&finder->postmortem->arena, &cycles, list_cycle(finder, at));
+            (void)ARRAY_PUSH(&finder->postmortem->arena, &cycles, list_cycle(finder, at));
     }
     out->deadlocks = cycles.items;
     out->deadlock_count = cycles.count;
@@ -244,7 +244,7 @@ void deadlocks_find(struct postmortem *postmortem, struct diagnosis *out)
     for (size_t i = 0; i < count; i++)
         if (finder.waiters[i].wait.lock) {
             name_lock(&finder, &finder.waiters[i].wait, false);
-            ARRAY_PUSH(arena, &waits, finder.waiters[i].wait);
+            (void)ARRAY_PUSH(arena, &waits, finder.waiters[i].wait);
         }
     out->lock_waits = (struct lock_wait_list){waits.items, waits.count};
 }

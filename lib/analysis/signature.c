@@ -147,7 +147,7 @@ static void list_add(struct name_list *list, struct arena *arena, const char *na
     for (size_t i = 0; i < list->names.count; i++)
         if (strcmp(list->names.items[i], name) == 0)
             return;
-    ARRAY_PUSH(arena, &list->names, name);
+    (void)ARRAY_PUSH(arena, &list->names, name);
 }
 
 /* Which function ran out of stack is chance; the cycle is the bug. */
