@@ -1,0 +1,179 @@
+/* What a slim core keeps of each thread. Nothing is unwound: a stack is kept from its pointer up.
+ */
+#include "core/slim/selection.h"
+
+#include <elf.h>
+
+#define STACK_LIMIT (128 * MIB)
+/* A stack whose top is not known may lie in the heap, as alternate and coroutine stacks often do.
+ */
+#define OWN_MAPPING_LIMIT (8 * MIB)
+#define STACK_IN_HEAP (256 * KIB)
+#define OVERRUN_LIMIT (64 * MIB)
+#define SIGNAL_FRAME_SEARCHED (256 * KIB)
+#define SIGNAL_FRAME_SIZE (16 * KIB) /* with the widest vector registers */
+#define BELOW_CRASH (4 * KIB)        /* a function that has just returned may be the culprit */
+#define CONTROL_BLOCK_SIZE (3 * KIB) /* glibc's struct pthread */
+#define TLS_LIMIT (256 * KIB)
+#define ARGUMENTS_LIMIT (256 * KIB)
+
+enum { STACKS_PER_THREAD = 8, SIGNAL_FRAME_ALIGNMENT = 8, LOCK_SIZE = 64 };
+
+struct thread_walk {
+    struct selection *selection;
+    const struct core_thread *thread;
+    enum root_kind kind;
+    uint64_t stack_pointers[STACKS_PER_THREAD];
+    size_t stack_count;
+};
+
+const struct segment *stack_segment(const struct core *core, uint64_t sp)
+{
+    for (size_t i = first_segment_after(core, sp); i < core->segments.count; i++) {
+        const struct segment *segment = &core->segments.items[i];
+        if (segment->start > sp && segment->start - sp > OVERRUN_LIMIT)
+            break;
+        if (segment->dumped && (segment->flags & PF_W))
+            return segment;
+    }
+    return NULL;
+}
+
+struct range live_stack(const struct core *core, const struct core_thread *thread, uint64_t sp,
+                        bool *certain)
+{
+    const struct segment *segment = stack_segment(core, sp);
+    *certain = false;
+    if (!segment)
+        return (struct range){0};
+    uint64_t below = thread == core->threads.items ? BELOW_CRASH : core->arch->red_zone, top;
+    struct range range =
+        range_clip(range_around(MAX(sp, segment->start), below, STACK_LIMIT), segment);
+    /* The first stack ends with the auxiliary vector's data, and a thread's with its own TLS. */
+    if (core_auxv(core, AT_RANDOM, &top) && core_segment_at(core, top) == segment) {
+        *certain = true;
+    } else if (core->arch->thread_pointer(&thread->notes, &top) && top >= range.start &&
+               top < range.end) {
+        range.end = top;
+        *certain = thread->tid != core->process.pid;
+    }
+    if (!*certain && range.end - range.start > OWN_MAPPING_LIMIT)
+        range.end = range.start + STACK_IN_HEAP;
+    return range;
+}
+
+static void add_registers(struct thread_walk *walk, const struct registers *registers)
+{
+    struct roots *roots = &walk->selection->roots[walk->kind];
+    struct arena *arena = walk->selection->store.arena;
+    uint64_t value;
+    (void)ARRAY_PUSH(arena, &roots->registers, registers->pc);
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        if (registers_get(registers, slot, &value))
+            (void)ARRAY_PUSH(arena, &roots->registers, value);
+}
+
+static void add_stack(struct thread_walk *walk, uint64_t sp)
+{
+    for (size_t i = 0; i < walk->stack_count; i++)
+        if (walk->stack_pointers[i] == sp)
+            return;
+    if (walk->stack_count < STACKS_PER_THREAD)
+        walk->stack_pointers[walk->stack_count++] = sp;
+}
+
+/* Adds the stacks that signals have interrupted to run a handler on this one. Returns the address
+ * of the last frame that did so, or 0. */
+static uint64_t find_interrupted_stacks(struct thread_walk *walk, struct range stack)
+{
+    const struct arch *arch = walk->selection->store.core->arch;
+    const struct memory *memory = &walk->selection->store.memory;
+    uint64_t start = stack.start - stack.start % SIGNAL_FRAME_ALIGNMENT, last = 0, sp;
+    for (uint64_t offset = 0; offset < MIN(stack.end - start, SIGNAL_FRAME_SEARCHED);
+         offset += SIGNAL_FRAME_ALIGNMENT) {
+        struct register_origin origin = {.notes = &walk->thread->notes};
+        struct signal_frame frame;
+        if (!arch->recognise_signal_frame(memory, start + offset, &origin) ||
+            !arch->read_signal_frame(&origin, memory, &frame) ||
+            !registers_get(&frame.interrupted, arch->sp_slot, &sp))
+            continue;
+        sp &= arch->address_mask;
+        if (sp < stack.start || sp >= stack.end) {
+            add_stack(walk, sp);
+            last = start + offset;
+        }
+    }
+    return last;
+}
+
+static void keep_stacks(struct thread_walk *walk, uint64_t sp)
+{
+    add_stack(walk, sp);
+    for (size_t i = 0; i < walk->stack_count; i++) {
+        bool certain;
+        struct range stack = live_stack(walk->selection->store.core, walk->thread,
+                                        walk->stack_pointers[i], &certain);
+        uint64_t entered_at = find_interrupted_stacks(walk, stack);
+        if (entered_at && !certain)
+            stack.end = MIN(stack.end, entered_at + SIGNAL_FRAME_SIZE);
+        selection_keep_root(walk->selection, walk->kind, stack);
+    }
+}
+
+static void keep_thread_local_data(const struct thread_walk *walk)
+{
+    const struct core *core = walk->selection->store.core;
+    const struct segment *segment;
+    uint64_t pointer, size = MIN(walk->selection->static_tls_size + KIB, TLS_LIMIT);
+    if (!core->arch->thread_pointer(&walk->thread->notes, &pointer) ||
+        !(segment = core_segment_at(core, pointer)))
+        return;
+    struct range range = core->arch->tls_layout == TLS_ABOVE_POINTER
+                             ? range_around(pointer, CONTROL_BLOCK_SIZE, size)
+                             : range_around(pointer, size, CONTROL_BLOCK_SIZE);
+    selection_keep_root(walk->selection,
+                        walk->kind == ROOT_CRASHED_THREAD ? ROOT_CRASHED_TLS : ROOT_GLOBALS,
+                        range_clip(range, segment));
+}
+
+static void keep_thread(struct selection *selection, const struct core_thread *thread)
+{
+    struct store *store = &selection->store;
+    const struct arch *arch = store->core->arch;
+    struct thread_walk walk = {.selection = selection,
+                               .thread = thread,
+                               .kind = thread == store->core->threads.items ? ROOT_CRASHED_THREAD
+                                                                            : ROOT_OTHER_THREADS};
+    struct registers registers;
+    struct system_call call;
+    uint64_t sp;
+    if (!arch->load_registers(&thread->notes, &registers))
+        return;
+    add_registers(&walk, &registers);
+    if (registers_get(&registers, arch->sp_slot, &sp))
+        keep_stacks(&walk, sp & arch->address_mask);
+    keep_thread_local_data(&walk);
+
+    /* The system call is told by its instruction, which lies in a file that is not read here. So
+     * whatever may be a futex's address is kept. */
+    uint64_t lock = 0;
+    if (arch->system_call(&thread->notes, &store->memory, &call))
+        lock = call.arguments[0];
+    else
+        registers_get(&registers, arch->argument_slots[0], &lock);
+    store_keep(store, range_around(lock & arch->address_mask, LOCK_SIZE, LOCK_SIZE));
+}
+
+void select_threads(struct selection *selection)
+{
+    const struct core *core = selection->store.core;
+    for (size_t i = 0; i < core->threads.count; i++)
+        keep_thread(selection, &core->threads.items[i]);
+
+    /* The command line, even if no thread is on the first stack any more. */
+    uint64_t top;
+    const struct segment *segment;
+    if (core_auxv(core, AT_RANDOM, &top) && (segment = core_segment_at(core, top)))
+        store_keep(&selection->store,
+                   range_clip(range_around(top, STORE_PAGE, ARGUMENTS_LIMIT), segment));
+}
