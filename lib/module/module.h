@@ -42,6 +42,7 @@ struct symbol {
     uint64_t start, size;
     const char *name; /* as in the symbol table, less any @VERSION */
     enum { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_THREAD_LOCAL, SYMBOL_OTHER } kind;
+    uint8_t binding; /* STB_* */
 };
 
 struct module_options {
@@ -100,7 +101,7 @@ const struct symbol *module_symbol_before(struct module *module, uint64_t addres
 const struct symbol *module_symbol_after(struct module *module, uint64_t address);
 /* A defined symbol by its exact name. A thread-local one's `start` is its offset in the block. */
 const struct symbol *module_symbol_named(struct module *module, const char *name);
-/* All of them, sorted by address. */
+/* All but the thread-local ones, sorted by address. Aliases come in no particular order. */
 const struct symbol *module_symbols(struct module *module, size_t *count);
 
 /* Where the module's thread-local byte `offset` lies for the thread with this thread pointer. */

@@ -1,0 +1,94 @@
+/* libelf's and libdw's handles for a module. */
+#include "module/expand.h"
+#include "module/internal.h"
+
+#include <errno.h>
+
+static void warn_unusable(struct module *module, const struct elf_file *file, const char *cause)
+{
+    module_warn(module, "debug_file_unusable", "the debug information in %s cannot be used: %s",
+                file->path ? file->path : module->path, cause);
+}
+
+bool module_expand(struct module *module, struct elf_file *file)
+{
+    if (expand_sections(file, module->files->set->options.cache_directory))
+        return true;
+    warn_unusable(module, file,
+                  errno == ENOMEM ? "there is not enough memory to decompress it"
+                                  : "its compressed sections are damaged; get a fresh copy");
+    file->packed.count = 0;
+    file->has_dwarf = file->has_debug_frame = false;
+    return false;
+}
+
+static Dwarf *open_dwarf(struct module *module, struct elf_file *file)
+{
+    if (!module_expand(module, file))
+        return NULL;
+    Dwarf_Addr bias;
+    return dwfl_module_getdwarf(elf_file_handle(file), &bias);
+}
+
+static Dwarf *load_dwarf(struct module *module)
+{
+    struct module_files *files = module->files;
+    struct elf_file *file = module_debug_file(module);
+    if (!file || !file->has_dwarf)
+        return NULL;
+    Dwarf *dwarf = open_dwarf(module, file);
+    if (!dwarf) {
+        if (file->has_dwarf)
+            warn_unusable(module, file, dwfl_errmsg(-1));
+        return NULL;
+    }
+    if (file->alt_link.size && (files->alt = module_alt_file(module, file)))
+        dwarf_setalt(dwarf, open_dwarf(module, files->alt));
+    module->symbols = SYMBOLS_DWARF;
+    return dwarf;
+}
+
+Dwarf *module_dwarf(struct module *module, uint64_t *bias)
+{
+    struct module_files *files = module->files;
+    if (!files->dwarf_loaded) {
+        files->dwarf_loaded = true;
+        files->dwarf = load_dwarf(module);
+    }
+    *bias = module->bias;
+    return files->dwarf;
+}
+
+Elf *module_elf(struct module *module)
+{
+    struct elf_file *file = module_main_file(module);
+    if (!file)
+        return NULL;
+    /* Whoever lists a file's frame entries reads its sections directly. */
+    if (!module->files->set->core && (file->has_debug_frame || file->layout.type == ET_REL)) {
+        Dwarf_Addr bias;
+        module_expand(module, file);
+        dwfl_module_getelf(elf_file_handle(file), &bias); /* applies relocations */
+    }
+    return file->elf;
+}
+
+Dwarf_CFI *module_eh_frame(struct module *module, uint64_t *bias)
+{
+    struct elf_file *file = module_main_file(module);
+    Dwarf_Addr own_bias;
+    *bias = module->bias;
+    return file && !file->debug_only ? dwfl_module_eh_cfi(elf_file_handle(file), &own_bias) : NULL;
+}
+
+Dwarf_CFI *module_debug_frame(struct module *module, uint64_t *bias)
+{
+    struct elf_file *file = module_main_file(module);
+    if (!file || !file->has_debug_frame)
+        file = module_debug_file(module);
+    Dwarf_Addr own_bias;
+    *bias = module->bias;
+    if (!file || !file->has_debug_frame || !open_dwarf(module, file))
+        return NULL;
+    return dwfl_module_dwarf_cfi(elf_file_handle(file), &own_bias);
+}

@@ -1,0 +1,94 @@
+#include "module/expand.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+enum {
+    METHOD_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+    WORTH_A_THREAD = 1 << 20,
+};
+
+/* Sections are taken in turn by two threads. .debug_info is usually over half of the work, and
+ * cannot be divided, so more would not help. */
+struct work {
+    struct elf_file *file;
+    atomic_size_t next;
+    atomic_int failure; /* an errno */
+};
+
+static int inflate(const struct packed_section *section, const uint8_t *in, uint8_t *out)
+{
+    if (section->method == METHOD_ZSTD) {
+        size_t size = ZSTD_decompress(out, section->plain_size, in, section->size);
+        return size == section->plain_size ? 0 : EBADMSG;
+    }
+    if (section->method != ELFCOMPRESS_ZLIB)
+        return EBADMSG;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        return ENOMEM;
+    enum libdeflate_result result =
+        libdeflate_zlib_decompress(decompressor, in, section->size, out, section->plain_size, NULL);
+    libdeflate_free_decompressor(decompressor);
+    return result == LIBDEFLATE_SUCCESS ? 0 : EBADMSG;
+}
+
+static void *inflate_sections(void *context)
+{
+    struct work *work = context;
+    struct elf_file *file = work->file;
+    for (size_t i; !work->failure && (i = work->next++) < file->packed.count;) {
+        const struct packed_section *section = &file->packed.items[i];
+        int failure =
+            inflate(section, file->bytes + section->offset, file->room + section->position);
+        if (failure)
+            work->failure = failure;
+    }
+    return NULL;
+}
+
+static bool inflate_all(struct elf_file *file)
+{
+    struct work work = {.file = file};
+    /* Faulting the room in, page by page, would take a third of the time. */
+    madvise(file->room, file->room_size, MADV_HUGEPAGE);
+    pthread_t helper;
+    bool helped = file->room_size >= WORTH_A_THREAD &&
+                  pthread_create(&helper, NULL, inflate_sections, &work) == 0;
+    inflate_sections(&work);
+    if (helped)
+        pthread_join(helper, NULL);
+    errno = work.failure;
+    return !work.failure;
+}
+
+static void reveal(const struct elf_file *file, const struct packed_section *section)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section->section, &header))
+        return;
+    header.sh_type = section->type;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    header.sh_offset = file->room - file->bytes + section->position;
+    header.sh_size = section->plain_size;
+    header.sh_addralign = 1;
+    gelf_update_shdr(section->section, &header);
+}
+
+bool expand_sections(struct elf_file *file, const char *cache_directory)
+{
+    (void)cache_directory;
+    if (file->expanded || !file->packed.count)
+        return true;
+    errno = ENOMEM;
+    if (!file->room || !inflate_all(file))
+        return false;
+    for (size_t i = 0; i < file->packed.count; i++)
+        reveal(file, &file->packed.items[i]);
+    file->expanded = true;
+    return true;
+}
