@@ -47,7 +47,7 @@ struct value_limits {
     uint32_t depth, elements, string_length;
 };
 
-#define VALUE_DEFAULT_LIMITS ((struct value_limits){4, 32, 256})
+#define VALUE_DEFAULT_LIMITS ((struct value_limits){8, 200, 256})
 
 /* Holds the types met so far. Lives in the debug info's arena; NULL when out of memory. */
 struct value_reader *value_reader_create(struct debug_info *debug);

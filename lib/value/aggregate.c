@@ -1,0 +1,232 @@
+/* Structs, variants, arrays, and what all sequences share. */
+#include "base/cursor.h"
+#include "base/text.h"
+#include "value/container.h"
+
+static enum value_status enter_virtual_base(struct reading *reading,
+                                            const struct virtual_path *path, struct view *view)
+{
+    if (!view->object->in_memory)
+        return VALUE_OPTIMIZED_OUT;
+    uint64_t address = view_address(*view);
+    for (; path; path = path->next) {
+        Dwarf_Attribute location = path->location;
+        enum value_status status = attribute_evaluate(
+            reading->debug, &location, reading->activation, address + path->offset, true, &address);
+        if (status != VALUE_OK)
+            return status;
+    }
+    *view = view_of_memory(reading, address, 0);
+    return VALUE_OK;
+}
+
+void read_field(struct reading *reading, const struct item *parent, struct field *field,
+                struct value *out)
+{
+    struct item item = *parent;
+    item.type = field_type(reading->types, field);
+    if (field->misplaced) {
+        out->status = VALUE_UNSUPPORTED;
+        return;
+    }
+    if (field->virtual_path &&
+        (out->status = enter_virtual_base(reading, field->virtual_path, &item.view)) != VALUE_OK)
+        return;
+    if (field->bit_size) {
+        read_bit_field(reading, item.view, field, out);
+    } else {
+        item.view.offset += field->offset;
+        read_item(reading, &item, out);
+    }
+}
+
+static void expand_members(struct reading *reading, const struct job *job)
+{
+    struct item inside = job->item;
+    struct field *fields = inside.type->fields.items;
+    size_t count = reading_add_children(reading, job->value, inside.type->fields.count);
+    inside.view = view_fetch(reading, inside.view, inside.type->size);
+    inside.depth++;
+    for (size_t i = 0; i < count; i++) {
+        struct value *child = &job->value->children[i];
+        field_prepare(reading->types, &fields[i]);
+        child->label = &fields[i].label;
+        read_field(reading, &inside, &fields[i], child);
+    }
+}
+
+static void read_members(struct reading *reading, const struct item *item, struct value *out)
+{
+    out->shape = SHAPE_STRUCT;
+    if (item->type->fields.count)
+        reading_defer(reading, QUEUE_MEMBERS,
+                      &(struct job){.expand = expand_members, .value = out, .item = *item});
+}
+
+/* Of a 128-bit tag only the low half is kept, so the high half has to add nothing. */
+static bool read_tag(struct reading *reading, const struct item *item, uint64_t *tag)
+{
+    struct field *field = item->type->tag;
+    const struct type *type = field_type(reading->types, field);
+    uint8_t bytes[16];
+    if (type->size != sizeof bytes)
+        return view_number(reading, item->view, field, tag);
+    if (view_copy(reading, view_at(item->view, field->offset), bytes, 16) != 16)
+        return false;
+    *tag = bytes_load(bytes + (type->big_endian ? 8 : 0), 8, type->big_endian);
+    if (bytes_load(bytes + (type->big_endian ? 0 : 8), 8, type->big_endian))
+        *tag = UINT64_MAX;
+    return true;
+}
+
+bool read_variant(struct reading *reading, const struct item *item, struct value *out)
+{
+    struct variant *chosen = NULL;
+    uint64_t tag = 0;
+    if (item->type->tag && !read_tag(reading, item, &tag)) {
+        out->status = view_unknown_status(item->view);
+        return true;
+    }
+    for (size_t i = 0; i < item->type->variants.count; i++) {
+        struct variant *variant = &item->type->variants.items[i];
+        if (variant->is_default ? !chosen : variant->tag == tag)
+            chosen = variant;
+    }
+    if (!chosen)
+        return false;
+    struct item payload = *item;
+    payload.type = field_type(reading->types, &chosen->payload);
+    payload.view = view_at(item->view, chosen->payload.offset);
+    type_load_fields(reading->types, payload.type);
+    out->value = chosen->name;
+    read_members(reading, &payload, out);
+    return true;
+}
+
+void read_struct(struct reading *reading, const struct item *item, struct value *out)
+{
+    struct type *type = item->type;
+    const struct container *container = type_container(reading->types, type);
+    if ((out->status = view_status(reading, item->view, type->size)) != VALUE_OK ||
+        (container && container->read(reading, item, out)))
+        return;
+    if (type->kind != TYPE_STRUCT || (container && !type->fields.count)) {
+        out->status = VALUE_UNSUPPORTED;
+    } else if (container || !type->variants.count) {
+        read_members(reading, item, out);
+    } else if (!read_variant(reading, item, out)) {
+        /* A tag that no variant has: show it, as the one thing that is certain. */
+        out->shape = SHAPE_STRUCT;
+        if (type->tag)
+            read_field(reading, item, type->tag, out);
+    }
+}
+
+static const char *index_name(struct reading *reading, size_t index)
+{
+    const char **kept = index < INDEX_NAME_COUNT ? &reading->reader->index_names[index] : NULL;
+    if (kept && *kept)
+        return *kept;
+    char text[TEXT_NUMBER_SIZE + 2] = "[", *end = text_put_unsigned(text + 1, index);
+    *end++ = ']';
+    const char *name =
+        arena_copy(kept ? reading->types->arena : reading->scratch, text, end - text);
+    return kept ? *kept = name : name;
+}
+
+/* Roughly the nodes that one value of a type takes. */
+static uint64_t type_weight(struct reading *reading, struct type *type)
+{
+    if (type->kind == TYPE_ARRAY && type->element->kind != TYPE_CHARACTER)
+        return 1 + MIN(type->count, reading->limits->elements);
+    if (type->kind != TYPE_STRUCT || type_container(reading->types, type))
+        return 1;
+    return 1 + type->fields.count;
+}
+
+size_t sequence_add_children(struct reading *reading, const struct job *job)
+{
+    enum { LEAST_SHARE = 8 };
+    /* The sequences that are waiting share the budget, so that a long one does not starve them. */
+    const struct job_queue *queue = &reading->reader->queues[QUEUE_ELEMENTS];
+    uint64_t share = reading->budget / MIN(queue->jobs.count - queue->next + 1, LEAST_SHARE);
+    field_prepare(reading->types, job->child);
+    uint64_t affordable = MAX(share / type_weight(reading, job->child->type), 1);
+    uint64_t wanted = MIN(job->value->length, reading->limits->elements);
+    size_t count = reading_add_children(reading, job->value, MIN(wanted, affordable));
+    job->value->truncated = count < job->value->length;
+    for (size_t i = 0; i < count; i++) {
+        job->value->children[i].label = &job->child->label;
+        job->value->children[i].name = index_name(reading, i);
+    }
+    return count;
+}
+
+/* A variable-length array has its own copy of its element's type. */
+static struct type *element_type(const struct job *job)
+{
+    return job->item.type->kind == TYPE_ARRAY ? job->item.type->element : job->child->type;
+}
+
+void sequence_read_child(struct reading *reading, const struct job *job, size_t index,
+                         struct view view)
+{
+    struct item element = {element_type(job), view, job->item.depth + 1, job->item.followed};
+    read_item(reading, &element, &job->value->children[index]);
+}
+
+void expand_elements(struct reading *reading, const struct job *job)
+{
+    size_t count = sequence_add_children(reading, job);
+    uint64_t size = element_type(job)->size;
+    struct view first = view_fetch(reading, job->first, count * size);
+    for (size_t i = 0; i < count; i++)
+        sequence_read_child(reading, job, i, view_at(first, i * size));
+}
+
+void read_sequence(struct reading *reading, const struct job *job, uint64_t length)
+{
+    job->value->shape = SHAPE_SEQUENCE;
+    job->value->has_length = true;
+    job->value->length = length;
+    if (length)
+        reading_defer(reading, QUEUE_ELEMENTS, job);
+}
+
+/* Nothing tells how long it is, so it shows its address, as it would decay to. */
+static void read_flexible_array(struct reading *reading, const struct item *item, struct value *out)
+{
+    if (!item->view.object->in_memory) {
+        out->status = VALUE_OPTIMIZED_OUT;
+        return;
+    }
+    out->shape = SHAPE_POINTER;
+    out->value = reading_hex(reading, view_address(item->view));
+    if (item->type->element->kind == TYPE_CHARACTER)
+        read_terminated_string(reading, item->type->element, item->view, out);
+}
+
+void read_array(struct reading *reading, const struct item *item, struct value *out)
+{
+    struct item array = *item;
+    out->status = type_settle(reading->types, &array.type, reading->activation, reading->scratch);
+    const struct type *type = array.type, *element = type->element;
+    if (out->status != VALUE_OK)
+        return;
+    if (!type->has_count) {
+        read_flexible_array(reading, &array, out);
+        return;
+    }
+    if (type->kind != TYPE_ARRAY)
+        out->status = VALUE_UNSUPPORTED;
+    else if (element->kind == TYPE_ARRAY && !element->has_count)
+        out->status = VALUE_OPTIMIZED_OUT;
+    else
+        out->status = view_status(reading, array.view, type->size);
+    if (out->status != VALUE_OK ||
+        ((element->kind == TYPE_CHARACTER || element->is_byte) && !type->is_vector &&
+         read_character_array(reading, element, array.view, type->count, out)))
+        return;
+    read_sequence(reading, &(struct job){expand_elements, out, array, type->target, array.view},
+                  type->count);
+}

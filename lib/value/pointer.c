@@ -1,0 +1,248 @@
+/* Pointers and references: what they point at, and when they are followed. */
+#include "base/cursor.h"
+#include "module/demangle.h"
+#include "value/container.h"
+#include "value/die.h"
+
+#include <inttypes.h>
+
+static const char *symbol_text(struct reading *reading, struct module *module, uint64_t address)
+{
+    struct arena *arena = reading->types->arena;
+    char *text = map_get(&reading->reader->symbols, address);
+    if (text)
+        return text;
+    const struct symbol *symbol = module_symbol_at(module, address);
+    /* A label without a size says nothing about the data after it. */
+    if (!symbol || (!symbol->size && symbol->kind != SYMBOL_FUNCTION))
+        return NULL;
+    text = (char *)demangle_name(arena, symbol->name);
+    if (text && address != symbol->start)
+        text = arena_printf(arena, "%s+%" PRIu64, text, address - symbol->start);
+    if (text)
+        map_put(&reading->reader->symbols, arena, address, text);
+    return text;
+}
+
+static struct pointee pointee_at(struct reading *reading, uint64_t address)
+{
+    address &= reading->debug->arch->address_mask;
+    struct pointee *cached =
+        &reading->reader->pointees[(address >> 3 ^ address >> 13) % POINTEE_CACHE_SIZE];
+    if (cached->address != address) {
+        struct module *module = module_set_find(reading->debug->modules, address);
+        *cached = (struct pointee){
+            .address = address,
+            .mapped = module || module_set_is_mapped(reading->debug->modules, address),
+            .symbol = module ? symbol_text(reading, module, address) : NULL,
+        };
+    }
+    return *cached;
+}
+
+bool reading_is_mapped(struct reading *reading, uint64_t address)
+{
+    return module_set_is_mapped(reading->debug->modules,
+                                address & reading->debug->arch->address_mask);
+}
+
+/* Shows the address, and tells whether anything is there. */
+static bool describe_address(struct reading *reading, uint64_t address, struct value *out)
+{
+    out->shape = SHAPE_POINTER;
+    if (!address) {
+        out->value = "0x0";
+        return false;
+    }
+    struct pointee pointee = pointee_at(reading, address);
+    out->value = reading_hex(reading, address);
+    out->symbol = pointee.symbol;
+    out->bad_pointer = !pointee.mapped;
+    return pointee.mapped;
+}
+
+static bool read_word(struct reading *reading, struct view view, uint64_t *word)
+{
+    const struct arch *arch = reading->debug->arch;
+    uint8_t copy[8];
+    const uint8_t *bytes = copy;
+    if (!view.object->known && view_holds(view, arch->word_size))
+        bytes = view.object->bytes + view.offset;
+    else if (view_copy(reading, view, copy, arch->word_size) != arch->word_size)
+        return false;
+    *word = bytes_load(bytes, arch->word_size, arch->big_endian);
+    return true;
+}
+
+/* Where a pointer that the compiler removed would point. */
+static enum value_status implicit_target(struct reading *reading, struct view pointer_view,
+                                         struct view *out)
+{
+    const struct implicit_pointer *pointer = view_implicit_pointer(pointer_view);
+    struct object *object = pointer ? ARENA_NEW(reading->scratch, struct object) : NULL;
+    if (!object)
+        return view_unknown_status(pointer_view);
+    Dwarf_Die target = pointer->target;
+    struct field whole = {.type_die = die_type(&target)};
+    enum value_status status = object_follow_implicit_pointer(
+        reading->debug, pointer, reading->activation, field_type(reading->types, &whole)->size,
+        reading->scratch, object);
+    if (object->in_memory)
+        object->size = 0;
+    *out = (struct view){object, pointer->target_offset};
+    return status;
+}
+
+/* Whether a target's children or text can stand as the pointer's own. */
+static bool merges_with_pointer(struct reading *reading, struct type *target)
+{
+    if (target->kind != TYPE_STRUCT)
+        return false;
+    const struct container *container = type_container(reading->types, target);
+    return container ? container->shape != SHAPE_SCALAR : !target->variants.count;
+}
+
+static void expand_target(struct reading *reading, const struct job *job)
+{
+    struct value *pointer = job->value;
+    struct item target = {job->child->type, job->first, job->item.depth, true};
+    if (!reading->budget) {
+        pointer->truncated = true;
+        return;
+    }
+    target.view = view_fetch(reading, target.view, target.type->size);
+    if (merges_with_pointer(reading, target.type) &&
+        view_status(reading, target.view, target.type->size) == VALUE_OK) {
+        read_item(reading, &target, pointer);
+        if (!pointer->text)
+            pointer->shape = SHAPE_POINTER;
+        if (pointer->status == VALUE_OK)
+            return;
+        pointer->status = VALUE_OK; /* only its target is missing */
+    }
+    if (reading_add_children(reading, pointer, 1)) {
+        field_prepare(reading->types, job->child);
+        pointer->children->label = &job->child->label;
+        target.depth++;
+        read_item(reading, &target, pointer->children);
+    }
+}
+
+static bool has_value(const struct type *type)
+{
+    return type->kind != TYPE_VOID && type->kind != TYPE_FUNCTION && type->kind != TYPE_DECLARED &&
+           type->kind != TYPE_UNSUPPORTED;
+}
+
+static void follow(struct reading *reading, const struct item *item, struct view view,
+                   bool even_scalar, struct value *out)
+{
+    struct field *target = item->type->target;
+    const struct type *type = target->type;
+    if (type->kind == TYPE_CHARACTER || type->is_byte) {
+        if (read_terminated_string(reading, type, view, out))
+            return;
+        even_scalar |= !type->is_byte; /* to say that the text is unavailable */
+    }
+    if (!item->followed && (type->kind == TYPE_STRUCT || (even_scalar && has_value(type))))
+        reading_defer(reading, QUEUE_TARGETS,
+                      &(struct job){expand_target, out, *item, target, view});
+}
+
+static void read_any_pointer(struct reading *reading, const struct item *item, bool owning,
+                             struct value *out)
+{
+    static const struct object all_memory = {.in_memory = true};
+    uint64_t address;
+    struct view view;
+    if (read_word(reading, item->view, &address)) {
+        view = (struct view){&all_memory, address & reading->debug->arch->address_mask};
+        if (describe_address(reading, address, out) && type_target(reading->types, item->type))
+            follow(reading, item, view, owning, out);
+    } else if ((out->status = implicit_target(reading, item->view, &view)) == VALUE_OK) {
+        out->shape = SHAPE_POINTER;
+        if (type_target(reading->types, item->type) && has_value(item->type->target->type) &&
+            !item->followed)
+            follow(reading, item, view, true, out);
+        else
+            out->status = VALUE_OPTIMIZED_OUT;
+    }
+}
+
+void read_pointer(struct reading *reading, const struct item *item, struct value *out)
+{
+    read_any_pointer(reading, item, false, out);
+}
+
+void read_owning_pointer(struct reading *reading, const struct item *item, struct value *out)
+{
+    read_any_pointer(reading, item, true, out);
+}
+
+/* A variable that is a reference stands for its referent. Further in, a reference to anything with
+ * children counts as a pointer, or the whole heap would be one value. */
+static bool stands_for_referent(struct reading *reading, const struct item *item, struct type *type)
+{
+    if (!has_value(type))
+        return false;
+    if (!item->depth || (type->kind != TYPE_STRUCT && type->kind != TYPE_ARRAY))
+        return true;
+    const struct container *container = type_container(reading->types, type);
+    return container && container->shape == SHAPE_STRING;
+}
+
+void read_reference(struct reading *reading, const struct item *item, struct value *out)
+{
+    struct field *target = type_target(reading->types, item->type);
+    struct item referent = *item;
+    uint64_t address;
+    if (!target || !stands_for_referent(reading, item, target->type)) {
+        read_owning_pointer(reading, item, out);
+        return;
+    }
+    referent.type = target->type;
+    if (!read_word(reading, item->view, &address)) {
+        out->status = implicit_target(reading, item->view, &referent.view);
+    } else if (address && (!referent.type->size || reading_is_mapped(reading, address))) {
+        referent.view = view_of_memory(reading, address, referent.type->size);
+    } else {
+        describe_address(reading, address, out);
+        return;
+    }
+    if (out->status == VALUE_OK)
+        read_item(reading, &referent, out);
+}
+
+static const char *data_member_text(struct reading *reading, struct type *pointer, uint64_t offset)
+{
+    struct field class = {0}, *target = type_target(reading->types, pointer);
+    if (target && die_reference(&pointer->die, DW_AT_containing_type, &class.type_die))
+        type_load_fields(reading->types, field_type(reading->types, &class));
+    for (size_t i = 0; class.type && i < class.type->fields.count; i++) {
+        struct field *field = &class.type->fields.items[i];
+        if (field->offset == offset && !field->virtual_path && !field->bit_size &&
+            field_type(reading->types, field) == target->type)
+            return arena_printf(reading->scratch, "&%s::%s", field->owner, field->name);
+    }
+    return arena_printf(reading->scratch, "%" PRIu64, offset);
+}
+
+/* The Itanium C++ ABI: an offset with -1 for null, or a function and an adjustment of `this`. A
+ * virtual function is an offset into the vtable, marked by the low bit of either word. */
+void read_member_pointer(struct reading *reading, const struct item *item, struct value *out)
+{
+    size_t word_size = reading->debug->arch->word_size;
+    uint64_t word, adjustment = 0;
+    bool is_function = item->type->size > word_size;
+    if (!read_word(reading, item->view, &word) ||
+        (is_function && !read_word(reading, view_at(item->view, word_size), &adjustment)))
+        out->status = view_unknown_status(item->view);
+    else if (!is_function && word == low_bits(word_size * 8))
+        out->value = "nullptr";
+    else if (!is_function)
+        out->value = data_member_text(reading, item->type, word);
+    else if ((word | adjustment) & 1 && word <= UINT16_MAX)
+        out->value = arena_printf(reading->scratch, "virtual function %" PRIu64, word / word_size);
+    else
+        describe_address(reading, word, out);
+}

@@ -1,0 +1,150 @@
+/* One variable being turned into a tree. Private to this layer.
+ *
+ * Scalars and strings are read at once. What has children waits in a queue, so that the budget of
+ * nodes goes to the members of structs first, then to elements, and last to pointers' targets.
+ */
+#pragma once
+
+#include "value/type.h"
+
+/* Bytes inside an object. One in memory may hold a copy of its first `size` bytes. */
+struct view {
+    const struct object *object;
+    uint64_t offset;
+};
+
+struct item {
+    struct type *type;
+    struct view view;
+    uint32_t depth;
+    bool followed; /* reached through a pointer, so that further pointers are not followed */
+};
+
+struct reading;
+
+/* A value whose children are still to be read. */
+struct job {
+    void (*expand)(struct reading *reading, const struct job *job);
+    struct value *value;
+    struct item item;
+    struct field *child; /* what each element is, or the pointer's target */
+    struct view first;   /* where the elements start */
+};
+
+enum queue { QUEUE_MEMBERS, QUEUE_ELEMENTS, QUEUE_TARGETS, QUEUE_COUNT };
+
+struct job_queue {
+    ARRAY(struct job) jobs;
+    size_t next;
+};
+
+/* What an address is known to be. */
+struct pointee {
+    uint64_t address;
+    bool mapped;
+    const char *symbol;
+};
+
+enum { POINTEE_CACHE_SIZE = 1024, INDEX_NAME_COUNT = 256 };
+
+struct value_reader {
+    struct types types;
+    ARRAY(struct field *) variables; /* by id */
+    struct job_queue queues[QUEUE_COUNT];
+    struct map symbols; /* by address */
+    struct pointee pointees[POINTEE_CACHE_SIZE];
+    const char *index_names[INDEX_NAME_COUNT];
+};
+
+struct reading {
+    struct value_reader *reader;
+    struct types *types;
+    struct debug_info *debug;
+    const struct activation *activation;
+    const struct value_limits *limits;
+    struct arena *scratch;
+    uint64_t budget;  /* nodes that may still be made */
+    unsigned nesting; /* of read_item */
+};
+
+/* value.c */
+void read_item(struct reading *reading, const struct item *item, struct value *out);
+/* Reads a field of `parent` in its place, as a wrapper shows what it wraps. */
+void read_field(struct reading *reading, const struct item *parent, struct field *field,
+                struct value *out);
+/* Queues a job, or marks its value truncated at the depth limit. */
+void reading_defer(struct reading *reading, enum queue queue, const struct job *job);
+/* Gives `value` up to `count` children, as the budget allows, and returns how many. */
+size_t reading_add_children(struct reading *reading, struct value *value, uint64_t count);
+
+/* view.c */
+static inline struct view view_at(struct view view, uint64_t offset)
+{
+    return (struct view){view.object, view.offset + offset};
+}
+
+static inline uint64_t view_address(struct view view)
+{
+    return view.object->address + view.offset;
+}
+
+/* Whether `size` bytes are at hand, known or not. */
+static inline bool view_holds(struct view view, uint64_t size)
+{
+    return view.offset <= view.object->size && size <= view.object->size - view.offset;
+}
+
+/* Memory at `address`, with the `size` bytes that are about to be used fetched in one read. */
+struct view view_of_memory(struct reading *reading, uint64_t address, uint64_t size);
+/* The same place, with `size` bytes fetched if it is in memory. */
+struct view view_fetch(struct reading *reading, struct view view, uint64_t size);
+/* Copies bytes up to the first that is not wholly known, and returns their count. */
+size_t view_copy(struct reading *reading, struct view view, uint8_t *out, size_t size);
+enum value_status view_unknown_status(struct view view);
+/* VALUE_OK if anything at all is known of `size` bytes. */
+enum value_status view_status(struct reading *reading, struct view view, uint64_t size);
+const struct implicit_pointer *view_implicit_pointer(struct view view);
+/* A bit-field of `field`, widened to its type. */
+bool view_bit_field(struct reading *reading, struct view view, const struct field *field,
+                    uint8_t out[INTEGER_MAX_SIZE]);
+/* An integer or pointer field of at most 8 bytes, without its sign. */
+bool view_number(struct reading *reading, struct view view, const struct field *field,
+                 uint64_t *out);
+
+/* scalar.c */
+void read_scalar(struct reading *reading, const struct item *item, struct value *out);
+void read_bit_field(struct reading *reading, struct view parent, const struct field *field,
+                    struct value *out);
+const char *reading_hex(struct reading *reading, uint64_t number);
+
+/* string.c */
+/* These return false, with `out` untouched, if the characters are better shown as numbers. */
+bool read_terminated_string(struct reading *reading, const struct type *character, struct view view,
+                            struct value *out);
+bool read_character_array(struct reading *reading, const struct type *character, struct view view,
+                          uint64_t count, struct value *out);
+void read_counted_string(struct reading *reading, size_t unit_size, struct view view,
+                         uint64_t length, struct value *out);
+const char *reading_glyph(struct reading *reading, uint64_t code, size_t unit_size, uint32_t *size);
+
+/* pointer.c */
+void read_pointer(struct reading *reading, const struct item *item, struct value *out);
+/* A smart pointer, whose target is shown even if it is a scalar. */
+void read_owning_pointer(struct reading *reading, const struct item *item, struct value *out);
+void read_reference(struct reading *reading, const struct item *item, struct value *out);
+void read_member_pointer(struct reading *reading, const struct item *item, struct value *out);
+bool reading_is_mapped(struct reading *reading, uint64_t address);
+
+/* aggregate.c */
+void read_struct(struct reading *reading, const struct item *item, struct value *out);
+void read_array(struct reading *reading, const struct item *item, struct value *out);
+/* The alternative that the tag of `item->type` selects; false if it selects none. */
+bool read_variant(struct reading *reading, const struct item *item, struct value *out);
+/* Gives a job's value its length, and queues the job unless that is 0. */
+void read_sequence(struct reading *reading, const struct job *job, uint64_t length);
+/* The job for elements that lie side by side. */
+void expand_elements(struct reading *reading, const struct job *job);
+/* Gives a sequence as many labelled children as it may have, and returns how many. */
+size_t sequence_add_children(struct reading *reading, const struct job *job);
+void sequence_read_child(struct reading *reading, const struct job *job, size_t index,
+                         struct view view);

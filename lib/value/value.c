@@ -1,0 +1,202 @@
+#include "base/output.h"
+#include "value/container.h"
+#include "value/die.h"
+
+/* The nodes of one variable, and of those the ones behind pointers, at the default element limit.
+ * Both grow with that limit. */
+enum { HELD_BUDGET = 1000, FOLLOWED_BUDGET = 100, BUDGET_ELEMENTS = 200 };
+enum { WRAPPER_LIMIT = 16 };
+
+struct value_reader *value_reader_create(struct debug_info *debug)
+{
+    struct value_reader *reader = ARENA_NEW(debug->arena, struct value_reader);
+    if (reader)
+        reader->types = (struct types){.debug = debug, .arena = debug->arena};
+    return reader;
+}
+
+static struct field *variable_field(struct value_reader *reader, const struct variable *variable)
+{
+    struct types *types = &reader->types;
+    types->variable = variable;
+    while (reader->variables.count <= variable->id) {
+        if (!ARRAY_PUSH(types->arena, &reader->variables, NULL))
+            return NULL;
+    }
+    struct field **field = &reader->variables.items[variable->id];
+    if (!*field) {
+        Dwarf_Die die = variable->die, type = die_type(&die);
+        if ((*field = field_create(types, variable->name, &type)))
+            field_prepare(types, *field);
+    }
+    return *field;
+}
+
+/* These can hold one another without adding a level to the tree. */
+static void read_nested(struct reading *reading, const struct item *item, struct value *out)
+{
+    if (++reading->nesting > WRAPPER_LIMIT)
+        out->truncated = true;
+    else if (item->type->kind == TYPE_REFERENCE)
+        read_reference(reading, item, out);
+    else
+        read_struct(reading, item, out);
+    reading->nesting--;
+}
+
+void read_item(struct reading *reading, const struct item *item, struct value *out)
+{
+    switch (item->type->kind) {
+    case TYPE_INTEGER:
+    case TYPE_BOOLEAN:
+    case TYPE_CHARACTER:
+    case TYPE_FLOAT:
+    case TYPE_COMPLEX:
+    case TYPE_ENUM:
+        read_scalar(reading, item, out);
+        break;
+    case TYPE_UNIT:
+        out->value = "()";
+        break;
+    case TYPE_POINTER:
+        read_pointer(reading, item, out);
+        break;
+    case TYPE_MEMBER_POINTER:
+        read_member_pointer(reading, item, out);
+        break;
+    case TYPE_ARRAY:
+        read_array(reading, item, out);
+        break;
+    case TYPE_REFERENCE:
+    case TYPE_STRUCT:
+        read_nested(reading, item, out);
+        break;
+    default:
+        out->status = VALUE_UNSUPPORTED;
+    }
+}
+
+void reading_defer(struct reading *reading, enum queue queue, const struct job *job)
+{
+    if (job->item.depth >= reading->limits->depth ||
+        !ARRAY_PUSH(reading->types->arena, &reading->reader->queues[queue].jobs, *job))
+        job->value->truncated = true;
+}
+
+size_t reading_add_children(struct reading *reading, struct value *value, uint64_t count)
+{
+    size_t granted = MIN(count, reading->budget);
+    if (granted && !(value->children = arena_alloc(reading->scratch, granted, sizeof *value)))
+        granted = 0;
+    reading->budget -= granted;
+    value->child_count = granted;
+    value->truncated = granted < count;
+    return granted;
+}
+
+static uint64_t scaled_budget(const struct value_limits *limits, uint64_t budget)
+{
+    return MIN(budget * MAX(limits->elements, BUDGET_ELEMENTS) / BUDGET_ELEMENTS, UINT32_MAX);
+}
+
+static void run_jobs(struct reading *reading)
+{
+    struct job_queue *queues = reading->reader->queues;
+    for (enum queue index = 0; index < QUEUE_COUNT;) {
+        struct job_queue *queue = &queues[index];
+        if (queue->next == queue->jobs.count) {
+            queue->next = queue->jobs.count = 0;
+            index++;
+            continue;
+        }
+        if (index == QUEUE_TARGETS)
+            reading->budget = MIN(reading->budget, scaled_budget(reading->limits, FOLLOWED_BUDGET));
+        struct job job = queue->jobs.items[queue->next++];
+        job.expand(reading, &job);
+        index = 0;
+    }
+}
+
+bool value_read(struct value_reader *reader, const struct variable *variable,
+                const struct activation *activation, const struct value_limits *limits,
+                struct arena *scratch, struct value *out)
+{
+    struct field *field = variable_field(reader, variable);
+    if (!field)
+        return false;
+    struct types *types = &reader->types;
+    struct object object;
+    struct item item = {.type = field->type, .view.object = &object};
+    *out = (struct value){.label = &field->label};
+    if (item.type->variable_length)
+        out->status = type_settle(types, &item.type, activation, scratch);
+    if (out->status == VALUE_OK)
+        out->status =
+            variable_locate(types->debug, variable, activation, item.type->size, scratch, &object);
+    if (out->status == VALUE_OK) {
+        struct reading reading = {.reader = reader,
+                                  .types = types,
+                                  .debug = types->debug,
+                                  .activation = activation,
+                                  .limits = limits,
+                                  .scratch = scratch,
+                                  .budget = scaled_budget(limits, HELD_BUDGET)};
+        if (object.in_memory)
+            item.view = view_of_memory(&reading, object.address, item.type->size);
+        read_item(&reading, &item, out);
+        run_jobs(&reading);
+    }
+    return !scratch->failed && !types->arena->failed;
+}
+
+bool value_size(struct value_reader *reader, const struct variable *variable,
+                const struct activation *activation, uint64_t *size)
+{
+    struct field *field = variable_field(reader, variable);
+    if (!field)
+        return false;
+    struct arena scratch = {0};
+    struct type *type = field->type;
+    bool known = type_settle(&reader->types, &type, activation, &scratch) == VALUE_OK && type->size;
+    *size = type->size;
+    arena_destroy(&scratch);
+    return known;
+}
+
+static struct field *field_at(struct types *types, struct type *type, uint64_t offset)
+{
+    type_load_fields(types, type);
+    for (size_t i = 0; i < type->fields.count; i++) {
+        struct field *field = &type->fields.items[i];
+        uint64_t size = field->bit_size ? (field->bit_offset + field->bit_size + 7u) / 8
+                                        : field_type(types, field)->size;
+        if (!field->virtual_path && !field->misplaced && offset >= field->offset &&
+            offset - field->offset < size)
+            return field;
+    }
+    return NULL;
+}
+
+const char *value_path_at(struct value_reader *reader, const struct variable *variable,
+                          uint64_t offset, struct arena *scratch)
+{
+    struct types *types = &reader->types;
+    struct output out = output_to_string(scratch);
+    struct field *field = variable_field(reader, variable);
+    for (unsigned depth = 0; field && depth < TYPE_NESTING_LIMIT; depth++) {
+        struct type *type = field_type(types, field);
+        if (type->kind == TYPE_ARRAY && type->element->size && !type->element->variable_length) {
+            output_char(&out, '[');
+            output_unsigned(&out, offset / type->element->size);
+            output_char(&out, ']');
+            offset %= type->element->size;
+            field = type->target;
+        } else if ((field = field_at(types, type, offset))) {
+            output_char(&out, '.');
+            output_text(&out, field->label.name);
+            offset -= field->offset;
+        }
+    }
+    const char *path = output_string(&out);
+    return path ? path : "";
+}
