@@ -2,10 +2,12 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
+EVERYDAY := not slow and not registry and not package
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
-.PHONY: test test-programs test-quick test-sanitized lint format tidy
+.PHONY: test test-programs test-quick test-slow test-registry test-package test-sanitized
+.PHONY: lint format tidy
 
 $(BUILD)/libunit.a: $(UNIT_SUPPORT)
 	@rm -f $@
@@ -25,15 +27,21 @@ $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(INTERNAL_LIBRARY)
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
-	$(PYTEST) -m 'not slow and not registry' tests $(TESTS)
+	$(PYTEST) -m '$(EVERYDAY)' tests $(TESTS)
 
 test-quick: test-programs
-	$(PYTEST) -m 'not slow and not registry and not guest' tests $(TESTS)
+	$(PYTEST) -m '$(EVERYDAY) and not guest' tests $(TESTS)
 
-test-sanitized:
+test-slow test-registry: test-%: test-programs
+	$(PYTEST) -m $* tests $(TESTS)
+
+test-package: | $(AFTER_DEPS)
+	$(PYTEST) -m package tests $(TESTS)
+
+test-sanitized: | $(AFTER_DEPS)
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' test-programs
 	COREWALK_SANITIZED=$(abspath $(BUILD)/sanitized) \
-		$(PYTEST) -m 'not slow and not registry and not plain_build' tests $(TESTS)
+		$(PYTEST) -m '$(EVERYDAY) and not plain_build' tests $(TESTS)
 
 sources = $(shell find lib backends cmd tests corpus docs packaging .ci -type f \( $1 \) 2>/dev/null)
 C_SOURCES = $(call sources,-name '*.c' -o -name '*.cc')

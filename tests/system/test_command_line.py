@@ -1,0 +1,98 @@
+"""Usage, help, exit statuses, and the manuals that describe them."""
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.commands import corewalk, need, run
+from support.core_image import committed_core
+from support.paths import COREWALK, ROOT
+
+MAN_PAGE = ROOT / "packaging" / "man" / "corewalk.1"
+
+
+def commands() -> list[str]:
+    section = corewalk("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return [line.split()[0] for line in section.splitlines()]
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ([], "expected CORE"),
+    (["--nonsense", "core"], "unknown option '--nonsense'"),
+    (["-Z", "core"], "unknown option '-Z'"),
+    (["--locals", "some", "core"], "none, crashed or all"),
+    (["--max-depth", "-1", "core"], "a number from 0"),
+    (["core", "--sysroot"], "needs a value"),
+    (["--json=yes", "core"], "takes no value"),
+    (["a", "b", "c"], "unexpected argument 'c'"),
+    (["cfi", "--format", "sentry", "file"], "text or json"),
+])
+def test_wrong_usage(arguments: list[str], words: str) -> None:
+    result = corewalk(*arguments, status=2)
+    assert result.stdout == "" and words in result.stderr and "--help" in result.stderr
+
+
+def test_every_spelling_gives_the_same_report(tmp_path: Path) -> None:
+    core, program = committed_core(tmp_path)
+    wanted = corewalk("--json", core, program).stdout
+    assert "order_total" in wanted
+    assert corewalk(program, core, "--format=json").stdout == wanted
+    assert corewalk("report", "--exe", program, "--json", core).stdout == wanted
+    assert corewalk("--exe", program, "--json", "report", "--", core).stdout == wanted
+
+
+def test_output_that_cannot_be_written(tmp_path: Path) -> None:
+    command = [COREWALK, *committed_core(tmp_path)]
+    reader, closed_pipe = os.pipe()
+    os.close(reader)
+    for output, cause in ((closed_pipe, "Broken pipe"),
+                          (os.open("/dev/full", os.O_WRONLY), "No space left on device")):
+        result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        os.close(output)
+        assert result.returncode == 1
+        assert result.stderr == f"corewalk: cannot write the output: {cause}\n"
+
+
+def test_version_is_the_packages() -> None:
+    version = corewalk("--version").stdout.split()[1]
+    assert (ROOT / "packaging/debian/changelog").read_text().startswith(f"corewalk ({version})")
+
+
+def test_the_man_page_has_every_command_and_option() -> None:
+    need("man")
+    result = run("man", "--warnings", "--no-hyphenation", "-l", MAN_PAGE, env={"LC_ALL": "C"})
+    assert "warning" not in result.stderr
+    for command in commands():
+        text = corewalk(command, "--help").stdout
+        assert "Examples:" in text
+        for word in [f"corewalk {command}".replace(" report", ""),
+                     *re.findall(r"^  (?:-., )?(--[a-z-]+)", text, re.M)]:
+            assert word in re.sub(" +", " ", result.stdout), f"{command}: {word}"
+
+
+def test_every_warning_code_is_documented() -> None:
+    sources = "".join(path.read_text() for top in ("lib", "cmd") for path in (ROOT / top).rglob("*.c"))
+    codes = set(re.findall(r'warnings_add\([^,]*,\s*"([a-z_]+)"', sources))
+    manual = (ROOT / "docs" / "json.md").read_text()
+    assert "core_truncated" in codes and {code for code in codes if f"`{code}`" not in manual} == set()
+
+
+def test_links_in_the_docs_lead_somewhere() -> None:
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    linked = {(page.parent / target).resolve() for page in pages
+              for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())}
+    assert {path for path in linked if not path.exists()} == set()
+    assert set(pages[1:]) - linked == set()
+
+
+@pytest.mark.parametrize("line, wanted", [("corewalk tri", "triage"),
+                                          ("corewalk --locals cr", "crashed"),
+                                          ("corewalk report --sysr", "--sysroot")])
+def test_bash_completion(line: str, wanted: str) -> None:
+    script = (f'. "$0"; COMP_WORDS=({line}); COMP_CWORD={line.count(" ")}; _corewalk; '
+              'echo "${COMPREPLY[@]}"')
+    result = run("bash", "-c", script, ROOT / "packaging/completion/corewalk.bash", cwd="/",
+                 env={"PATH": f"{COREWALK.parent}:{os.environ['PATH']}"})
+    assert result.stdout.split() == [wanted]

@@ -1,0 +1,48 @@
+"""The Debian package, built from the source tarball, built from a clone."""
+from pathlib import Path
+
+import pytest
+
+from support.commands import need, run
+from support.installed import check_installation, make
+from support.paths import ROOT
+
+pytestmark = [pytest.mark.package, pytest.mark.plain_build, pytest.mark.xdist_group("package")]
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    need("git", "dpkg-buildpackage", "dh")
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    clone = tmp_path_factory.mktemp("package") / "corewalk"
+    run("git", "clone", "-q", ROOT.as_uri(), clone)
+    make(clone, "deb")
+    return next((clone / "build").glob("corewalk_*.deb"))
+
+
+def test_lintian_finds_no_errors(package: Path) -> None:
+    need("lintian")
+    run("lintian", "--fail-on", "error", package, timeout=600)
+
+
+def test_the_package_works_and_is_complete(package: Path, tmp_path: Path) -> None:
+    root = tmp_path / "root"
+    run("dpkg-deb", "--raw-extract", package, root)
+    check_installation(root, tmp_path)
+    for path in ("usr/share/man/man1/corewalk.1.gz", "usr/share/man/man5/corewalk.conf.5.gz",
+                 "usr/share/bash-completion/completions/corewalk",
+                 "usr/share/zsh/vendor-completions/_corewalk"):
+        assert (root / path).exists()
+    assert (root / "DEBIAN/conffiles").read_text() == "/etc/corewalk.conf\n"
+
+
+def test_a_clone_installs_and_shows_the_demo(package: Path, tmp_path: Path) -> None:
+    clone = package.parents[1]
+    assert '"Harbour Hotel"' in make(clone, "demo", "CFLAGS=-O0").stdout
+    make(clone, "install", "CFLAGS=-O0", f"DESTDIR={tmp_path / 'root'}")
+    moved = clone.rename(clone.with_name("moved"))
+    try:
+        check_installation(tmp_path / "root", tmp_path)
+    finally:
+        moved.rename(clone)
