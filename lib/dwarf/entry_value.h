@@ -1,0 +1,8 @@
+/* What an argument was when its function was entered, from the caller's call site. */
+#pragma once
+
+#include "dwarf/evaluator.h"
+
+/* `wanted` is the operand of DW_OP_entry_value or DW_OP_GNU_parameter_ref. */
+enum value_status entry_value_find(const struct evaluation *evaluation,
+                                   const struct operand *wanted, struct number *out);

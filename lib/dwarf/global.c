@@ -1,0 +1,86 @@
+/* Variables with static storage, found by address. No table leads from a data address to its unit,
+ * so units are searched one by one until it is found, starting with those already in use. */
+#include "dwarf/location.h"
+
+struct global {
+    Dwarf_Die die;
+    struct variable variable; /* filled when first asked for */
+};
+
+struct global_index {
+    struct map by_address;
+    size_t opened_searched;
+    Dwarf_CU *last_unit;
+    bool has_opened_all;
+};
+
+static void add_global(const struct location_context *context, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Block block;
+    if (dwarf_formblock(dwarf_attr(die, DW_AT_location, &attribute), &block) != 0 ||
+        !block.length ||
+        (block.data[0] != DW_OP_addr && block.data[0] != DW_OP_addrx &&
+         block.data[0] != DW_OP_GNU_addr_index))
+        return;
+    struct variable_location location;
+    location_decode(context, &attribute, &location);
+    struct map *map = &context->owner->globals->by_address;
+    if (location.kind != LOCATION_ADDRESS || map_get(map, location.offset) || !dwarf_diename(die))
+        return;
+    struct global *global = ARENA_NEW(context->debug->arena, struct global);
+    if (global && map_put(map, context->debug->arena, location.offset, global))
+        global->die = *die;
+}
+
+static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
+{
+    (void)parents, (void)depth;
+    int tag = dwarf_tag(die);
+    if (tag == DW_TAG_variable)
+        add_global(context, die);
+    return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+}
+
+static bool search_next_unit(struct location_context *context)
+{
+    struct debug_module *owner = context->owner;
+    struct global_index *index = owner->globals;
+    while (index->opened_searched == owner->opened_units.count) {
+        Dwarf_Die die;
+        index->has_opened_all = index->has_opened_all ||
+                                dwarf_get_units(owner->dwarf, index->last_unit, &index->last_unit,
+                                                NULL, NULL, &die, NULL) != 0;
+        if (index->has_opened_all || (die.addr && !unit_open(context->debug, owner, &die)))
+            return false;
+    }
+    die_walk(&owner->opened_units.items[index->opened_searched++]->die, visit, context);
+    return true;
+}
+
+const struct variable *variable_at_address(struct debug_info *debug, uint64_t address)
+{
+    struct debug_module *owner = debug_module_of(debug, module_set_find(debug->modules, address));
+    if (owner && !owner->globals)
+        owner->globals = ARENA_NEW(debug->arena, struct global_index);
+    if (!owner || !owner->globals)
+        return NULL;
+    struct location_context context = location_context_at(debug, owner, NULL);
+    struct global *global;
+    while (!(global = map_get(&owner->globals->by_address, address)))
+        if (!search_next_unit(&context))
+            return NULL;
+    if (global->variable.location)
+        return &global->variable;
+    struct variable_location *location = ARENA_NEW(debug->arena, struct variable_location);
+    if (!location)
+        return NULL;
+    location_decode_variable(&context, &global->die, location);
+    global->variable = (struct variable){.name = dwarf_diename(&global->die),
+                                         .role = ROLE_LOCAL,
+                                         .id = debug->indexes->variable_count++,
+                                         .module = owner->module,
+                                         .die = global->die,
+                                         .location = location};
+    return &global->variable;
+}

@@ -1,0 +1,155 @@
+/* Enclosing DIEs, and the qualified names that they give. */
+#include "dwarf/names.h"
+
+#include "base/text.h"
+#include "dwarf/die.h"
+#include "dwarf/indexes.h"
+#include "module/demangle.h"
+
+#include <string.h>
+
+enum { MAX_QUALIFIERS = 32, MAX_QUALIFIER_LENGTH = 64 << 10 };
+
+/* The children of one DIE, as far as they have been needed. */
+struct children {
+    ARRAY(uint64_t) keys;
+    Dwarf_Die next;
+    bool has_next;
+};
+
+/* The child of `parent` that is `die` or encloses it. */
+static bool child_towards(struct debug_info *debug, Dwarf_Die *parent, Dwarf_Die *die,
+                          Dwarf_Die *child)
+{
+    struct children *children = map_get(&debug->indexes->children, die_key(parent));
+    if (!children) {
+        children = ARENA_NEW(debug->arena, struct children);
+        if (!children ||
+            !map_put(&debug->indexes->children, debug->arena, die_key(parent), children))
+            return false;
+        children->has_next = dwarf_child(parent, &children->next) == 0;
+    }
+    while (children->has_next && die_key(&children->next) <= die_key(die)) {
+        if (!ARRAY_PUSH(debug->arena, &children->keys, die_key(&children->next)))
+            return false;
+        children->has_next = dwarf_siblingof(&children->next, &children->next) == 0;
+    }
+    const uint64_t *key = array_find_at_or_before(children->keys.items, children->keys.count,
+                                                  sizeof *key, die_key(die));
+    if (key)
+        *child = (Dwarf_Die){.addr = (void *)(uintptr_t)*key, .cu = die->cu};
+    return key;
+}
+
+bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent)
+{
+    Dwarf_Die outer, inner;
+    if (!dwarf_diecu(die, &outer, NULL, NULL))
+        return false;
+    for (int i = 0; i < DIE_MAX_DEPTH && child_towards(debug, &outer, die, &inner); i++) {
+        if (inner.addr == die->addr) {
+            *parent = outer;
+            return true;
+        }
+        outer = inner;
+    }
+    return false;
+}
+
+/* The DIE that stands where the source declared the thing. */
+static Dwarf_Die declaration_of(Dwarf_Die *die)
+{
+    Dwarf_Die found = *die;
+    for (int i = 0; i < DIE_MAX_REFERENCES; i++)
+        if (!die_reference(&found, DW_AT_abstract_origin, &found) &&
+            !die_reference(&found, DW_AT_specification, &found) &&
+            !die_reference(&found, DW_AT_signature, &found))
+            break;
+    return found;
+}
+
+static bool is_mangled(const char *name)
+{
+    return name && (text_starts_with(name, "_Z") || text_starts_with(name, "_R"));
+}
+
+static const char *unnamed_scope(Dwarf_Die *scope, const char *member)
+{
+    if (dwarf_tag(scope) == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    return text_starts_with(member, "operator()") ? "{lambda}" : "{unnamed type}";
+}
+
+/* `name` with the scopes round `die` before it. A type's name stops at the function that it is
+ * local to, as it does in the source. */
+static const char *qualify(struct debug_info *debug, Dwarf_Die *die, const char *name)
+{
+    int own_tag = dwarf_tag(die);
+    bool is_type = own_tag != DW_TAG_subprogram && own_tag != DW_TAG_variable;
+    Dwarf_Die scope = *die;
+    for (int i = 0; name && i < MAX_QUALIFIERS && debug_info_parent(debug, &scope, &scope); i++) {
+        int tag = dwarf_tag(&scope);
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_variant_part || tag == DW_TAG_variant)
+            continue;
+        bool is_function = tag == DW_TAG_subprogram;
+        if (is_function ? is_type : tag != DW_TAG_namespace && !die_is_class(&scope))
+            break;
+        const char *mangled = is_function ? die_linkage_name(&scope) : NULL;
+        scope = declaration_of(&scope);
+        const char *outer =
+            is_mangled(mangled) ? names_demangle(debug, mangled) : dwarf_diename(&scope);
+        if (strlen(name) > MAX_QUALIFIER_LENGTH)
+            break;
+        name =
+            arena_printf(debug->arena, "%s::%s", outer ? outer : unnamed_scope(&scope, name), name);
+        if (is_mangled(mangled))
+            break;
+    }
+    return name;
+}
+
+const char *debug_info_qualified_name(struct debug_info *debug, Dwarf_Die *die)
+{
+    const char *name = map_get(&debug->indexes->qualified_names, die_key(die));
+    if (name)
+        return name;
+    Dwarf_Die declaration = declaration_of(die);
+    name = dwarf_diename(die);
+    if (!name)
+        name = dwarf_diename(&declaration);
+    if (name && !die_is_c(&declaration))
+        name = qualify(debug, &declaration, name);
+    if (name)
+        map_put(&debug->indexes->qualified_names, debug->arena, die_key(die), (void *)name);
+    return name;
+}
+
+const char *names_demangle(struct debug_info *debug, const char *symbol)
+{
+    const char *name = map_get(&debug->indexes->function_names, (uintptr_t)symbol);
+    if (!name && (name = demangle_name(debug->arena, symbol)))
+        map_put(&debug->indexes->function_names, debug->arena, (uintptr_t)symbol, (void *)name);
+    return name;
+}
+
+/* Libraries define __libc_malloc and export it as malloc, which is all that a stripped copy has. */
+static bool is_public_alias(const char *symbol, const char *name)
+{
+    return name[0] == '_' && !text_starts_with(symbol, "__GI_");
+}
+
+const char *names_of_function(struct debug_info *debug, Dwarf_Die *die, const char *symbol,
+                              const char **linkage_name)
+{
+    /* gcc gives no linkage name to what is private to a unit. */
+    *linkage_name = die_linkage_name(die);
+    if (!*linkage_name && is_mangled(symbol))
+        *linkage_name = symbol;
+    if (is_mangled(*linkage_name))
+        return names_demangle(debug, *linkage_name);
+    const char *name = dwarf_diename(die);
+    if (symbol && (!name || !strcmp(symbol, name) || is_public_alias(symbol, name)))
+        return names_demangle(debug, symbol);
+    name = debug_info_qualified_name(debug, die);
+    return name ? name : *linkage_name;
+}

@@ -1,0 +1,46 @@
+/* The typed numbers on the stack of a DWARF expression, and their arithmetic. */
+#pragma once
+
+#include "dwarf/variable.h"
+
+typedef unsigned __int128 wide_bits;
+
+enum { NUMBER_MAX_SIZE = 16 };
+
+enum number_kind {
+    NUMBER_GENERIC, /* an address-sized integer, signed or not as the operation has it */
+    NUMBER_SIGNED,
+    NUMBER_UNSIGNED,
+    NUMBER_FLOAT,
+    NUMBER_OPAQUE, /* can be moved, but not computed with */
+};
+
+struct number_type {
+    uint8_t kind; /* enum number_kind */
+    uint8_t size; /* 1 to NUMBER_MAX_SIZE */
+};
+
+struct number {
+    wide_bits bits; /* zero above the type's size */
+    struct number_type type;
+};
+
+static inline struct number number_make(struct number_type type, wide_bits bits)
+{
+    return (struct number){bits & (~(wide_bits)0 >> (128 - 8 * type.size)), type};
+}
+
+static inline bool number_is_integer(const struct number *number)
+{
+    return number->type.kind < NUMBER_FLOAT;
+}
+
+struct number number_load(struct number_type type, const uint8_t *bytes, bool big_endian);
+void number_store(const struct number *number, uint8_t *bytes, bool big_endian);
+
+/* These replace their first number with the result, and fail if there is none. `opcode` is a
+ * DW_OP_*; a comparison gives a number of the `generic` type. */
+bool number_unary(uint8_t opcode, struct number *number);
+bool number_binary(uint8_t opcode, struct number *left, const struct number *right,
+                   struct number_type generic);
+bool number_convert(struct number *number, struct number_type type);
