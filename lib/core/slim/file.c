@@ -114,8 +114,8 @@ static void put_program_header(struct writer *writer, const struct header *heade
     put(writer, word, header->memory_size);
     if (word == 4)
         put(writer, 4, header->flags);
-    /* libdwfl rounds every load's address down to the alignment, but not its offset. */
-    put(writer, word, header->type == PT_NOTE ? 4 : 1);
+    /* libdwfl rounds a load's address down to this, or to a page if it is 1, but not its offset. */
+    put(writer, word, header->type == PT_NOTE ? 4 : GRANULE);
 }
 
 static bool flush(struct writer *writer)
@@ -151,9 +151,13 @@ bool slim_file_write(struct store *store, int fd, struct error *error)
         return error_set_no_memory(error);
 
     uint64_t offset = put_elf_header(&writer);
-    for (size_t i = 0; i < writer.headers.count; offset += writer.headers.items[i++].file_size)
+    put_program_header(&writer, &writer.headers.items[0], offset);
+    offset = roundup(offset + notes.size, GRANULE);
+    for (size_t i = 1; i < writer.headers.count; offset += writer.headers.items[i++].file_size)
         put_program_header(&writer, &writer.headers.items[i], offset);
+    static const uint8_t padding[GRANULE];
     output_bytes(&writer.out, notes.bytes, notes.size);
+    output_bytes(&writer.out, padding, -writer.out.size % GRANULE);
     if (!write_memory(&writer))
         return error_set_errno(error, "cannot write the slim core");
     return !store->arena->failed || error_set_no_memory(error);

@@ -1,5 +1,6 @@
 /* The memory that a slim core keeps because something points to it. There are no types to go by:
  * any word that is the address of dumped memory counts as a pointer. */
+#include "base/cursor.h"
 #include "core/slim/selection.h"
 
 #include <elf.h>
@@ -16,6 +17,8 @@ enum {
 /* How much of the budget may be spent once each kind of root has had its first turn, in eighths. */
 static const unsigned SHARES[ROOT_KINDS] = {2, 6, 7, 8};
 
+_Static_assert((int)ROOT_KINDS == (int)STORE_WALKS, "each kind of root has a walk of its own");
+
 /* An object is kept in pieces that double, each waiting its turn, so that one large array does not
  * crowd out many small objects. */
 struct visit {
@@ -27,6 +30,7 @@ struct visit {
 /* A breadth-first walk from one kind of root. */
 struct walk {
     struct store *store;
+    enum root_kind kind;
     ARRAY(struct visit) queue;
     size_t next;
     struct map seen;
@@ -54,17 +58,33 @@ static void add_pointer(struct walk *walk, uint64_t pointer, uint64_t following)
                      (struct visit){pointer, MIN(size, OBJECT_LIMIT), 0});
 }
 
-static void add_pointers_in(struct walk *walk, struct range range)
+static void add_pointers_in_line(struct walk *walk, uint64_t line, const uint8_t *bytes,
+                                 struct range own)
 {
     const struct memory *memory = &walk->store->memory;
-    uint64_t word = memory->word_size, at = range.start - range.start % word, value = 0;
-    for (bool more = memory_read_word(memory, at, &value); more && at < range.end && !is_full(walk);
-         at += word) {
-        uint64_t following = 0;
-        more = memory_read_word(memory, at + word, &following);
-        if (value >= STORE_PAGE && (value < range.start || value >= range.end))
-            add_pointer(walk, value, following);
-        value = following;
+    size_t word = memory->word_size;
+    for (size_t at = 0; at < STORE_LINE; at += word) {
+        uint64_t value = bytes_load(bytes + at, word, memory->big_endian), following = 0;
+        if (value < STORE_PAGE || (value >= own.start && value < own.end) ||
+            !dumped_segment_at(walk->store->core, value & walk->store->core->arch->address_mask))
+            continue;
+        memory_read_word(memory, line + at + word, &following);
+        add_pointer(walk, value, following);
+    }
+}
+
+/* Objects overlap, so each line is searched only once. */
+static void add_pointers_in(struct walk *walk, struct range range)
+{
+    for (uint64_t index = range.start / STORE_LINE;
+         range.start < range.end && index <= (range.end - 1) / STORE_LINE && !is_full(walk);
+         index++) {
+        uint64_t line = index * STORE_LINE, bit = UINT64_C(1) << (index % 64);
+        struct stored_page *page = store_page(walk->store, line);
+        if (!page || (page->searched[walk->kind] & bit))
+            continue;
+        page->searched[walk->kind] |= bit;
+        add_pointers_in_line(walk, line, page->bytes + line % STORE_PAGE, range);
     }
 }
 
@@ -119,7 +139,7 @@ void select_pointed_to(struct selection *selection, uint64_t budget)
     budget = MIN(budget, ~start);
     for (size_t kind = 0; kind < ROOT_KINDS; kind++) {
         const struct roots *roots = &selection->roots[kind];
-        walks[kind] = (struct walk){.store = &selection->store};
+        walks[kind] = (struct walk){.store = &selection->store, .kind = kind};
         for (size_t i = 0; i < roots->registers.count; i++)
             add_pointer(&walks[kind], roots->registers.items[i], 0);
         for (size_t i = 0; i < roots->ranges.count; i++)

@@ -52,6 +52,12 @@ static unsigned granule_bit(uint64_t address)
     return 1u << (address % STORE_PAGE / GRANULE);
 }
 
+struct stored_page *store_page(struct store *store, uint64_t address)
+{
+    struct stored_page *page = page_at(store, address);
+    return page && (page->known & granule_bit(address)) ? page : NULL;
+}
+
 static size_t read_stored(void *context, uint64_t address, void *out, size_t size)
 {
     struct store *store = context;
@@ -59,8 +65,8 @@ static size_t read_stored(void *context, uint64_t address, void *out, size_t siz
     size_t done = 0;
     while (done < size) {
         uint64_t at = address + done;
-        const struct stored_page *page = page_at(store, at);
-        if (!page || !(page->known & granule_bit(at)))
+        const struct stored_page *page = store_page(store, at);
+        if (!page)
             break;
         size_t piece = MIN(size - done, GRANULE - at % GRANULE);
         memcpy((uint8_t *)out + done, page->bytes + at % STORE_PAGE, piece);

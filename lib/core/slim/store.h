@@ -9,8 +9,12 @@
 
 enum { GRANULE = 256, STORE_PAGE = 4096, GRANULES_PER_PAGE = STORE_PAGE / GRANULE };
 
+/* Pointers are searched for line by line, by several walks. */
+enum { STORE_LINE = STORE_PAGE / 64, STORE_WALKS = 4 };
+
 struct stored_page {
-    uint16_t known, kept; /* a bit for each granule */
+    uint16_t known, kept;           /* a bit for each granule */
+    uint64_t searched[STORE_WALKS]; /* a bit for each line */
     uint8_t bytes[STORE_PAGE];
 };
 
@@ -58,6 +62,8 @@ size_t first_segment_after(const struct core *core, uint64_t address);
 
 void store_init(struct store *store, const struct core *core, const struct memory *source,
                 struct arena *arena);
+/* The page that has the bytes at `address`, or NULL if they are not known. */
+struct stored_page *store_page(struct store *store, uint64_t address);
 /* Keeps whatever can be read of the range. */
 void store_keep(struct store *store, struct range range);
 /* Keeps a C string of at most `limit` bytes. */
