@@ -3,6 +3,7 @@
 #include "backends/backends.h"
 #include "base/text.h"
 #include "core/loader.h"
+#include "core/slim/note.h"
 
 #include <elf.h>
 #include <sys/stat.h>
@@ -58,6 +59,7 @@ static bool load(struct loader *loader)
     if ((!has_notes && loader->not_a_process) || !find_arch(loader) || !has_notes ||
         !loader_attach_memory(loader))
         return false;
+    slim_note_restore_segments(core, loader->arena, loader->warnings);
     if (!core_auxv(core, AT_PAGESZ, &core->page_size) || core->page_size < SMALLEST_PAGE ||
         core->page_size > LARGEST_PAGE || !powerof2(core->page_size))
         core->page_size = SMALLEST_PAGE;

@@ -71,6 +71,9 @@ struct core *core_open(int fd, const char *name, struct arena *arena, struct war
 /* False, with the cause, if reading the file failed or it shrank after core_open. */
 bool core_check_reads(const struct core *core, struct error *error);
 
+/* From now on these bytes read as if they had not been dumped. A core has one such range. */
+void core_withhold(const struct core *core, uint64_t start, uint64_t end);
+
 const struct segment *core_segment_at(const struct core *core, uint64_t address);
 const struct mapping *core_mapping_at(const struct core *core, uint64_t address);
 /* An AT_* entry of the auxiliary vector. */

@@ -17,6 +17,7 @@ struct core_file {
     const char *name;
     int failure; /* the errno of the first failed read */
     bool shrank;
+    uint64_t withheld_start, withheld_end;
     struct line lines[LINE_COUNT];
     uint8_t bytes[LINE_COUNT][LINE_SIZE];
 };
@@ -61,6 +62,8 @@ static size_t read_memory(void *context, uint64_t address, void *out, size_t siz
 {
     const struct core *core = context;
     address &= core->arch->address_mask;
+    if (address < core->file->withheld_end)
+        size = MIN(size, core->file->withheld_start - MIN(address, core->file->withheld_start));
     size_t done = 0;
     while (done < size) {
         size_t piece = read_piece(core, address + done, (uint8_t *)out + done, size - done);
@@ -81,6 +84,12 @@ bool loader_attach_memory(struct loader *loader)
     core->memory.read = read_memory;
     core->memory.context = core;
     return true;
+}
+
+void core_withhold(const struct core *core, uint64_t start, uint64_t end)
+{
+    core->file->withheld_start = start;
+    core->file->withheld_end = start < end ? end : 0;
 }
 
 bool core_check_reads(const struct core *core, struct error *error)
