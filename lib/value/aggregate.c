@@ -16,7 +16,7 @@ static enum value_status enter_virtual_base(struct reading *reading,
         if (status != VALUE_OK)
             return status;
     }
-    *view = view_of_memory(reading, address, 0);
+    *view = view_of_address(reading, address);
     return VALUE_OK;
 }
 

@@ -152,11 +152,10 @@ static void follow(struct reading *reading, const struct item *item, struct view
 static void read_any_pointer(struct reading *reading, const struct item *item, bool owning,
                              struct value *out)
 {
-    static const struct object all_memory = {.in_memory = true};
     uint64_t address;
     struct view view;
     if (read_word(reading, item->view, &address)) {
-        view = (struct view){&all_memory, address & reading->debug->arch->address_mask};
+        view = view_of_address(reading, address);
         if (describe_address(reading, address, out) && type_target(reading->types, item->type))
             follow(reading, item, view, owning, out);
     } else if ((out->status = implicit_target(reading, item->view, &view)) == VALUE_OK) {

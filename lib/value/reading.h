@@ -94,6 +94,7 @@ static inline bool view_holds(struct view view, uint64_t size)
     return view.offset <= view.object->size && size <= view.object->size - view.offset;
 }
 
+struct view view_of_address(const struct reading *reading, uint64_t address);
 /* Memory at `address`, with the `size` bytes that are about to be used fetched in one read. */
 struct view view_of_memory(struct reading *reading, uint64_t address, uint64_t size);
 /* The same place, with `size` bytes fetched if it is in memory. */

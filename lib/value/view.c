@@ -5,6 +5,12 @@
 /* More than this is fetched piece by piece, as a limit will probably cut most of it. */
 enum { FETCH_LIMIT = 2048 };
 
+struct view view_of_address(const struct reading *reading, uint64_t address)
+{
+    static const struct object all_memory = {.in_memory = true};
+    return (struct view){&all_memory, address & reading->debug->arch->address_mask};
+}
+
 struct view view_of_memory(struct reading *reading, uint64_t address, uint64_t size)
 {
     static const struct object nothing = {.unknown_status = VALUE_UNAVAILABLE};
@@ -115,7 +121,7 @@ bool view_number(struct reading *reading, struct view view, const struct field *
 {
     uint8_t bytes[INTEGER_MAX_SIZE];
     size_t size = field->type->size;
-    if (!size || size > 8 || field->misplaced)
+    if (!size || size > 8 || field->misplaced || field->type->kind == TYPE_STRUCT)
         return false;
     if (field->bit_size ? !view_bit_field(reading, view, field, bytes)
                         : view_copy(reading, view_at(view, field->offset), bytes, size) != size)

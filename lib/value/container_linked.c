@@ -1,0 +1,259 @@
+/* Containers of nodes: trees, hash tables and lists. A walk ends at the first link that is wrong,
+ * and visits no node twice. */
+#include "base/text.h"
+#include "value/container.h"
+#include "value/die.h"
+
+/* Parts of the container, then of a node. In a tree NEXT is the right child and BACK the parent. */
+enum { LENGTH, FIRST, SENTINEL, LOAD_FACTOR = SENTINEL, VALUE, NEXT, BACK, LEFT };
+enum { TREE_DEPTH_LIMIT = 128, NODE_SEARCH_STEPS = 200, CHAIN_CHECK_LENGTH = 32 };
+
+static bool link_of(struct reading *reading, const struct item *item, uint64_t node, unsigned part,
+                    uint64_t *out)
+{
+    return view_number(reading, view_of_address(reading, node), &item->type->container->parts[part],
+                       out);
+}
+
+static bool links_back(struct reading *reading, const struct item *item, uint64_t node,
+                       uint64_t expected)
+{
+    uint64_t back;
+    return link_of(reading, item, node, BACK, &back) &&
+           !((back ^ expected) & reading->debug->arch->address_mask);
+}
+
+static uint64_t sentinel_of(const struct item *item)
+{
+    return view_address(item->view) + item->type->container->parts[SENTINEL].offset;
+}
+
+/* The walkers store up to `count` nodes, and return how many. */
+static size_t walk_tree(struct reading *reading, const struct item *item, uint64_t node,
+                        uint64_t *nodes, size_t count)
+{
+    uint64_t path[TREE_DEPTH_LIMIT], parent = sentinel_of(item), left;
+    size_t found = 0, depth = 0;
+    while (found < count) {
+        for (; node; parent = path[depth++] = node, node = left) {
+            if (depth == TREE_DEPTH_LIMIT || node == sentinel_of(item) ||
+                !links_back(reading, item, node, parent) ||
+                !link_of(reading, item, node, LEFT, &left))
+                return found;
+        }
+        if (!depth)
+            break;
+        parent = nodes[found++] = path[--depth];
+        if (!link_of(reading, item, parent, NEXT, &node) ||
+            !link_of(reading, item, parent, LEFT, &left) || (node && node == left))
+            break;
+    }
+    return found;
+}
+
+static size_t walk_list(struct reading *reading, const struct item *item, uint64_t node,
+                        uint64_t *nodes, size_t count)
+{
+    size_t found = 0;
+    for (uint64_t previous = sentinel_of(item);
+         found < count && node != sentinel_of(item) && links_back(reading, item, node, previous);) {
+        previous = nodes[found++] = node;
+        if (!link_of(reading, item, previous, NEXT, &node))
+            break;
+    }
+    return found;
+}
+
+static size_t walk_chain(struct reading *reading, const struct item *item, uint64_t node,
+                         uint64_t *nodes, size_t count)
+{
+    size_t found = 0, period = 1;
+    for (uint64_t next; found < count && node && link_of(reading, item, node, NEXT, &next);) {
+        nodes[found++] = node;
+        node = next;
+    }
+    /* If any node came twice, then so did the last. */
+    while (period < found && nodes[found - 1 - period] != nodes[found - 1])
+        period++;
+    for (size_t i = period; i < found; i++) {
+        if (nodes[i] == nodes[i - period])
+            return i;
+    }
+    return found;
+}
+
+static void expand_nodes(struct reading *reading, const struct job *job)
+{
+    const struct field *parts = job->item.type->container->parts;
+    size_t count = sequence_add_children(reading, job);
+    uint64_t first, *nodes = arena_alloc(reading->scratch, count, sizeof *nodes);
+    if (!nodes || !container_number(reading, &job->item, FIRST, &first))
+        count = 0;
+    else if (parts[LEFT].type)
+        count = walk_tree(reading, &job->item, first, nodes, count);
+    else if (parts[BACK].type)
+        count = walk_list(reading, &job->item, first, nodes, count);
+    else
+        count = walk_chain(reading, &job->item, first, nodes, count);
+    job->value->child_count = count;
+    job->value->truncated = count < job->value->length;
+    for (size_t i = 0; i < count; i++)
+        sequence_read_child(
+            reading, job, i,
+            view_of_memory(reading, nodes[i] + parts[VALUE].offset, job->child->type->size));
+}
+
+static bool is_undumped(struct reading *reading, uint64_t address)
+{
+    return view_status(reading, view_of_address(reading, address), 1) != VALUE_OK &&
+           reading_is_mapped(reading, address);
+}
+
+/* A tree or a list, whose first node leads back to the container. */
+static bool read_anchored(struct reading *reading, const struct item *item, struct value *out)
+{
+    uint64_t length, first;
+    if (!item->view.object->in_memory || !container_number(reading, item, LENGTH, &length) ||
+        !container_number(reading, item, FIRST, &first))
+        return false;
+    bool is_tree = item->type->container->parts[LEFT].type;
+    bool empty = view_address(view_of_address(reading, first)) == (is_tree ? 0 : sentinel_of(item));
+    if (empty != !length || (length && !links_back(reading, item, first, sentinel_of(item)) &&
+                             !is_undumped(reading, first)))
+        return false;
+    container_start(reading, item, expand_nodes, first, length, out);
+    return true;
+}
+
+/* Nothing leads back to a hash table, so its load factor and its first nodes vouch for it. */
+static bool read_hash_table(struct reading *reading, const struct item *item, struct value *out)
+{
+    enum { FLOAT_HUNDREDTH = 0x3c23d70a, FLOAT_THOUSAND = 0x447a0000 };
+    uint64_t length, first, load_factor, nodes[CHAIN_CHECK_LENGTH];
+    if (!container_number(reading, item, LENGTH, &length) ||
+        !container_number(reading, item, FIRST, &first) ||
+        !container_number(reading, item, LOAD_FACTOR, &load_factor) ||
+        load_factor < FLOAT_HUNDREDTH || load_factor > FLOAT_THOUSAND || !first != !length)
+        return false;
+    size_t found = walk_chain(reading, item, first, nodes, CHAIN_CHECK_LENGTH);
+    uint64_t next = first;
+    if (found)
+        link_of(reading, item, nodes[found - 1], NEXT, &next);
+    if (found != MIN(length, CHAIN_CHECK_LENGTH) && (found > length || !is_undumped(reading, next)))
+        return false;
+    container_start(reading, item, expand_nodes, first, length, out);
+    return true;
+}
+
+/* Whether a class has a name that is reserved for the library, or is an allocator. */
+static bool is_plumbing(const char *name)
+{
+    const char *allocator = strcasestr(name, "alloc");
+    return (name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'))) ||
+           (allocator && allocator < strchrnul(name, '<'));
+}
+
+/* The node type is an argument of the allocator, somewhere among the library's own bases and
+ * members. The search keeps out of other types, which may hold other containers. */
+static struct type *find_node(struct types *types, struct type *type, const char *node_name,
+                              unsigned *steps)
+{
+    FOR_EACH_CHILD (child, &type->die) {
+        int tag = dwarf_tag(&child);
+        if (tag != DW_TAG_inheritance && tag != DW_TAG_member &&
+            tag != DW_TAG_template_type_parameter)
+            continue;
+        Dwarf_Die inner_die = die_type(&child);
+        struct type *inner = type_of(types, &inner_die), *found;
+        const char *name = inner->kind == TYPE_STRUCT ? die_name(&inner->die) : "";
+        if (is_instance_of(name, node_name))
+            return inner;
+        if (!is_plumbing(name) || !*steps)
+            continue;
+        --*steps;
+        if ((found = find_node(types, inner, node_name, steps)))
+            return found;
+    }
+    return NULL;
+}
+
+/* An entry of a map has the children "key" and "value". */
+static bool make_entry(struct types *types, struct field *element)
+{
+    struct field key, value;
+    struct type *entry = container_make_type(types, TYPE_STRUCT, element->type->size);
+    if (!type_find(types, element->type, "first|__cc.first", &key) ||
+        !type_find(types, element->type, "second|__cc.second", &value))
+        return false;
+    element->type = entry;
+    element->type_die = (Dwarf_Die){0};
+    return container_add_field(types, entry, "key", key) &&
+           container_add_field(types, entry, "value", value);
+}
+
+static bool prepare_nodes(struct types *types, struct type *type, struct container *container,
+                          const char *gnu_name, const char *llvm_name, const char *const links[3])
+{
+    unsigned steps = NODE_SEARCH_STEPS;
+    bool is_gnu = text_starts_with(container->parts[FIRST].name, "_M_");
+    struct type *node = find_node(types, type, is_gnu ? gnu_name : llvm_name, &steps);
+    Dwarf_Die element;
+    if (!node || !type_argument(node, 0, &element) ||
+        !type_find(types, node, "_M_storage|_M_value_field|__value", &container->parts[VALUE]))
+        return false;
+    for (unsigned i = 0; i < 3 && links[i]; i++) {
+        if (!type_find(types, node, links[i], &container->parts[NEXT + i]))
+            return false;
+    }
+    if (!(container->element = field_create(types, NULL, &element)))
+        return false;
+    field_type(types, container->element);
+    return container->shape != SHAPE_MAP || make_entry(types, container->element);
+}
+
+static bool prepare_tree(struct types *types, struct type *type, struct container *container)
+{
+    static const char *const links[3] = {"_M_right|__right", "_M_parent|__parent",
+                                         "_M_left|__left"};
+    return prepare_nodes(types, type, container, "_Rb_tree_node", "__tree_node", links);
+}
+
+static bool prepare_hash_table(struct types *types, struct type *type, struct container *container)
+{
+    static const char *const links[3] = {"_M_nxt|__next"};
+    return prepare_nodes(types, type, container, "_Hash_node", "__hash_node", links);
+}
+
+static bool prepare_list(struct types *types, struct type *type, struct container *container)
+{
+    static const char *const links[3] = {"_M_next|__next", "_M_prev|__prev"};
+    return prepare_nodes(types, type, container, "_List_node", "__list_node", links);
+}
+
+/* clang-format off */
+#define TREE(name, shape) \
+    {"std::", name, shape, read_anchored, prepare_tree, \
+     {"_M_t._M_impl._M_node_count|__tree.__pair3.__value|__tree.__size", \
+      "_M_t._M_impl._M_header._M_parent|__tree.__pair1.__value.__left|__tree.__end_node.__left", \
+      "_M_t._M_impl._M_header|__tree.__pair1.__value|__tree.__end_node"}}
+#define HASH_TABLE(name, shape) \
+    {"std::", name, shape, read_hash_table, prepare_hash_table, \
+     {"_M_h._M_element_count|__table.__p2.__value|__table.__size", \
+      "_M_h._M_before_begin._M_nxt|__table.__p1.__value.__next|__table.__first_node.__next", \
+      "_M_h._M_rehash_policy._M_max_load_factor|__table.__p3.__value|__table.__max_load_factor"}}
+
+const struct recipe linked_recipes[] = {
+    TREE("map", SHAPE_MAP),
+    TREE("multimap", SHAPE_MAP),
+    TREE("set", SHAPE_SEQUENCE),
+    TREE("multiset", SHAPE_SEQUENCE),
+    HASH_TABLE("unordered_map", SHAPE_MAP),
+    HASH_TABLE("unordered_multimap", SHAPE_MAP),
+    HASH_TABLE("unordered_set", SHAPE_SEQUENCE),
+    HASH_TABLE("unordered_multiset", SHAPE_SEQUENCE),
+    {"std::", "list", SHAPE_SEQUENCE, read_anchored, prepare_list,
+     {"_M_impl._M_node._M_size|__size_alloc.__value|__size", "_M_impl._M_node._M_next|__end.__next",
+      "_M_impl._M_node|__end"}},
+    {0},
+};
+/* clang-format on */
