@@ -16,7 +16,7 @@ static bool show_terminated(struct reading *reading, const struct item *item, st
                             uint64_t length, struct value *out)
 {
     size_t size = unit_size(item);
-    uint8_t last[4];
+    uint8_t last[8];
     if (data.object->in_memory &&
         (length == UINT64_MAX ||
          !container_block_exists(reading, view_address(data), length + 1, size)))

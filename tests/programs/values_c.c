@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 #define NOINLINE __attribute__((noinline))
-#define KEEP(object) __asm__ volatile("" : : "r"(&(object)) : "memory")
+#define KEEP(object) __extension__({ __asm__ volatile("" : : "r"(&(object)) : "memory"); })
 
 enum colour { RED, GREEN, BLUE };
 enum access { READ = 1, WRITE = 2, EXECUTE = 8 };
