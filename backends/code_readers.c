@@ -25,8 +25,8 @@
                                     const struct function_code *function, uint64_t pc,             \
                                     bool in_call, void *scratch, struct frame_layout *out)         \
     {                                                                                              \
-        struct graph *graph = prologue_analyze(&name##_instructions, memory, function, scratch);   \
-        return graph && prologue_layout_at(graph, pc, in_call, out);                               \
+        return prologue_frame_layout(&name##_instructions, memory, function, pc, in_call, scratch, \
+                                     out);                                                         \
     }                                                                                              \
     static bool name##_describe(const struct memory *memory, const struct registers *registers,    \
                                 struct instruction_effect *out)                                    \

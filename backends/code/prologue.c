@@ -263,7 +263,7 @@ struct graph *prologue_analyze(const struct instruction_set *set, const struct m
     return graph->failed ? NULL : graph;
 }
 
-bool prologue_layout_at(struct graph *graph, uint64_t pc, bool in_call, struct frame_layout *out)
+bool prologue_state_at(struct graph *graph, uint64_t pc, bool in_call, struct slot_state *state)
 {
     int32_t inside = graph_position(graph, pc - in_call);
     if (inside == NO_POSITION)
@@ -272,11 +272,19 @@ bool prologue_layout_at(struct graph *graph, uint64_t pc, bool in_call, struct f
     while (!graph_block_at(graph, start))
         start--;
     const struct block *block = graph_block_at(graph, start);
-    struct slot_state state[STATE_MAX_SLOTS];
     struct instruction last;
     graph->budget = graph->size;
     return block->state && (start < graph->body_size) == (inside < graph->body_size) &&
            replay(graph, block, inside + in_call, state, &last) == inside + in_call &&
-           (in_call ? last.flow == FLOW_CALL : last.flow == FLOW_NEXT || last.conditional) &&
-           frame_state_layout(graph->set, state, graph->sp_varies, out);
+           (in_call ? last.flow == FLOW_CALL : last.flow == FLOW_NEXT || last.conditional);
+}
+
+bool prologue_frame_layout(const struct instruction_set *set, const struct memory *memory,
+                           const struct function_code *function, uint64_t pc, bool in_call,
+                           void *scratch, struct frame_layout *out)
+{
+    struct graph *graph = prologue_analyze(set, memory, function, scratch);
+    struct slot_state state[STATE_MAX_SLOTS];
+    return graph && prologue_state_at(graph, pc, in_call, state) &&
+           frame_state_layout(set, state, graph->sp_varies, out);
 }
