@@ -12,7 +12,7 @@ static void warn_unusable(struct module *module, const struct elf_file *file, co
 
 bool module_expand(struct module *module, struct elf_file *file)
 {
-    if (expand_sections(file, module->files->set->options.cache_directory))
+    if (expand_sections(file, &module->files->set->cache))
         return true;
     warn_unusable(module, file,
                   errno == ENOMEM ? "there is not enough memory to decompress it"

@@ -211,17 +211,23 @@ bool elf_file_is_for(const struct elf_file *file, const struct arch *arch)
            header.e_ident[EI_DATA] == (arch->big_endian ? ELFDATA2MSB : ELFDATA2LSB);
 }
 
-struct bytes elf_file_section(const struct elf_file *file, const char *name)
+struct bytes elf_file_next_section(const struct elf_file *file, const char *name,
+                                   Elf_Scn **position)
 {
     const char *wanted_part = dwarf_part(name);
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
+    while ((*position = elf_nextscn(file->elf, *position)) && gelf_getshdr(*position, &header)) {
         const char *found = section_name(file->elf, &header), *part = dwarf_part(found);
         if (wanted_part && part ? strcmp(part, wanted_part) == 0 : strcmp(found, name) == 0)
             return contents(file, &header);
     }
     return (struct bytes){0};
+}
+
+struct bytes elf_file_section(const struct elf_file *file, const char *name)
+{
+    Elf_Scn *position = NULL;
+    return elf_file_next_section(file, name, &position);
 }
 
 #define CALLBACK_PARAMETERS Dwfl_Module *handle, void **file, const char *name, Dwarf_Addr base

@@ -59,3 +59,6 @@ bool elf_file_is_for(const struct elf_file *file, const struct arch *arch);
 Dwfl_Module *elf_file_handle(struct elf_file *file);
 /* Empty if there is no such section. ".debug_x" also finds ".zdebug_x". */
 struct bytes elf_file_section(const struct elf_file *file, const char *name);
+/* The next one of that name after `position`, which is NULL at the start and again at the end. */
+struct bytes elf_file_next_section(const struct elf_file *file, const char *name,
+                                   Elf_Scn **position);

@@ -79,14 +79,18 @@ static void reveal(const struct elf_file *file, const struct packed_section *sec
     gelf_update_shdr(section->section, &header);
 }
 
-bool expand_sections(struct elf_file *file, const char *cache_directory)
+bool expand_sections(struct elf_file *file, struct cache *cache)
 {
-    (void)cache_directory;
     if (file->expanded || !file->packed.count)
         return true;
     errno = ENOMEM;
-    if (!file->room || !inflate_all(file))
+    if (!file->room)
         return false;
+    if (!cache_load(cache, file)) {
+        if (!inflate_all(file))
+            return false;
+        cache_store(cache, file);
+    }
     for (size_t i = 0; i < file->packed.count; i++)
         reveal(file, &file->packed.items[i]);
     file->expanded = true;

@@ -2,8 +2,8 @@
  * before 0.189. */
 #pragma once
 
-#include "module/elf_file.h"
+#include "module/cache.h"
 
-/* Makes the compressed sections ordinary ones, once. `cache_directory` may be NULL. On failure
+/* Makes the compressed sections ordinary ones, once. On failure
  * they all stay hidden, and errno is ENOMEM or, for damaged data, EBADMSG. */
-bool expand_sections(struct elf_file *file, const char *cache_directory);
+bool expand_sections(struct elf_file *file, struct cache *cache);

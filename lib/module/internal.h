@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/link_map.h"
-#include "module/elf_file.h"
+#include "module/cache.h"
 #include "module/module.h"
 
 /* A stretch of the address space that belongs to a module. */
@@ -26,6 +26,7 @@ struct module_set {
 
     struct link_map link_map;
     bool link_map_read;
+    struct cache cache;
     struct map warning_counts;
     struct debuginfod *debuginfod;
     struct thread_storage *thread_storage;
@@ -43,7 +44,7 @@ struct module_files {
     struct elf_file *debug; /* the separate debug file */
     struct elf_file *alt;   /* the dwz file that its DWARF shares with others */
     struct elf_file *package;
-    bool debug_searched, dwarf_loaded, package_searched;
+    bool debug_searched, dwarf_loaded;
     Dwarf *dwarf;
     struct map split_units;
     struct symbol_index *symbols;

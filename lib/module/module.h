@@ -50,7 +50,7 @@ struct module_options {
     const char *sysroot;
     const char *core_directory; /* searched for files that were copied beside the core */
     const char *cache_directory;
-    const char *debuginfod_urls;
+    const char *debuginfod_urls; /* reaches libdebuginfod through the process's environment */
     const char *const *debug_directories; /* searched before /usr/lib/debug */
     size_t debug_directory_count;
     /* If set, the only way to a module's file: no path from the core is opened. Returns a

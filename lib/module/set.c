@@ -34,6 +34,7 @@ static struct module_set *create(const struct arch *arch, const struct module_op
         .arena = arena,
         .warnings = warnings,
         .root = FILE_NO_ROOT,
+        .cache = {.directory = options->cache_directory},
         .memory = {module_set_read, set, arch->word_size, arch->big_endian},
     };
     if (options->sysroot)

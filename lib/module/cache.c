@@ -1,0 +1,185 @@
+#include "module/cache.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    /* Also covers which sections elf_file.c keeps, and how it arranges them. */
+    FORMAT_VERSION = 1,
+    SMALLEST_CHARGE = 256 << 10, /* so that the size limit bounds the number of entries too */
+    TRIM_INTERVAL = 64 << 20,
+    ABANDONED_AFTER_SECONDS = 3600,
+    CHUNK_SIZE = 128 << 10,
+};
+static const uint64_t SIZE_LIMIT = 2ULL << 30;
+static const char ENTRY_SUFFIX[] = ".sections", DRAFT_PREFIX[] = ".corewalk-draft-";
+
+/* Follows the data. A build ID alone is not enough: stripping, dwz and damage all leave it be. */
+struct trailer {
+    char magic[8];
+    uint64_t version, data_size;
+    uint64_t source_size, source_inode, source_times[4];
+    uint64_t checksum;
+};
+
+static struct trailer trailer_for(const struct elf_file *file, uint32_t checksum)
+{
+    const struct stat *source = &file->status;
+    return (struct trailer){
+        .magic = {'c', 'o', 'r', 'e', 'w', 'a', 'l', 'k'},
+        .version = FORMAT_VERSION,
+        .data_size = file->room_size,
+        .source_size = source->st_size,
+        .source_inode = source->st_ino,
+        .source_times = {source->st_mtim.tv_sec, source->st_mtim.tv_nsec, source->st_ctim.tv_sec,
+                         source->st_ctim.tv_nsec},
+        .checksum = checksum,
+    };
+}
+
+static bool entry_path(const struct cache *cache, const struct elf_file *file, char path[PATH_MAX])
+{
+    struct build_id id = file->layout.build_id;
+    if (!cache->directory || !id.size || !file->room_size || !file->status.st_size)
+        return false;
+    char name[2 * BUILD_ID_MAX_SIZE + 1];
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(name + 2 * i, 3, "%02x", id.bytes[i]);
+    return snprintf(path, PATH_MAX, "%s/%s%s", cache->directory, name, ENTRY_SUFFIX) < PATH_MAX;
+}
+
+/* Read rather than mapped, so that checking an entry does not make it resident. */
+static bool has_checksum(int fd, uint64_t size, uint64_t expected)
+{
+    uint8_t *chunk = malloc(CHUNK_SIZE);
+    uint32_t checksum = 0;
+    uint64_t done = 0;
+    for (ssize_t count; chunk && done < size &&
+                        (count = file_read_at(fd, done, chunk, MIN(size - done, CHUNK_SIZE))) > 0;
+         done += count)
+        checksum = libdeflate_crc32(checksum, chunk, count);
+    free(chunk);
+    return done == size && checksum == expected;
+}
+
+bool cache_load(const struct cache *cache, struct elf_file *file)
+{
+    char path[PATH_MAX];
+    if (!entry_path(cache, file, path))
+        return false;
+    CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, path);
+    struct stat status;
+    struct trailer found;
+    if (fd < 0 || fstat(fd, &status) != 0 || status.st_uid != geteuid() ||
+        status.st_mode & (S_IWGRP | S_IWOTH) ||
+        (uint64_t)status.st_size != file->room_size + sizeof found ||
+        file_read_at(fd, file->room_size, &found, sizeof found) != sizeof found)
+        return false;
+    struct trailer wanted = trailer_for(file, found.checksum);
+    if (memcmp(&found, &wanted, sizeof found) != 0 ||
+        !has_checksum(fd, file->room_size, found.checksum))
+        return false;
+    futimens(fd, NULL); /* the least recently used entries go first */
+    return mmap(file->room, file->room_size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
+}
+
+struct entry {
+    uint64_t last_used, charge;
+    const char *name;
+};
+
+/* The directory may be the user's own, with other files in it. */
+static bool is_entry_name(const char *name)
+{
+    size_t digits = strspn(name, "0123456789abcdef");
+    return digits && strcmp(name + digits, ENTRY_SUFFIX) == 0;
+}
+
+/* Makes space for `needed` bytes, and removes what killed runs have left. */
+static void trim(const char *path, uint64_t needed)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return;
+    struct arena arena = {0};
+    ARRAY(struct entry) entries = {0};
+    uint64_t total = needed;
+    struct stat status;
+    for (const struct dirent *item; (item = readdir(directory));) {
+        bool is_draft = text_starts_with(item->d_name, DRAFT_PREFIX);
+        if ((!is_draft && !is_entry_name(item->d_name)) ||
+            fstatat(dirfd(directory), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        struct entry entry = {status.st_mtime, MAX(status.st_size, SMALLEST_CHARGE),
+                              arena_strdup(&arena, item->d_name)};
+        if (is_draft && status.st_mtime < time(NULL) - ABANDONED_AFTER_SECONDS)
+            unlinkat(dirfd(directory), item->d_name, 0);
+        else if (entry.name && ARRAY_PUSH(&arena, &entries, entry))
+            total += entry.charge;
+    }
+    array_sort_by_key(entries.items, entries.count, sizeof *entries.items);
+    for (size_t i = 0; i < entries.count && total > SIZE_LIMIT; i++) {
+        unlinkat(dirfd(directory), entries.items[i].name, 0);
+        total -= entries.items[i].charge;
+    }
+    arena_destroy(&arena);
+    closedir(directory);
+}
+
+static void make_directories_of(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+/* A cache must not fill the disk, and going past RLIMIT_FSIZE is a fatal signal. */
+static bool can_afford(const char *directory, uint64_t size)
+{
+    struct statvfs disk;
+    struct rlimit limit;
+    return size <= SIZE_LIMIT - TRIM_INTERVAL && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           size <= limit.rlim_cur && statvfs(directory, &disk) == 0 &&
+           size <= (uint64_t)disk.f_bavail * disk.f_frsize / 4;
+}
+
+void cache_store(struct cache *cache, const struct elf_file *file)
+{
+    char path[PATH_MAX], draft[PATH_MAX];
+    if (!entry_path(cache, file, path) ||
+        snprintf(draft, sizeof draft, "%s/%sXXXXXX", cache->directory, DRAFT_PREFIX) >= PATH_MAX)
+        return;
+    make_directories_of(path);
+    uint64_t size = file->room_size + sizeof(struct trailer);
+    if (!can_afford(cache->directory, size))
+        return;
+    cache->added_since_trim += MAX(size, SMALLEST_CHARGE);
+    if (!cache->trimmed || cache->added_since_trim > TRIM_INTERVAL) {
+        trim(cache->directory, size + TRIM_INTERVAL);
+        *cache = (struct cache){.directory = cache->directory, .trimmed = true};
+    }
+    /* Entries appear whole and never change. After a power cut the checksum stands in for fsync. */
+    CLOSED_AT_EXIT int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct trailer trailer = trailer_for(file, libdeflate_crc32(0, file->room, file->room_size));
+    if (!file_write(fd, file->room, file->room_size) || !file_write(fd, &trailer, sizeof trailer) ||
+        rename(draft, path) != 0)
+        unlink(draft);
+}
