@@ -1,20 +1,14 @@
 /* corewalk report: analyze a core, through the public interface like any other user of it. */
 #include "report/report.h"
-#include "base/cursor.h"
 #include "base/file.h"
 #include "cmd/corewalk/terminal.h"
 #include "corewalk.h"
 
-#include <elf.h>
-
 /* For gdb's order of operands, the executable first. */
 static bool is_program(const char *path)
 {
-    uint8_t header[EI_NIDENT + 2];
     CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, path);
-    return fd >= 0 && file_read(fd, header, sizeof header) == sizeof header &&
-           memcmp(header, ELFMAG, SELFMAG) == 0 &&
-           bytes_load(header + EI_NIDENT, 2, header[EI_DATA] == ELFDATA2MSB) != ET_CORE;
+    return fd >= 0 && core_is_program(fd);
 }
 
 static bool analyze(corewalk *analysis, const struct invocation *invocation)

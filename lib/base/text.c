@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 static const char HEX_DIGITS[] = "0123456789abcdef";
 
@@ -147,6 +148,16 @@ const char *text_size(struct arena *arena, uint64_t bytes)
                             "KMGTPE"[unit - 1])
              : arena_printf(arena, "%" PRIu64 " byte%s", bytes, bytes == 1 ? "" : "s");
     return text ? text : "";
+}
+
+const char *text_time(struct arena *arena, int64_t seconds)
+{
+    char text[32];
+    struct tm parts;
+    time_t time = seconds;
+    if (!gmtime_r(&time, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
+        return NULL;
+    return arena_strdup(arena, text);
 }
 
 const char *text_hex_bytes(struct arena *arena, const uint8_t *bytes, size_t size)

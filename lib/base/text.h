@@ -23,6 +23,8 @@ char *text_put_signed(char *out, int64_t number);
 
 /* "512 bytes", "1.5 MiB". Never NULL. */
 const char *text_size(struct arena *arena, uint64_t bytes);
+/* As in RFC 3339, in UTC. NULL if it is no calendar time. */
+const char *text_time(struct arena *arena, int64_t seconds);
 /* Two lower-case digits a byte, as build IDs are written. */
 const char *text_hex_bytes(struct arena *arena, const uint8_t *bytes, size_t size);
 

@@ -68,6 +68,9 @@ struct core {
 struct core *core_open(int fd, const char *name, struct arena *arena, struct warnings *warnings,
                        struct error *error);
 
+/* Whether the file is ELF but no core: an executable, a library or an object. */
+bool core_is_program(int fd);
+
 /* False, with the cause, if reading the file failed or it shrank after core_open. */
 bool core_check_reads(const struct core *core, struct error *error);
 

@@ -1,4 +1,5 @@
 /* Names the files that people mistake for a core, and says what to do with each. */
+#include "base/file.h"
 #include "core/loader.h"
 
 #include <elf.h>
@@ -33,6 +34,19 @@ static bool refuse(struct loader *loader, const char *verdict)
     return error_set(loader->error, ERROR_FORMAT, "%s is %s", loader->name, verdict);
 }
 
+static unsigned type_of(const uint8_t *header)
+{
+    return bytes_load(header + offsetof(Elf64_Ehdr, e_type), 2, header[EI_DATA] == ELFDATA2MSB);
+}
+
+bool core_is_program(int fd)
+{
+    uint8_t header[sizeof(Elf32_Ehdr)];
+    return file_read_at(fd, 0, header, sizeof header) == sizeof header &&
+           memcmp(header, ELFMAG, SELFMAG) == 0 && type_of(header) >= ET_REL &&
+           type_of(header) <= ET_DYN;
+}
+
 static bool identify_elf(struct loader *loader, const uint8_t *bytes, size_t size)
 {
     if (size < (bytes[EI_CLASS] == ELFCLASS64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr)))
@@ -41,7 +55,7 @@ static bool identify_elf(struct loader *loader, const uint8_t *bytes, size_t siz
     if ((bytes[EI_CLASS] != ELFCLASS32 && bytes[EI_CLASS] != ELFCLASS64) ||
         (bytes[EI_DATA] != ELFDATA2LSB && bytes[EI_DATA] != ELFDATA2MSB))
         return refuse(loader, "damaged: its ELF header has no valid class or byte order");
-    switch (bytes_load(bytes + offsetof(Elf64_Ehdr, e_type), 2, bytes[EI_DATA] == ELFDATA2MSB)) {
+    switch (type_of(bytes)) {
     case ET_CORE:
         return true;
     case ET_EXEC:

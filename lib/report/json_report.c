@@ -27,7 +27,7 @@ static void write_context(const struct writer *writer, struct json_stream *json)
     const struct crash_context *context = writer->context;
     json_stream_open(json, "context", '{');
     json_stream_string(json, "id", context->id);
-    json_stream_string(json, "time", writer_time(writer));
+    json_stream_string(json, "time", text_time(writer->arena, context->time));
     json_stream_string(json, "host", context->host);
     json_stream_number(json, "uid", context->uid);
     json_stream_string(json, "cgroup", context->cgroup);

@@ -2,8 +2,6 @@
 
 #include "report/writers.h"
 
-#include <time.h>
-
 bool writer_shows_variables(const struct writer *writer, const struct stack *stack)
 {
     return writer->options->locals == LOCALS_ALL ||
@@ -16,16 +14,6 @@ struct fold_walk writer_start_walk(const struct writer *writer, const struct sta
     if (writer->options->fold)
         walk.folds = folds_find(stack, writer->arena);
     return walk;
-}
-
-const char *writer_time(const struct writer *writer)
-{
-    char text[32];
-    struct tm parts;
-    time_t time = writer->context->time;
-    if (!gmtime_r(&time, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
-        return NULL;
-    return arena_strdup(writer->arena, text);
 }
 
 const char *writer_executable(const struct writer *writer)

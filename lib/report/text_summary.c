@@ -1,5 +1,6 @@
 #include "report/text_summary.h"
 
+#include "base/text.h"
 #include "report/text_stack.h"
 #include "report/text_style.h"
 
@@ -94,7 +95,7 @@ static void write_context(const struct writer *writer, const struct crash_contex
     const struct {
         const char *label, *text;
     } facts[] = {
-        {"Time", writer_time(writer)},
+        {"Time", text_time(writer->arena, context->time)},
         {"Host", context->host},
         {context->unit ? "Unit" : "Cgroup", context->unit ? context->unit : context->cgroup},
         {"Container", context->container_id},

@@ -21,8 +21,6 @@ void text_report_write(const struct writer *writer);
 bool writer_shows_variables(const struct writer *writer, const struct stack *stack);
 /* A walk over the frames that the options ask for. */
 struct fold_walk writer_start_walk(const struct writer *writer, const struct stack *stack);
-/* The crash's time as in RFC 3339, in UTC. */
-const char *writer_time(const struct writer *writer);
 /* The program's path, and its command line; NULL if unknown. */
 const char *writer_executable(const struct writer *writer);
 const char *writer_command_line(const struct writer *writer);

@@ -1,0 +1,83 @@
+#include "cmd/triage/examine.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "core/input.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+static void add_sighting(const struct examination *job, const struct postmortem *postmortem,
+                         const struct diagnosis *diagnosis, int64_t time)
+{
+    const struct module *program = module_set_executable(postmortem->modules);
+    struct sighting sighting = {.member = job->path,
+                                .signature = diagnosis->signature.hash,
+                                .summary = diagnosis->summary,
+                                .cause = cause_name(diagnosis->cause),
+                                .time = time};
+    if (program) {
+        sighting.executable = program->path;
+        sighting.build_id = text_hex_bytes(job->arena, program->build_id, program->build_id_size);
+    }
+    sighting_pack(&sighting, job->sightings);
+}
+
+static bool examine_core(const struct examination *job, int fd, int64_t time, struct error *error)
+{
+    struct module_options files = *job->files;
+    files.core_directory = dirname(arena_strdup(job->arena, job->path));
+    files.progress = (struct progress){0};
+    CLOSED_AT_EXIT int plain = input_open(fd, job->path, &files.progress, error);
+    struct postmortem *postmortem =
+        plain < 0 ? NULL : postmortem_open(plain, job->path, &files, error);
+    if (!postmortem)
+        return false;
+    struct diagnosis diagnosis = {0};
+    diagnosis_make(postmortem, &diagnosis);
+    struct report report = {postmortem, &diagnosis, job->report, NULL};
+    bool done = job->reports ? report_write(&report, job->reports, error)
+                             : postmortem_check(postmortem, error);
+    if (done)
+        add_sighting(job, postmortem, &diagnosis, time);
+    postmortem_close(postmortem);
+    return done;
+}
+
+static bool examine(const struct examination *job, struct error *error)
+{
+    char start[64] = "";
+    struct stat status;
+    CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, job->path);
+    if (fd < 0 && errno == ENODEV)
+        return error_set(error, ERROR_FORMAT, "%s is not a regular file", job->path);
+    if (fd < 0 || fstat(fd, &status) != 0 || file_read_at(fd, 0, start, sizeof start - 1) < 0)
+        return error_set_errno(error, "cannot read %s", job->path);
+    /* Cores are often collected together with their programs and libraries. */
+    if (!job->was_named && core_is_program(fd))
+        return true;
+    size_t skipped = text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    if (start[skipped + strspn(start + skipped, " \t\r\n")] != '{')
+        return examine_core(job, fd, status.st_mtime, error);
+
+    FILE *input = fdopen(fd, "r");
+    if (!input)
+        return error_set_errno(error, "cannot read %s", job->path);
+    fd = -1;
+    fseek(input, (long)skipped, SEEK_SET);
+    examine_reports(job, input, status.st_mtime);
+    fclose(input);
+    return true;
+}
+
+void examine_file(const struct examination *job)
+{
+    struct error error;
+    if (!examine(job, &error))
+        sighting_pack(&(struct sighting){.member = job->path, .problem = error.message},
+                      job->sightings);
+}

@@ -1,0 +1,22 @@
+/* A worker's job: finding the crashes in one file, which is a core or holds JSON reports. */
+#pragma once
+
+#include "cmd/triage/sighting.h"
+#include "report/options.h"
+
+struct examination {
+    const char *path;
+    bool was_named; /* by the user, rather than found in a folder */
+    const struct module_options *files;
+    const struct report_options *report;
+    struct arena *arena;
+    struct output *sightings;
+    FILE *reports; /* gets each report as a line; or NULL */
+};
+
+/* A failure is a sighting too, so this cannot fail. */
+void examine_file(const struct examination *job);
+
+/* Reads the reports of `input`, one after another as in JSON Lines. `time` stands in for a report
+ * that has none. */
+void examine_reports(const struct examination *job, FILE *input, int64_t time);

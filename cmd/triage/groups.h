@@ -1,0 +1,36 @@
+/* Crashes grouped by signature, and the two ways to print that. */
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+#include "cmd/triage/sighting.h"
+
+struct build {
+    const char *executable, *build_id; /* either may be NULL */
+    size_t count;
+};
+
+struct group {
+    const char *signature;
+    const char *example, *summary, *cause; /* of the latest crash */
+    int64_t first_seen, last_seen;
+    ARRAY(const char *) members;
+    ARRAY(struct build *) builds;
+    struct map builds_by_key;
+};
+
+/* Start it with the arena, and zeros for the rest. */
+struct groups {
+    struct arena *arena;
+    ARRAY(struct group *) list;
+    struct map by_signature;
+    size_t crash_count;
+};
+
+/* Copies what it keeps. The result does not depend on the order of the calls. */
+void groups_add(struct groups *groups, const struct sighting *sighting);
+/* The largest first; within a group, members by name and the most affected build first. */
+void groups_sort(struct groups *groups);
+
+void groups_write_json(const struct groups *groups, struct output *out);
+void groups_write_text(const struct groups *groups, bool color, struct output *out);

@@ -1,0 +1,1 @@
+$(BUILD)/corewalk: $(call objects,$(wildcard cmd/triage/*.c))

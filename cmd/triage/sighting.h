@@ -1,0 +1,16 @@
+/* What triage needs to know of one crash, and how a worker hands that to the parent. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/output.h"
+
+struct sighting {
+    const char *member;  /* its file, with ":N" for the Nth of several reports in it */
+    const char *problem; /* if set, there is no crash to tell of, and this is why */
+    const char *signature, *summary, *cause, *executable, *build_id; /* any may be NULL */
+    int64_t time;
+};
+
+void sighting_pack(const struct sighting *sighting, struct output *out);
+/* The strings point into the cursor's bytes. False at their end. */
+bool sighting_unpack(struct cursor *cursor, struct sighting *out);
