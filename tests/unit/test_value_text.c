@@ -55,7 +55,7 @@ static void assert_shortest(long double number, const void *bytes, enum float_fo
     char shorter[64];
     const char *text = float_text(bytes, format, host_is_big_endian);
     int digits = significant_digits(text);
-    snprintf(shorter, sizeof shorter, "%.*Lg", digits - 1, number);
+    assert_in_range(snprintf(shorter, sizeof shorter, "%.*Lg", digits - 1, number), 1, 63);
     if (read_back(text, format) != number || (digits > 1 && read_back(shorter, format) == number))
         fail_msg("%La is shown as %s", number, text);
 }
