@@ -2,7 +2,7 @@
 #include "value/container.h"
 
 #include "base/text.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 static bool has_recipe_name(const char *name, const struct recipe *recipe)
 {

@@ -1,6 +1,6 @@
 /* Containers whose elements lie side by side: vectors, spans, slices, and a deque's blocks. */
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 static uint64_t element_size(const struct item *item)
 {

@@ -2,7 +2,7 @@
  * and visits no node twice. */
 #include "base/text.h"
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 /* Parts of the container, then of a node. In a tree NEXT is the right child and BACK the parent. */
 enum { LENGTH, FIRST, SENTINEL, LOAD_FACTOR = SENTINEL, VALUE, NEXT, BACK, LEFT };

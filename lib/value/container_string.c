@@ -1,7 +1,7 @@
 /* std::string in both libraries, string views, and Rust's strings. */
 #include "base/cursor.h"
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 enum { DATA, LENGTH, CAPACITY, LOCAL_DATA, LOCAL_LENGTH, IS_LONG };
 

@@ -2,7 +2,7 @@
 #include "base/cursor.h"
 #include "module/demangle.h"
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 #include <inttypes.h>
 

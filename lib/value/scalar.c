@@ -23,18 +23,18 @@ const char *reading_hex(struct reading *reading, uint64_t number)
 static const char *integer_text(struct reading *reading, const struct type *type,
                                 const uint8_t *bytes)
 {
-    char *text = number_room(reading, type->size > 8 ? NUMBER_TEXT_SIZE : TEXT_NUMBER_SIZE);
+    char *text = number_room(reading, type->size > 8 ? DECIMAL_TEXT_SIZE : TEXT_NUMBER_SIZE);
     if (text)
-        *number_put_integer(text, bytes, type->size, type->big_endian, type->is_signed) = '\0';
+        *decimal_put_integer(text, bytes, type->size, type->big_endian, type->is_signed) = '\0';
     return text;
 }
 
 static const char *float_text(struct reading *reading, const struct type *type,
                               const uint8_t *bytes)
 {
-    char *text = number_room(reading, NUMBER_TEXT_SIZE);
+    char *text = number_room(reading, DECIMAL_TEXT_SIZE);
     if (text)
-        *number_put_float(text, bytes, type->format, type->big_endian) = '\0';
+        *decimal_put_float(text, bytes, type->format, type->big_endian) = '\0';
     return text;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 enum { DIMENSION_LIMIT = 16 };
 
@@ -249,7 +249,7 @@ static void compile(struct types *types, struct type *type)
         compile_pointer(types, type, TYPE_MEMBER_POINTER);
     else if (tag == DW_TAG_subroutine_type)
         type->kind = TYPE_FUNCTION;
-    else if (die_is_struct(&type->die))
+    else if (die_is_class(&type->die))
         type->kind = dwarf_hasattr(&type->die, DW_AT_declaration) ? TYPE_DECLARED : TYPE_STRUCT;
 }
 

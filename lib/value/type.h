@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "value/number.h"
+#include "value/decimal.h"
 #include "value/value.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Definitions of structs that a unit only declares, from an index of the module's other units. */
-#include "value/die.h"
+#include "value/type_die.h"
 
 /* The index reads every unit, so it is only built for this much .debug_info. An opaque pointer is
  * common and still shows its address; an object without its type shows nothing. */
@@ -41,7 +41,8 @@ static void index_scope(struct types *types, struct definition_index *index, Dwa
     FOR_EACH_CHILD (child, scope) {
         Dwarf_Die unit;
         int tag = dwarf_tag(&child);
-        bool defined = die_is_struct(&child) && dwarf_hasattr(&child, DW_AT_byte_size) &&
+        bool defined = die_is_class(&child) && tag != DW_TAG_enumeration_type &&
+                       dwarf_hasattr(&child, DW_AT_byte_size) &&
                        !dwarf_hasattr(&child, DW_AT_declaration);
         if (defined)
             add_definition(types, index, &child);

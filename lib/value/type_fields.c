@@ -1,7 +1,7 @@
 /* The members of structs, with those of bases and anonymous members drawn into one list. */
 #include "base/cursor.h"
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 enum { FIELD_LIMIT = 4096 };
 

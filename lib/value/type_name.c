@@ -1,7 +1,7 @@
 /* Type names as programmers write them. A C declarator has a part before the place where a name
  * would stand and a part after it: "int (*" and ")[4]". */
 #include "base/output.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 enum { STEP_LIMIT = 400 };
 

@@ -1,6 +1,6 @@
 /* C++ type names without what nobody writes: inline namespaces and default template arguments. */
 #include "base/text.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 enum { TEMPLATE_DEPTH_LIMIT = 64 };
 

@@ -1,6 +1,6 @@
 #include "base/output.h"
 #include "value/container.h"
-#include "value/die.h"
+#include "value/type_die.h"
 
 /* The nodes of one variable, and of those the ones behind pointers, at the default element limit.
  * Both grow with that limit. */

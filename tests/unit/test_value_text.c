@@ -13,8 +13,8 @@ static const bool host_is_big_endian = __BYTE_ORDER == __BIG_ENDIAN;
 
 static const char *float_text(const void *bytes, enum float_format format, bool big_endian)
 {
-    static char text[NUMBER_TEXT_SIZE + 1];
-    *number_put_float(text, bytes, format, big_endian) = '\0';
+    static char text[DECIMAL_TEXT_SIZE + 1];
+    *decimal_put_float(text, bytes, format, big_endian) = '\0';
     return text;
 }
 
@@ -123,16 +123,16 @@ TEST(formats_that_the_host_may_lack)
 
 TEST(integers_of_128_bits)
 {
-    char text[NUMBER_TEXT_SIZE + 1];
+    char text[DECIMAL_TEXT_SIZE + 1];
     uint8_t bytes[16] = {0x80};
-    *number_put_integer(text, bytes, 16, true, true) = '\0';
+    *decimal_put_integer(text, bytes, 16, true, true) = '\0';
     assert_string_equal(text, "-170141183460469231731687303715884105728");
-    *number_put_integer(text, bytes, 16, false, true) = '\0';
+    *decimal_put_integer(text, bytes, 16, false, true) = '\0';
     assert_string_equal(text, "128");
     memset(bytes, 0xff, sizeof bytes);
-    *number_put_integer(text, bytes, 16, false, false) = '\0';
+    *decimal_put_integer(text, bytes, 16, false, false) = '\0';
     assert_string_equal(text, "340282366920938463463374607431768211455");
-    *number_put_integer(text, bytes, 16, false, true) = '\0';
+    *decimal_put_integer(text, bytes, 16, false, true) = '\0';
     assert_string_equal(text, "-1");
 }
 

@@ -1,4 +1,4 @@
-#include "value/number.h"
+#include "value/decimal.h"
 
 #include "base/array.h"
 #include "base/cursor.h"
@@ -28,7 +28,7 @@ static char *put_wide_integer(char *out, struct wide number, size_t size, bool i
         number = (struct wide){~(uint64_t)high + !number.low, -number.low};
     }
     struct natural rest;
-    char digits[NUMBER_TEXT_SIZE], *end = digits + sizeof digits, *first = end;
+    char digits[DECIMAL_TEXT_SIZE], *end = digits + sizeof digits, *first = end;
     natural_set(&rest, number.high, number.low);
     do
         *--first = '0' + natural_divide(&rest, 10);
@@ -36,8 +36,8 @@ static char *put_wide_integer(char *out, struct wide number, size_t size, bool i
     return mempcpy(out, first, end - first);
 }
 
-char *number_put_integer(char *out, const uint8_t *bytes, size_t size, bool big_endian,
-                         bool is_signed)
+char *decimal_put_integer(char *out, const uint8_t *bytes, size_t size, bool big_endian,
+                          bool is_signed)
 {
     if (size > 8)
         return put_wide_integer(out, wide_load(bytes, size, big_endian), size, is_signed);
@@ -63,7 +63,7 @@ struct binary {
 
 /* 0.digits * 10^exponent */
 struct decimal {
-    char digits[NUMBER_TEXT_SIZE];
+    char digits[DECIMAL_TEXT_SIZE];
     int count, exponent;
 };
 
@@ -185,7 +185,7 @@ static bool find_short_decimal_of(uint64_t bits, enum float_format format, struc
                : format == FLOAT_BINARY32 && find_short_decimal(fabsf(narrow.number), true, out);
 }
 
-char *number_put_float(char *out, const uint8_t *bytes, enum float_format format, bool big_endian)
+char *decimal_put_float(char *out, const uint8_t *bytes, enum float_format format, bool big_endian)
 {
     const struct layout *layout = &layouts[format];
     struct wide raw = wide_load(bytes, layout->size, big_endian), fraction = raw;

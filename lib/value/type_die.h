@@ -1,0 +1,30 @@
+/* Small questions about the DIEs of types. */
+#pragma once
+
+#include "dwarf/die.h"
+#include "value/type.h"
+
+/* All zeros for void. */
+static inline Dwarf_Die die_type(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    bool found = dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type);
+    return found ? type : (Dwarf_Die){0};
+}
+
+/* Never NULL. */
+static inline const char *die_name(Dwarf_Die *die)
+{
+    const char *name = die->addr ? dwarf_diename(die) : NULL;
+    return name ? name : "";
+}
+
+/* Whether `name` is `base`, with or without template arguments. */
+static inline bool is_instance_of(const char *name, const char *base)
+{
+    size_t length = strlen(base);
+    return !strncmp(name, base, length) && (name[length] == '<' || !name[length]);
+}
+
+enum language die_language(const struct types *types, Dwarf_Die *die);

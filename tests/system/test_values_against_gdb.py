@@ -1,0 +1,151 @@
+"""Every scalar that gdb shows in a backtrace, held against ours. Run with -rP for the counts."""
+import collections
+import json
+import os
+import struct
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from support.commands import corewalk, need, run
+from support.paths import PLAIN_BUILD, ROOT
+from support.reports import Json
+from support.value_programs import core_of
+
+pytestmark = pytest.mark.xdist_group("values")
+PRINTERS = ("python import sys; sys.path.append('/usr/share/gcc/python'); import libstdcxx.v6; "
+            "libstdcxx.v6.register_libstdcxx_printers(None)")
+Key = tuple[int, ...]
+
+
+@dataclass
+class Tally:
+    agreed: int = 0
+    refused: int = 0  # elements that gdb takes from a container whose invariants do not hold
+    missing: list[str] = field(default_factory=list)
+    different: list[str] = field(default_factory=list)
+
+
+def our_frames(report: Json) -> dict[Key, Json]:
+    """By the keys that gdb_values.py gives them."""
+    found: dict[Key, Json] = {}
+    for thread in report["threads"]:
+        visits: collections.Counter[int] = collections.Counter()
+        levels = []
+        for frame in thread["frames"]:
+            levels.append(frame)
+            if frame["kind"] != "inline":
+                pc = int(frame["pc"], 16)
+                for depth, level in enumerate(reversed(levels)):
+                    found[thread["tid"], pc, visits[pc], depth] = level
+                visits[pc] += 1
+                levels = []
+    return found
+
+
+def find(frame: Json, path: list[str]) -> Json:
+    """The node at a path; None if it is not shown, and "refused" inside a rejected container."""
+    node, in_container = {"children": frame.get("variables", [])}, False
+    for name in path:
+        if name == "<container>":
+            in_container = True
+            if "length" not in node and node.get("children"):
+                return "refused"
+            continue
+        children = node.get("children", [])
+        cut_short = in_container and node.get("truncated") and node.get("length", 1000) <= 200
+        node = next((child for child in children if child["name"] == name), {})
+        if not node:
+            return "refused" if cut_short else None
+    return node if node["status"] == "ok" else None
+
+
+def same_float(ours: str, theirs: str, size: int) -> bool:
+    if "nan" in theirs or "invalid" in theirs or "inf" in theirs:
+        return ours == (theirs if theirs.endswith("inf") else "nan")
+    if size <= 8:
+        code = {2: "e", 4: "f", 8: "d"}[size]
+        return struct.pack(code, float(ours)) == struct.pack(code, float(theirs))
+    error = abs(Decimal(ours) - Decimal(theirs))
+    return error <= max(abs(Decimal(theirs)) / 2**63, Decimal("4e-4951"))
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(errors="backslashreplace")
+
+
+def agrees(node: Json, kind: str, theirs: Json) -> bool | None:
+    """None if we show nothing to compare."""
+    if kind == "bytes" and "children" in node:
+        numbers = [int(child.get("value", "0")) & 255 for child in node["children"]]
+        return bytes.fromhex(theirs).startswith(bytes(numbers))
+    if kind in ("bytes", "text", "prefix"):
+        if "text" not in node:
+            return None
+        text = as_text(bytes.fromhex(theirs))
+        if kind == "bytes" or node.get("truncated") or len(theirs) == 400:
+            common = min(len(text), len(node["text"]))
+            common -= 12 if "\\x" in text[:common][-12:] + node["text"][:common][-12:] else 0
+            return bool(text[:max(common, 0)] == node["text"][:max(common, 0)])
+        return bool(text == node["text"])
+    if "value" not in node:
+        return None
+    if kind.startswith("float"):
+        return same_float(node["value"], theirs, int(kind[5:]))
+    number, names = theirs if kind == "enum" else (theirs, {"false": 0, "true": 1})
+    parts = [names[part] if part in names else int(part, 0) for part in node["value"].split(" | ")]
+    return bool(sum(parts) == number)
+
+
+def compare(core: Path, directory: Path, *gdb_options: str) -> Tally:
+    need("gdb")
+    report = json.loads(corewalk("--json", "--locals", "all", "--no-fold", core).stdout)
+    listing = directory / "gdb.jsonl"
+    run("gdb", "-nx", "-batch", *gdb_options, "-iex", "set auto-load off", "-iex", PRINTERS,
+        "-iex", "set max-value-size unlimited", "-x", ROOT / "tests/tools/gdb_values.py",
+        report["process"]["executable"], core, env={"GDB_VALUES": str(listing)}, timeout=1800)
+    frames, tally = our_frames(report), Tally()
+    for line in listing.read_text().splitlines():
+        record = json.loads(line)
+        frame = frames.get((record["tid"], *record["key"]), {})
+        for path, kind, theirs in record["scalars"]:
+            node = find(frame, path)
+            verdict = agrees(node, kind, theirs) if isinstance(node, dict) else None
+            if node == "refused":
+                tally.refused += 1
+            elif verdict:
+                tally.agreed += 1
+            else:
+                (tally.missing if verdict is None else tally.different).append(
+                    f"{record['function']}: {'.'.join(path)} is {str(theirs)[:60]}, "
+                    f"not {str(node)[:200]}")
+    print(f"{tally.agreed} agree, {len(tally.missing)} missing, {len(tally.different)} differ, "
+          f"{tally.refused} refused", *tally.different[:20], *tally.missing[:20], sep="\n")
+    return tally
+
+
+def check(tally: Tally, least: int) -> None:
+    assert not tally.different
+    assert tally.agreed >= max(least, 99 * len(tally.missing))
+
+
+@pytest.mark.parametrize("command", [
+    "gcc -O0", "gcc -O2", "gcc -O2 -flto", "clang -O0", "clang -O2",
+    "clang -O2 -flto -fuse-ld=lld", "g++ -O2",
+    *(pytest.param(command, marks=pytest.mark.slow) for command in (
+        "g++ -O0", "g++ -O2 -flto", "clang++ -O0", "clang++ -O2", "clang++ -O2 -flto -fuse-ld=lld"))])
+def test_programs(command: str, tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> None:
+    # Without the C library's debug information gdb starts ten times sooner.
+    core = core_of(command, tmp_path_factory)
+    check(compare(core, tmp_path, "-iex", "set debug-file-directory"), 200)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bigdwarf", "bigcxx"])
+def test_workloads(name: str, tmp_path: Path) -> None:
+    directory = Path(os.environ.get("COREWALK_WORKLOADS", PLAIN_BUILD / "workloads")) / name
+    if not (directory / "core").exists():
+        run(ROOT / "tests/bench/make-workload", name, directory, timeout=1800)
+    check(compare(directory / "core", tmp_path), 1000)
