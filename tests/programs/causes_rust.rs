@@ -1,0 +1,27 @@
+// Ends in the way that its argument names.
+use std::hint::black_box;
+
+#[inline(never)]
+fn recurse(depth: u64) -> u64 {
+    if black_box(false) {
+        return 0;
+    }
+    black_box(recurse(black_box([depth; 32])[0] + 1))
+}
+
+#[inline(never)]
+fn step(name: &str, count: usize) {
+    match name {
+        "literal" => panic!("out of stock"),
+        "formatted" => panic!("order {} has {:?}", count, name),
+        "unwrap" => drop(black_box(None::<String>).unwrap()),
+        "bounds" => println!("{}", black_box(vec![1, 2])[count + 3]),
+        "overflow" => println!("{}", recurse(0)),
+        _ => std::process::abort(),
+    }
+}
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().collect();
+    step(&arguments[1], arguments.len());
+}

@@ -1,0 +1,61 @@
+"""Building each of the diagnosis's crash programs once, and reading the `crash` of its cores."""
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from support.commands import Argument, need, run
+from support.crashes import build, dump_with_kernel
+from support.reports import Json, frames, report
+
+# A small stack keeps an overflow's core small.
+SMALL_STACK = ("bash", "-c", 'ulimit -s 512; exec "$@"', "-")
+
+
+class Programs:
+    def __init__(self, factory: pytest.TempPathFactory) -> None:
+        self.factory = factory
+        self.built: dict[tuple[str | None, ...], Path] = {}
+
+    def get(self, source: str, *flags: str, compiler: str | None = None) -> Path:
+        key = (source, compiler, *flags)
+        if key not in self.built:
+            self.built[key] = build(self.factory.mktemp("program"), source, *flags,
+                                    compiler=compiler)
+        return self.built[key]
+
+    def without_debug_files(self, program: Path) -> tuple[Argument, ...]:
+        """Options under which the program and its libraries are found, but not their debug info."""
+        root = program.parent / "root"
+        if not root.exists():
+            words = run("ldd", program, status=None).stdout.split()
+            for path in [program, *(Path(word).resolve() for word in words if word[0] == "/")]:
+                copy = root / path.relative_to("/")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, copy)
+        return "--sysroot", root
+
+    def analyze(self, program: Path, *arguments: str, debug_files: bool = False,
+                **options: Any) -> Json:
+        core = dump_with_kernel(program.parent, *SMALL_STACK, program, *arguments, **options)
+        where = () if debug_files else self.without_debug_files(program)
+        return report("--locals", "none", *where, core)
+
+
+def emulate(arch: str, program: Path, *arguments: str) -> Json:
+    """The report on the core that qemu-user writes, which has no siginfo and no list of files."""
+    need(f"qemu-{arch}")
+    for old in program.parent.glob("qemu_*.core"):
+        old.unlink()
+    # With an empty filter the emulator's own core, which follows, has no memory in it.
+    script = 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"'
+    run("bash", "-c", script, "-", f"qemu-{arch}", "-s", "512K", program, *arguments,
+        cwd=program.parent, status=None)
+    (core,) = program.parent.glob("qemu_*.core")
+    return report("--locals", "none", core, program)
+
+
+def blamed_function(analysis: Json) -> str | None:
+    index = analysis["crash"]["frame"]
+    return next((each.get("function") for each in frames(analysis) if each["index"] == index), None)
