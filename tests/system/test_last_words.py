@@ -1,0 +1,84 @@
+"""C++ exceptions and Rust panics, with no debug info for their runtimes."""
+import pytest
+
+from support.causes import Programs, blamed_function
+
+pytestmark = pytest.mark.xdist_group("last_words")
+
+LIBRARIES = {"libstdc++": ("g++",), "libc++": ("clang++", "-stdlib=libc++"),
+             "stripped": ("g++", "-static", "-s")}
+STANDARD = "std::out_of_range: no item 12"
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory: pytest.TempPathFactory) -> Programs:
+    return Programs(tmp_path_factory)
+
+
+def cxx_crash(programs: Programs, library: str, step: str) -> tuple[str, str | None, str | None]:
+    compiler, *flags = LIBRARIES[library]
+    analysis = programs.analyze(programs.get("causes_cxx.cc", "-pthread", *flags,
+                                             compiler=compiler), step)
+    return analysis["crash"]["cause"], analysis["crash"].get("message"), blamed_function(analysis)
+
+
+@pytest.mark.parametrize("library", ["libstdc++", "libc++"])
+@pytest.mark.parametrize("step, message", [
+    ("standard", STANDARD),
+    ("derived", "shop::QuotaError: tenant 812 is over quota"),
+    ("reworded", "shop::Reworded: a literal of its own"),
+    ("composed", "shop::Composed: composed at run time, and long"),
+    ("no_memory", "std::bad_alloc: std::bad_alloc"),
+    ("number", "int: -42"),
+    ("literal", "char const*: plain text"),
+    ("unrelated", "shop::Tagged"),
+    ("rethrown", STANDARD),
+    ("replaced", STANDARD),
+    ("from_pointer", "std::range_error: kept"),
+    ("forbidden", STANDARD),
+    ("threaded", STANDARD),
+    ("own_handler", STANDARD),
+])
+def test_uncaught_exception(programs: Programs, library: str, step: str, message: str) -> None:
+    cause, found, blamed = cxx_crash(programs, library, step)
+    assert (cause, found) == ("uncaught_exception", message)
+    assert blamed in (step, "standard")
+
+
+@pytest.mark.parametrize("library", ["libstdc++", "libc++"])
+@pytest.mark.parametrize("step, cause, message", [
+    ("terminated", "abort", "terminate called without an active exception"),
+    ("abort_in_catch", "abort", None),
+    ("pure", "pure_virtual_call", "pure virtual method called"),
+])
+def test_no_uncaught_exception(programs: Programs, library: str, step: str, cause: str,
+                               message: str | None) -> None:
+    assert cxx_crash(programs, library, step)[:2] == (cause, message)
+
+
+@pytest.mark.parametrize("step, cause, message", [
+    ("standard", "uncaught_exception", STANDARD),
+    ("derived", "uncaught_exception", "shop::QuotaError: tenant 812 is over quota"),
+    ("reworded", "uncaught_exception", "shop::Reworded"),
+    ("abort_in_catch", "abort", None),
+])
+def test_static_stripped(programs: Programs, step: str, cause: str, message: str | None) -> None:
+    assert cxx_crash(programs, "stripped", step)[:2] == (cause, message)
+
+
+@pytest.mark.parametrize("flags", [(), ("-O", "-Cstrip=symbols")], ids=["debug", "stripped"])
+@pytest.mark.parametrize("step, cause, message", [
+    ("literal", "panic", "causes_rust.rs:15:22: out of stock"),
+    ("formatted", "panic", 'causes_rust.rs:16:24: order 2 has "formatted"'),
+    ("unwrap", "panic", "called `Option::unwrap()` on a `None` value"),
+    ("bounds", "panic", "index out of bounds: the len is 2 but the index is 5"),
+    ("overflow", "stack_overflow", ""),
+    ("abort", "abort", ""),
+])
+def test_rust(programs: Programs, flags: tuple[str, ...], step: str, cause: str,
+              message: str) -> None:
+    analysis = programs.analyze(programs.get("causes_rust.rs", "-Cpanic=abort", *flags), step)
+    assert analysis["crash"]["cause"] == cause
+    assert analysis["crash"].get("message", "").endswith(message)
+    if not flags:
+        assert blamed_function(analysis) in ("causes_rust::step", "causes_rust::recurse")
