@@ -136,7 +136,7 @@ static bool diagnose_pure_call(struct examination *self)
 static bool handler_is_running(const struct examination *self, uint64_t handler)
 {
     enum { HANDLER_SIZE = 320, HANDLER_DEPTH = 6 };
-    struct branch_target parts[8] = {{BRANCH_DIRECT, handler}};
+    struct branch_target parts[8] = {{.kind = BRANCH_DIRECT, .address = handler}};
     struct function_code code = {.body = {handler, handler + HANDLER_SIZE}};
     size_t count = 1 + self->postmortem->arch->code->exits(self->postmortem->memory, &code,
                                                            parts + 1, COUNT_OF(parts) - 1);

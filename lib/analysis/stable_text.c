@@ -25,11 +25,12 @@ static const char *skip_operator(const char *at)
 /* Appends one scope's name, and returns what follows it. */
 static const char *copy_scope(struct output *out, const char *at)
 {
+    const char *end =
+        text_starts_with(at, "operator") ? skip_operator(at + strlen("operator")) : at;
     /* Rust's `<Type as Trait>` stands for the type. */
     if (*at == '<' && strstr(at, " as ")) {
         output_bytes(out, at + 1, strcspn(at + 1, "<> "));
-    } else if (text_starts_with(at, "operator")) {
-        const char *end = skip_operator(at + strlen("operator"));
+    } else if ((size_t)(end - at) > strlen("operator")) {
         output_bytes(out, at, end - at);
         at = end;
     } else if (*at != '$' && *at != '\'') { /* clang's lambdas */
