@@ -49,3 +49,11 @@ bool frame_record_read(const struct memory *memory, uint64_t record, struct chai
     return record % 8 == 0 && memory_read_word(memory, record, &out->next) &&
            memory_read_word(memory, out->return_slot, &out->return_address);
 }
+
+bool frame_record_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
+{
+    *out = (struct chain_link){.return_slot = slot, .caller_sp = slot + 8};
+    if (!memory_read_word(memory, slot - 8, &out->next))
+        out->next = 0;
+    return memory_read_word(memory, slot, &out->return_address);
+}

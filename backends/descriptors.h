@@ -27,3 +27,4 @@ uint64_t siginfo_if_written(const struct memory *memory, uint64_t address);
 
 /* The link of a chain whose records hold the caller's frame pointer, then the return address. */
 bool frame_record_read(const struct memory *memory, uint64_t record, struct chain_link *out);
+bool frame_record_around(const struct memory *memory, uint64_t slot, struct chain_link *out);

@@ -47,6 +47,10 @@ static const struct trampoline TRAMPOLINES[] = {
     {{0x68, 0x11, 0x80, 0x52, 0x01, 0, 0, 0xd4}, 8, 4, 0}, /* mov w8, #139; svc #0 */
 };
 
+static const struct exit_sequence EXITS[] = {
+    {{0xa8, 0x0b, 0x80, 0xd2, 0x01, 0, 0, 0xd4}, 8}, /* mov x8, #93; svc #0 */
+};
+
 static uint64_t load(const uint8_t *bytes, size_t offset)
 {
     return bytes_load(bytes + offset, 8, false);
@@ -202,6 +206,8 @@ const struct arch aarch64_arch = {
     .callee_saved = SLOT_RANGE(X19, FP) | SLOT_BIT(SP) | SLOT_RANGE(D0 + 8, D0 + 15),
     .trampolines = TRAMPOLINES,
     .trampoline_count = COUNT_OF(TRAMPOLINES),
+    .exit_sequences = EXITS,
+    .exit_sequence_count = COUNT_OF(EXITS),
     .code = &aarch64_code_reader,
     .load_registers = load_registers,
     .read_wide_register = read_wide_register,
@@ -211,4 +217,5 @@ const struct arch aarch64_arch = {
     .read_signal_frame = read_signal_frame,
     .recognise_signal_frame = recognise_signal_frame,
     .follow_chain = frame_record_read, /* a record may lie anywhere in its frame */
+    .link_around = frame_record_around,
 };

@@ -46,12 +46,15 @@ static const struct signal_offsets {
   OFFSETS_31[] = {{112, 104, 384, 0, 0, 456}, {256, 0, 0, 100, 236, 720}};
 
 enum { SVC = 0x0a, SYSTEM_FUTEX = 238, SYSTEM_FUTEX_TIME64 = 422 };
+#define SAVE_AREA_SIZE(word) (16 * (word) + 32)
 #define ADDRESS_31 UINT64_C(0x7fffffff)
 
 static const struct trampoline TRAMPOLINES[] = {
     {{SVC, 119}, 2, 0, LAYOUT_SIGRETURN},
     {{SVC, 173}, 2, 0, LAYOUT_RT_SIGRETURN},
 };
+
+static const struct exit_sequence EXITS[] = {{{SVC, 1}, 2}};
 
 static uint64_t load(const uint8_t *bytes, size_t index, size_t word)
 {
@@ -255,19 +258,29 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
     return false;
 }
 
-/* With -mbackchain a frame begins with its caller's stack pointer. There lies the save area in
- * which the function stored r14, and next to it that same stack pointer. */
-static bool follow_chain(const struct memory *memory, uint64_t head, struct chain_link *out)
+/* A function stores r14 and r15 together, in the save area at its caller's stack pointer. */
+static bool link_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
 {
     size_t word = memory->word_size;
-    uint64_t next;
-    if (!memory_read_word(memory, head, &next) || next % 8)
+    uint64_t sp;
+    if (!memory_read_word(memory, slot + word, &sp))
         return false;
-    next = as_address(next, word);
-    *out = (struct chain_link){
-        .return_slot = next + R14 * word, .next = next, .caller_sp = next, .sp_is_exact = true};
-    return holds_address(memory, next + R15 * word, next) &&
-           memory_read_word(memory, out->return_slot, &out->return_address);
+    sp = as_address(sp, word);
+    *out =
+        (struct chain_link){.return_slot = slot, .next = sp, .caller_sp = sp, .sp_is_exact = true};
+    /* -mpacked-stack moves them up from their usual place, to the end of the area. */
+    return sp % 8 == 0 && slot - sp >= R14 * word && slot - sp < SAVE_AREA_SIZE(word) &&
+           memory_read_word(memory, slot, &out->return_address);
+}
+
+/* With -mbackchain a frame begins with its caller's stack pointer. */
+static bool follow_chain(const struct memory *memory, uint64_t head, struct chain_link *out)
+{
+    uint64_t next;
+    if (!memory_read_word(memory, head, &next))
+        return false;
+    next = as_address(next, memory->word_size);
+    return link_around(memory, next + R14 * memory->word_size, out) && out->next == next;
 }
 
 #define BOTH_MODES                                                                                 \
@@ -278,7 +291,8 @@ static bool follow_chain(const struct memory *memory, uint64_t head, struct chai
     .late_signals = 1U << SIGILL | 1U << SIGFPE, .trampolines = TRAMPOLINES,                       \
     .trampoline_count = COUNT_OF(TRAMPOLINES), .read_wide_register = read_wide_register,           \
     .system_call = system_call, .read_signal_frame = read_signal_frame,                            \
-    .recognise_signal_frame = recognise_signal_frame, .follow_chain = follow_chain
+    .recognise_signal_frame = recognise_signal_frame, .follow_chain = follow_chain,                \
+    .link_around = link_around, .exit_sequences = EXITS, .exit_sequence_count = COUNT_OF(EXITS)
 #define SAVED_GENERAL (SLOT_RANGE(R6, R13) | SLOT_BIT(R15))
 
 const struct arch s390x_arch = {
@@ -286,7 +300,7 @@ const struct arch s390x_arch = {
     .name = "s390x",
     .word_size = 8,
     .address_mask = UINT64_MAX,
-    .cfa_above_sp = 160,
+    .cfa_above_sp = SAVE_AREA_SIZE(8),
     .callee_saved = SAVED_GENERAL | SLOT_RANGE(DWARF_F0 + 8, DWARF_F0 + 15), /* f8 to f15 */
     .code = &s390x_code_reader,
     .load_registers = load_registers_64,
@@ -299,7 +313,7 @@ const struct arch s390_arch = {
     .name = "s390",
     .word_size = 4,
     .address_mask = ADDRESS_31,
-    .cfa_above_sp = 96,
+    .cfa_above_sp = SAVE_AREA_SIZE(4),
     .callee_saved = SAVED_GENERAL | SLOT_RANGE(DWARF_F0 + 2, DWARF_F0 + 3), /* f4 and f6 */
     .preserved_unknown_to_libdw = SLOT_RANGE(DWARF_F0 + 2, DWARF_F0 + 3),
     .code = &s390_code_reader,

@@ -2,6 +2,8 @@
 #include "backends/descriptors.h"
 #include "backends/x86_64/wide_registers.h"
 
+#include <signal.h>
+
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
 
 /* clang-format off */
@@ -59,6 +61,12 @@ static const struct trampoline TRAMPOLINES[] = {
     {{0xb8, 15, 0, 0, 0, 0x0f, 0x05}, 7, 5, 0},             /* mov $15, %eax; syscall */
 };
 
+static const struct exit_sequence EXITS[] = {
+    {{0xb0, 60, 0x0f, 0x05}, 4},                      /* mov $60, %al; syscall */
+    {{0xb8, 60, 0, 0, 0, 0x0f, 0x05}, 7},             /* mov $60, %eax; syscall */
+    {{0x48, 0xc7, 0xc0, 60, 0, 0, 0, 0x0f, 0x05}, 9}, /* mov $60, %rax; syscall */
+};
+
 static uint64_t load(const uint8_t *bytes, size_t offset)
 {
     return bytes_load(bytes + offset, 8, false);
@@ -111,6 +119,14 @@ static uint64_t strip_code_address(const struct thread_notes *notes, uint64_t ad
     return address;
 }
 
+/* Trap 0 is a division, but also what a thread that never faulted has. */
+static int signal_for_trap(uint64_t trap)
+{
+    static const uint8_t SIGNALS[] = {[3] = SIGTRAP, [6] = SIGILL,  [12] = SIGBUS, [13] = SIGSEGV,
+                                      [16] = SIGFPE, [17] = SIGBUS, [19] = SIGFPE};
+    return trap < COUNT_OF(SIGNALS) ? SIGNALS[trap] : 0;
+}
+
 static bool read_signal_frame(const struct register_origin *origin, const struct memory *memory,
                               struct signal_frame *out)
 {
@@ -119,6 +135,7 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
         return false;
     *out = (struct signal_frame){
         .siginfo = siginfo_if_written(memory, origin->signal_frame + SIGNAL_SIGINFO)};
+    out->last_fault = signal_for_trap(load(frame, SIGNAL_TRAP));
     context_start(&out->interrupted, origin);
     out->interrupted.pc = load(frame, SIGNAL_RIP);
     for (size_t i = 0; i < COUNT_OF(CONTEXT_ORDER); i++)
@@ -159,6 +176,13 @@ static bool follow_chain(const struct memory *memory, uint64_t head, struct chai
     return readable;
 }
 
+static bool link_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
+{
+    bool readable = frame_record_around(memory, slot, out);
+    out->sp_is_exact = true;
+    return readable;
+}
+
 const struct arch x86_64_arch = {
     .name = "x86_64",
     .machine = EM_X86_64,
@@ -179,6 +203,8 @@ const struct arch x86_64_arch = {
     .preserved_unknown_to_libdw = SLOT_BIT(RBX),
     .trampolines = TRAMPOLINES,
     .trampoline_count = COUNT_OF(TRAMPOLINES),
+    .exit_sequences = EXITS,
+    .exit_sequence_count = COUNT_OF(EXITS),
     .code = &x86_64_code_reader,
     .load_registers = load_registers,
     .read_wide_register = x86_64_read_wide_register,
@@ -188,4 +214,5 @@ const struct arch x86_64_arch = {
     .read_signal_frame = read_signal_frame,
     .recognise_signal_frame = recognise_signal_frame,
     .follow_chain = follow_chain,
+    .link_around = link_around,
 };

@@ -36,6 +36,11 @@ struct cfi_row {
     bool from_debug_frame;
 };
 
+/* The code that the .eh_frame entry for `address` covers: a function's bounds, in a stripped file.
+ * False without the search table of .eh_frame_hdr. */
+bool cfi_entry_bounds(struct debug_info *debug, struct module *module, uint64_t address,
+                      uint64_t *start, uint64_t *end);
+
 /* From .eh_frame, or else from .debug_frame; NULL if neither has a usable row. Each call works the
  * row out anew in the debug info's arena, so callers keep it with their other facts about a pc. */
 const struct cfi_row *cfi_row_at(struct debug_info *debug, struct module *module, uint64_t address);

@@ -30,6 +30,7 @@ struct signal_frame {
     bool has_fault_address; /* from the machine context, for handlers without SA_SIGINFO */
     uint64_t fault_address;
     enum access_kind access; /* from the saved error code or syndrome */
+    int last_fault; /* the signal for the thread's last exception, however old; 0 if unknown */
 };
 
 /* The code that a signal handler returns to, which only makes the sigreturn system call. */
@@ -38,6 +39,12 @@ struct trampoline {
     uint8_t size;
     uint8_t second; /* the offset of its second instruction, or 0 if it has only one */
     uint8_t layout; /* of the signal frame, which lies at the stack pointer */
+};
+
+/* Instructions that make the exit system call, which ends one thread. */
+struct exit_sequence {
+    uint8_t bytes[11];
+    uint8_t size;
 };
 
 /* One link of the chain of frame pointers or back pointers. Nothing in it is checked yet. */
@@ -80,6 +87,8 @@ struct arch {
 
     const struct trampoline *trampolines;
     uint8_t trampoline_count;
+    const struct exit_sequence *exit_sequences;
+    uint8_t exit_sequence_count;
 
     const struct code_reader *code;
 
@@ -104,6 +113,9 @@ struct arch {
                                    struct register_origin *origin);
     /* Reads the link that `head`, a value of the chain's register, points to. */
     bool (*follow_chain)(const struct memory *memory, uint64_t head, struct chain_link *out);
+    /* The link that there would be if the word at `slot` were a saved return address. False if
+     * what lies around it rules that out. `next` is a mere guess. */
+    bool (*link_around)(const struct memory *memory, uint64_t slot, struct chain_link *out);
 };
 
 static inline int arch_slot(const struct arch *arch, uint64_t dwarf_number)

@@ -29,9 +29,10 @@ enum stop_reason {
  * signal frame. */
 struct frame {
     struct activation at;
-    uint32_t index; /* in the report, of its first level: the levels before it count too */
-    uint8_t kind;   /* enum frame_kind */
-    uint8_t trust;  /* enum frame_trust */
+    uint32_t index;       /* in the report, of its first level: the levels before it count too */
+    uint8_t kind;         /* enum frame_kind */
+    uint8_t trust;        /* enum frame_trust */
+    bool entered_by_next; /* whether the next frame is certain to be `at.caller` */
 };
 
 /* The report has an entry for each level of a frame. A trampoline is always one. */

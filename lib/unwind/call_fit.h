@@ -1,0 +1,18 @@
+/* Whether the call before a return address can have led to a given frame. */
+#pragma once
+
+#include "unwind/unwinder.h"
+
+enum { REACH_LIMIT = 32 };
+
+/* Where a call leads without another call: its target, and on through stubs and tail jumps. */
+struct reach {
+    uint64_t entries[REACH_LIMIT];
+    size_t count;
+    bool is_open; /* it may lead elsewhere too */
+};
+
+/* For a site that LANDS_AFTER_CALL. NULL when out of memory. */
+const struct reach *call_reach(struct unwinder *unwinder, const struct site *caller);
+
+enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct site *callee);

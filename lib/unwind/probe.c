@@ -1,0 +1,122 @@
+#include "unwind/probe.h"
+
+#include "unwind/call_fit.h"
+#include "unwind/outermost.h"
+#include "unwind/stack_words.h"
+
+enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10 };
+
+static bool is_refuted(struct unwinder *unwinder, const struct position *from,
+                       const struct position *to)
+{
+    if (from->is_trampoline || to->is_trampoline)
+        return false;
+    if (to->site->landing == LANDS_IN_CODE && to->site->kind == SITE_RETURN)
+        return !outermost_is_planted_return(unwinder, to->site);
+    /* The frames of a finished call lead up to a slot that a later call has reused. */
+    return call_fit(unwinder, to->site, from->site) == FIT_NO;
+}
+
+/* Looking for a base runs probes of its own, which must not look for one in turn. */
+static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
+                              bool may_find_base)
+{
+    struct position positions[2] = {*start};
+    struct probe probe = {.verdict = PROBE_STUCK};
+    for (; probe.steps < PROOF_STEPS; probe.steps++) {
+        struct position *from = &positions[probe.steps % 2], *to = &positions[!(probe.steps % 2)];
+        if (!unwinder_spend(unwinder, EFFORT_STEP))
+            return (struct probe){.verdict = PROBE_REFUTED};
+        probe.ends_verified = position_is_verified(from);
+        struct step step = step_exactly(unwinder, from, to);
+        if (step.outcome == STEP_NO_BASE && may_find_base)
+            step = probe_for_base(unwinder, from, to);
+        if (step.outcome == STEP_OUTERMOST || (step.outcome == STEP_NO_RULE && probe.steps &&
+                                               outermost_is_near_stack_top(unwinder, from->sp)))
+            break;
+        if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP ||
+            (step.outcome == STEP_DONE && is_refuted(unwinder, from, to)))
+            probe.verdict = PROBE_REFUTED;
+        if (step.outcome != STEP_DONE || probe.verdict == PROBE_REFUTED)
+            return probe;
+    }
+    probe.verdict = PROBE_PROVEN;
+    return probe;
+}
+
+struct probe probe_from(struct unwinder *unwinder, const struct position *start)
+{
+    return run_probe(unwinder, start, true);
+}
+
+/* Returns false unless the CFA gives a real return address that the frames above bear out. */
+static bool try_cfa(struct unwinder *unwinder, struct position *from, uint64_t cfa,
+                    struct position *to, struct probe *probe)
+{
+    const struct cfi_row *row = from->site->row;
+    uint64_t base = cfa - row->cfa.offset;
+    registers_set(&from->registers, row->cfa.source_slot, base);
+    if (base < from->sp || step_by_row(unwinder, row, from, to).outcome != STEP_DONE ||
+        !position_is_verified(to))
+        return false;
+    *probe = run_probe(unwinder, to, false);
+    return probe->verdict != PROBE_REFUTED;
+}
+
+/* A frame pointer points to where its function saved the one before. */
+static bool try_frame_record(struct unwinder *unwinder, struct position *from, uint64_t record,
+                             struct position *to)
+{
+    const struct cfi_row *row = from->site->row;
+    struct probe probe;
+    for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
+        if (rule->slot == unwinder->arch->fp_slot && rule->kind == CFI_AT_OFFSET)
+            return record && try_cfa(unwinder, from, record - rule->offset, to, &probe) &&
+                   call_fit(unwinder, to->site, from->site) != FIT_NO;
+    return false;
+}
+
+/* With the frame's size known but not its place, any return address above can be made to suit. So
+ * the call has to lead here, or be the first that comes. */
+static bool search_for_cfa(struct unwinder *unwinder, struct position *from, struct position *to)
+{
+    const struct cfi_row *row = from->site->row;
+    bool size_is_known = row->cfa.source_slot == unwinder->arch->sp_slot;
+    bool is_first = true;
+    struct stack_words words = stack_words_from(
+        unwinder, from->sp + row->cfa.offset + row->return_address.offset, FRAME_REACH);
+    while (stack_words_next(unwinder, from, &words)) {
+        if (words.site->landing != LANDS_AFTER_CALL && !words.site->trampoline)
+            continue;
+        struct probe probe;
+        if (try_cfa(unwinder, from, words.slot - row->return_address.offset, to, &probe)) {
+            enum fit fit = call_fit(unwinder, to->site, from->site);
+            if (fit == FIT_YES)
+                return true;
+            if (probe.verdict == PROBE_PROVEN)
+                return fit != FIT_NO && (is_first || !size_is_known);
+        }
+        is_first = false;
+    }
+    return false;
+}
+
+struct step probe_for_base(struct unwinder *unwinder, struct position *from, struct position *to)
+{
+    const struct cfi_row *row = from->site->row;
+    int base = row->cfa.source_slot;
+    if (base == NO_SLOT)
+        return (struct step){.outcome = STEP_NO_RULE};
+    enum frame_trust trust = from->site->row_trust;
+    bool found = try_frame_record(unwinder, from, from->record_hint, to);
+    if (!found && row->return_address.kind == CFI_AT_OFFSET) {
+        found = search_for_cfa(unwinder, from, to);
+        trust = TRUST_SCAN;
+    }
+    if (!found) {
+        from->registers.known &= ~SLOT_BIT(base);
+        return (struct step){.outcome = STEP_NO_RULE};
+    }
+    to->trust = trust;
+    return (struct step){STEP_DONE, .cfa = from->registers.slots[base] + row->cfa.offset};
+}

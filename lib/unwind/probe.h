@@ -1,0 +1,19 @@
+/* Testing a guessed frame by unwinding exactly from it, and finding the register it lacks. */
+#pragma once
+
+#include "unwind/step.h"
+
+struct probe {
+    enum {
+        PROBE_REFUTED, /* a return address above it is none, or its call leads elsewhere */
+        PROBE_STUCK,   /* nothing spoke against it as far as exact unwinding went */
+        PROBE_PROVEN,  /* it leads to the outermost frame, or through very many */
+    } verdict;
+    unsigned steps;
+    bool ends_verified; /* the last return address that it reached follows a call */
+};
+
+struct probe probe_from(struct unwinder *unwinder, const struct position *start);
+
+/* After STEP_NO_BASE: finds where the frame ends, sets its base register to match and steps. */
+struct step probe_for_base(struct unwinder *unwinder, struct position *from, struct position *to);

@@ -1,0 +1,175 @@
+#include "unwind/scan.h"
+
+#include "unwind/call_fit.h"
+#include "unwind/outermost.h"
+#include "unwind/probe.h"
+#include "unwind/routine.h"
+#include "unwind/stack_words.h"
+
+#include <string.h>
+
+enum { SCAN_REACH = 1 << 20, CONFIRMATION_REACH = 64 << 10, CHAIN_LOOKAHEAD = 256 };
+
+struct scan {
+    struct unwinder *unwinder;
+    const struct position *from;
+    const struct site *callee; /* NULL if frames are known to be lost */
+    bool needs_proof;
+    bool has_fallback; /* `found` holds a candidate that only lacks proof */
+    bool passed_unverifiable;
+    struct position *found;
+};
+
+/* For a frame that exact unwinding cannot leave: whether a call further up leads to it. */
+static bool is_confirmed(struct unwinder *unwinder, const struct position *candidate)
+{
+    const struct routine *function = routine_at(unwinder, candidate->site->address);
+    if (!function)
+        return false;
+    if (function->name && strcmp(function->name, "main") == 0)
+        return true; /* libc calls it through a pointer */
+    struct stack_words words = stack_words_from(unwinder, candidate->sp, CONFIRMATION_REACH);
+    while (stack_words_next(unwinder, candidate, &words))
+        if (call_fit(unwinder, words.site, candidate->site) == FIT_YES)
+            return true;
+    return false;
+}
+
+/* Returns whether the scan is over, with its answer in `found`. */
+static bool consider(struct scan *scan, const struct chain_link *link)
+{
+    struct unwinder *unwinder = scan->unwinder;
+    struct position candidate;
+    if (!position_from_link(unwinder, scan->from, link, &candidate))
+        return false;
+    if (!position_is_verified(&candidate)) {
+        scan->passed_unverifiable |= candidate.site->landing == LANDS_UNVERIFIED;
+        return false;
+    }
+    enum fit fit = scan->callee && !candidate.is_trampoline
+                       ? call_fit(unwinder, candidate.site, scan->callee)
+                       : FIT_UNKNOWN;
+    if (fit == FIT_NO)
+        return false;
+    struct probe probe = probe_from(unwinder, &candidate);
+    if (probe.verdict == PROBE_REFUTED)
+        return false;
+    /* Only the entry code's own stack pointer proves anything about a return into it. */
+    if (probe.verdict == PROBE_PROVEN && probe.steps == 0 && scan->needs_proof)
+        return false;
+    if (probe.verdict == PROBE_PROVEN || fit == FIT_YES) {
+        if (!scan->has_fallback || fit >= FIT_LIKELY)
+            *scan->found = candidate;
+        return true;
+    }
+    if (scan->has_fallback || scan->needs_proof)
+        return false;
+    bool is_borne_out =
+        probe.steps ? fit == FIT_LIKELY || probe.ends_verified : is_confirmed(unwinder, &candidate);
+    if (is_borne_out)
+        *scan->found = candidate;
+    scan->has_fallback = is_borne_out;
+    return is_borne_out && fit == FIT_LIKELY;
+}
+
+static bool scan_stack(struct scan *scan, uint64_t start, uint64_t size)
+{
+    struct unwinder *unwinder = scan->unwinder;
+    struct stack_words words = stack_words_from(unwinder, start, size);
+    while (stack_words_next(unwinder, scan->from, &words)) {
+        struct chain_link link;
+        if (unwinder->arch->link_around(unwinder->memory, words.slot, &link) &&
+            link.caller_sp >= start && consider(scan, &link))
+            return true;
+    }
+    return scan->has_fallback;
+}
+
+/* An interrupted function may have its return address in the link register still, with or without
+ * a frame of its own. */
+static bool consider_link_register(struct scan *scan, const struct chain_link *chain)
+{
+    const struct position *from = scan->from;
+    const struct arch *arch = scan->unwinder->arch;
+    struct chain_link link = {.caller_sp = from->sp, .sp_is_exact = true};
+    if (!registers_get(&from->registers, arch->link_slot, &link.return_address) ||
+        (chain && position_code_address(scan->unwinder, from, chain->return_address) ==
+                      position_code_address(scan->unwinder, from, link.return_address)))
+        return false;
+    /* After a call of its own, the register points back into the function. */
+    const struct routine *function = routine_at(scan->unwinder, from->site->address);
+    if (function &&
+        routine_contains(function,
+                         position_code_address(scan->unwinder, from, link.return_address) - 1))
+        return false;
+    registers_get(&from->registers, arch->fp_slot, &link.next);
+    if (consider(scan, &link))
+        return true;
+    link.sp_is_exact = false;
+    return consider(scan, &link);
+}
+
+static bool read_link(struct unwinder *unwinder, const struct position *from,
+                      struct chain_link *link, struct position *to)
+{
+    const struct arch *arch = unwinder->arch;
+    uint64_t head;
+    if (!registers_get(&from->registers, arch->chain_slot, &head))
+        head = from->record_hint;
+    head &= arch->address_mask;
+    struct stack_words stack = stack_words_from(unwinder, from->sp, SCAN_REACH);
+    if (head < from->sp || !arch->follow_chain(unwinder->memory, head, link) ||
+        link->return_slot >= stack.end || link->caller_sp <= head ||
+        !position_from_link(unwinder, from, link, to))
+        return false;
+    registers_set(&to->registers, arch->chain_slot, link->next);
+    return position_is_verified(to) || to->site->landing == LANDS_UNVERIFIED;
+}
+
+/* Where the code is missing, a link is believed if the chain goes on to code that is not. */
+static bool chain_leads_to_known_code(struct unwinder *unwinder, const struct position *start)
+{
+    struct position positions[2] = {*start};
+    struct chain_link link;
+    for (unsigned i = 0; i < CHAIN_LOOKAHEAD; i++) {
+        const struct position *from = &positions[i % 2];
+        if (position_is_verified(from) || outermost_is_near_stack_top(unwinder, from->sp))
+            return true;
+        if (!unwinder_spend(unwinder, EFFORT_WORD) ||
+            !read_link(unwinder, from, &link, &positions[!(i % 2)]))
+            return false;
+    }
+    return true;
+}
+
+bool scan_for_caller(struct unwinder *unwinder, const struct position *from, struct position *to,
+                     uint64_t *cfa)
+{
+    struct scan scan = {unwinder, from, from->site, .found = to};
+    struct chain_link link;
+    struct position chained;
+    enum fit fit = FIT_NO;
+    if (read_link(unwinder, from, &link, &chained) && chain_leads_to_known_code(unwinder, &chained))
+        fit = call_fit(unwinder, chained.site, from->site);
+    if (fit == FIT_NO)
+        return consider_link_register(&scan, NULL) || scan_stack(&scan, from->sp, SCAN_REACH);
+
+    /* If this function made no link, the chain's first is its caller's and would skip that. Then
+     * the true return address lies before the link. */
+    if (fit != FIT_YES && (consider_link_register(&scan, &link) ||
+                           scan_stack(&scan, from->sp, link.return_slot - from->sp)))
+        return true;
+    *to = chained;
+    if (!scan.passed_unverifiable)
+        to->trust = TRUST_FRAME_POINTER;
+    if (fit == FIT_YES && link.sp_is_exact)
+        *cfa = link.caller_sp + unwinder->arch->cfa_above_sp;
+    return true;
+}
+
+bool scan_past_damage(struct unwinder *unwinder, const struct position *from, uint64_t start,
+                      bool needs_proof, struct position *to)
+{
+    struct scan scan = {unwinder, from, .needs_proof = needs_proof, .found = to};
+    return scan_stack(&scan, start, SCAN_REACH);
+}

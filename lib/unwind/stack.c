@@ -1,0 +1,198 @@
+/* The thread walker: climbs the ladder, and records each frame with the tail calls between. */
+#include "unwind/ladder.h"
+#include "unwind/outermost.h"
+#include "unwind/routine.h"
+
+#include <string.h>
+
+enum {
+    THREAD_FRAME_LIMIT = 1 << 22,
+    CORE_FRAME_LIMIT = 1 << 23,
+    FRAMES_PAST_CORE_LIMIT = 32, /* what each further thread still gets */
+    DESCENT_LIMIT = 256,         /* steps in which the stack pointer does not rise */
+    COPIED_FRAME_LIMIT = 4096,
+
+    THREAD_EFFORT = 1 << 22,
+    CORE_EFFORT = 1 << 25,
+    EFFORT_PAST_CORE_LIMIT = 1 << 12,
+    EFFORT_PER_FRAME = 512, /* earned, so that a long frame chain can be checked to its end */
+};
+
+struct unwinder *unwinder_create(const struct core *core, struct debug_info *debug)
+{
+    struct unwinder *unwinder = ARENA_NEW(debug->arena, struct unwinder);
+    if (!unwinder)
+        return NULL;
+    *unwinder = (struct unwinder){
+        .core = core,
+        .arch = core->arch,
+        .memory = debug->memory,
+        .debug = debug,
+        .arena = debug->arena,
+        .shared_effort = CORE_EFFORT,
+        .frames_left = CORE_FRAME_LIMIT,
+    };
+    for (unsigned number = 0; number < core->arch->register_count; number++)
+        if (arch_slot(core->arch, number) != NO_SLOT && core->arch->registers[number].floating)
+            unwinder->float_slots |= SLOT_BIT(arch_slot(core->arch, number));
+    unwinder->initial_sp = outermost_find_initial_sp(unwinder);
+    unwinder->entry_row = routine_entry_row(unwinder);
+    return unwinder->entry_row ? unwinder : NULL;
+}
+
+static const struct place *place_of(struct unwinder *unwinder, const struct position *position)
+{
+    struct site *site = position->site;
+    if (position->is_trampoline)
+        return place_at(unwinder->debug, site->pc);
+    if (!site->place)
+        site->place = place_at(unwinder->debug, site->address);
+    return site->place;
+}
+
+static bool add_frame(struct unwinder *unwinder, struct stack *stack, struct frame frame)
+{
+    frame.index = stack->level_count;
+    if (!frame.at.place || !frame.at.registers ||
+        !ARRAY_PUSH(unwinder->arena, &unwinder->frames, frame))
+        return false;
+    stack->level_count += frame_level_count(&frame);
+    return true;
+}
+
+/* A function that left by a jump has given up its frame, so it gets no CFA and no register that
+ * could point there. It had restored the others to what its caller has. */
+static bool add_tail_calls(struct unwinder *unwinder, struct stack *stack,
+                           const struct tail_calls *calls, const struct position *caller)
+{
+    struct registers registers = caller->registers;
+    registers.known &= ~(SLOT_BIT(unwinder->arch->sp_slot) | SLOT_BIT(unwinder->arch->fp_slot));
+    const struct saved_registers *saved = registers_save(&registers, unwinder->arena);
+    for (size_t i = 0; i < calls->count; i++) {
+        struct frame frame = {
+            .at = {calls->pcs[i], 0, place_at(unwinder->debug, calls->pcs[i] - 1), saved, NULL},
+            .kind = FRAME_TAIL_CALL,
+            .trust = caller->trust,
+            .entered_by_next = calls->complete,
+        };
+        if (!add_frame(unwinder, stack, frame))
+            return false;
+    }
+    return true;
+}
+
+/* Called with the callee as the last frame so far. */
+static bool join_to_caller(struct unwinder *unwinder, struct stack *stack,
+                           const struct position *callee, const struct position *caller)
+{
+    struct site *site = caller->site;
+    if (callee->is_trampoline || caller->is_trampoline || site->kind != SITE_RETURN ||
+        site->landing == LANDS_IN_CODE || caller->trust == TRUST_SCAN ||
+        caller->trust == TRUST_BAD_CALL)
+        return true;
+    if (site->tail_calls_callee != callee->site) {
+        if (!place_of(unwinder, caller))
+            return false;
+        site->tail_calls_callee = callee->site;
+        site->tail_calls = tail_calls_between(unwinder->debug, site->place, callee->site->place);
+    }
+    unwinder->frames.items[unwinder->frames.count - 1].entered_by_next = site->tail_calls.complete;
+    return !site->tail_calls.count || add_tail_calls(unwinder, stack, &site->tail_calls, caller);
+}
+
+/* The stack pointer may fall or stand still, but every loop has such a step. */
+static bool was_visited(const struct unwinder *unwinder, const struct position *position)
+{
+    const struct arch *arch = unwinder->arch;
+    for (size_t i = 0; i < unwinder->frames.count; i++) {
+        const struct activation *at = &unwinder->frames.items[i].at;
+        uint64_t sp;
+        if (at->pc == position->registers.pc &&
+            saved_registers_get(at->registers, arch->sp_slot, &sp) &&
+            (sp & arch->address_mask) == position->sp)
+            return true;
+    }
+    return false;
+}
+
+static bool record(struct unwinder *unwinder, struct stack *stack, const struct position *position,
+                   const struct climb *climb)
+{
+    if (climb->is_smashed && !stack->smashed_return.found) {
+        stack->smashed_return.found = true;
+        stack->smashed_return.frame = unwinder->frames.count;
+        stack->smashed_return.value = climb->address;
+    }
+    if (!climb->has_caller)
+        stack->stop_address = climb->address;
+    struct frame frame = {
+        .at = {position->registers.pc, climb->cfa, place_of(unwinder, position),
+               registers_save(&position->registers, unwinder->arena), NULL},
+        .kind = position->is_trampoline ? FRAME_SIGNAL : FRAME_NORMAL,
+        .trust = position->trust,
+    };
+    return add_frame(unwinder, stack, frame);
+}
+
+static enum stop_reason walk(struct unwinder *unwinder, struct stack *stack)
+{
+    const struct core *core = unwinder->core;
+    struct position positions[2] = {{.trust = TRUST_CONTEXT}};
+    struct position *from = &positions[0], *to = &positions[1];
+    int signal = stack->thread == core->threads.items ? core->signal.number : 0;
+    if (!core->arch->load_registers(&stack->thread->notes, &from->registers) ||
+        !position_interrupt(unwinder, from, signal))
+        return STOP_MEMORY_MISSING;
+
+    size_t limit = MAX(MIN(unwinder->frames_left, THREAD_FRAME_LIMIT), FRAMES_PAST_CORE_LIMIT);
+    for (unsigned descents = 0; unwinder->frames.count < limit;) {
+        struct climb climb = ladder_climb(unwinder, from, to);
+        if (!record(unwinder, stack, from, &climb))
+            return STOP_NO_UNWIND_INFO;
+        if (!climb.has_caller)
+            return climb.stop_reason;
+        if (to->sp <= from->sp && (++descents > DESCENT_LIMIT || was_visited(unwinder, to)))
+            return STOP_LOOP;
+        if (!join_to_caller(unwinder, stack, from, to))
+            return STOP_NO_UNWIND_INFO;
+        unwinder->effort += EFFORT_PER_FRAME;
+        struct position *finished = from;
+        from = to;
+        to = finished;
+    }
+    return STOP_FRAME_LIMIT;
+}
+
+/* A short stack is copied out of the shared array, and a long one takes the array with it. */
+static void keep_frames(struct unwinder *unwinder, struct stack *stack)
+{
+    struct frame *frames = unwinder->frames.items;
+    size_t count = unwinder->frames.count;
+    unwinder->frames.count = 0;
+    if (count > COPIED_FRAME_LIMIT)
+        memset(&unwinder->frames, 0, sizeof unwinder->frames);
+    else if (count)
+        frames = (struct frame *)arena_copy(unwinder->arena, frames, count * sizeof *frames);
+    if (!frames) {
+        *stack = (struct stack){stack->thread, .stop_reason = STOP_NO_UNWIND_INFO};
+        return;
+    }
+    for (size_t i = 0; i + 1 < count; i++)
+        if (frames[i].entered_by_next)
+            frames[i].at.caller = &frames[i + 1].at;
+    stack->frames = frames;
+    stack->count = count;
+}
+
+void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, struct stack *out)
+{
+    *out = (struct stack){.thread = thread};
+    if (!unwinder->arch->thread_pointer(&thread->notes, &unwinder->thread_pointer))
+        unwinder->thread_pointer = 0;
+    int64_t granted = MAX(MIN(unwinder->shared_effort, THREAD_EFFORT), EFFORT_PAST_CORE_LIMIT);
+    unwinder->effort = granted;
+    out->stop_reason = walk(unwinder, out);
+    unwinder->shared_effort -= MAX(granted - unwinder->effort, 0);
+    unwinder->frames_left -= MIN(unwinder->frames_left, unwinder->frames.count);
+    keep_frames(unwinder, out);
+}

@@ -1,0 +1,17 @@
+/* Going up a stack through the words that point into code. */
+#pragma once
+
+#include "unwind/unwinder.h"
+
+struct stack_words {
+    uint64_t next, end;
+    const struct segment *segment;
+    uint64_t slot;     /* of the current word */
+    struct site *site; /* that word as a return address */
+};
+
+/* At most `size` bytes from `start`, and never past the top of that stack. */
+struct stack_words stack_words_from(const struct unwinder *unwinder, uint64_t start, uint64_t size);
+/* False at the end, and when the thread's effort is spent. */
+bool stack_words_next(struct unwinder *unwinder, const struct position *position,
+                      struct stack_words *words);

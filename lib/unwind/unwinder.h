@@ -1,0 +1,101 @@
+/* What the files of this layer share. docs/unwinding.md describes the methods. */
+#pragma once
+
+#include "dwarf/call_site.h"
+#include "dwarf/cfi_row.h"
+#include "target/code.h"
+#include "unwind/stack.h"
+
+enum site_kind {
+    SITE_RETURN,      /* the pc is a return address */
+    SITE_INTERRUPTED, /* its instruction has not run yet */
+    SITE_PAST_FAULT,  /* the instruction before it faulted */
+    SITE_KINDS,
+};
+
+/* What a return address points to. */
+enum landing {
+    LANDS_OUTSIDE_CODE,
+    LANDS_IN_CODE,    /* but after no call */
+    LANDS_UNVERIFIED, /* in code whose bytes are not at hand */
+    LANDS_AFTER_CALL,
+};
+
+/* How well a call explains the frame below it. */
+enum fit {
+    FIT_NO,
+    FIT_UNKNOWN,
+    FIT_LIKELY, /* it enters the right module, which tells no more */
+    FIT_YES,
+};
+
+/* Everything that is known about one pc, whatever the stack. */
+struct site {
+    uint64_t pc;
+    uint64_t address; /* inside the instruction that the frame stands at */
+    enum site_kind kind;
+    struct module *module;
+    const struct trampoline *trampoline;
+    enum landing landing;
+    struct branch_target call; /* if it LANDS_AFTER_CALL */
+
+    /* Filled by site_row. */
+    bool has_looked_for_row;
+    bool is_outermost;
+    bool row_is_doubtful; /* it rests on function bounds that may be wrong */
+    uint8_t failed_inferences;
+    enum frame_trust row_trust;
+    const struct cfi_row *row;
+
+    const struct place *place; /* filled when a frame is reported here */
+    /* The latest answers about the frame below, which seldom change. */
+    const struct site *tail_calls_callee, *fit_callee;
+    struct tail_calls tail_calls;
+    enum fit fit;
+};
+
+/* A frame while it is being unwound. */
+struct position {
+    struct registers registers;
+    struct site *site;
+    uint64_t sp;          /* a lower bound, if the register is not known */
+    uint64_t record_hint; /* what the frame pointer may be, if it is not known */
+    enum frame_trust trust;
+    bool is_trampoline;
+    struct register_origin signal; /* the kernel's frame, for a trampoline */
+};
+
+struct unwinder {
+    const struct core *core;
+    const struct arch *arch;
+    const struct memory *memory;
+    struct debug_info *debug;
+    struct arena *arena;
+    uint64_t float_slots; /* a bit for each */
+    struct map sites[SITE_KINDS];
+    struct map routines, reaches; /* of routine.c and call_fit.c */
+    struct cfi_row *entry_row;    /* holds at any function's first instruction */
+    void *code_scratch;
+
+    uint64_t initial_sp; /* the main thread's at the program's start, or 0 */
+    uint64_t thread_pointer;
+    int64_t effort; /* what the current thread may still spend on searching */
+    int64_t shared_effort;
+    size_t frames_left;
+    ARRAY(struct frame) frames;
+};
+
+/* Searching is paid for in units of about one word of stack, and stops when they run out. */
+enum { EFFORT_WORD = 1, EFFORT_STEP = 8, EFFORT_ANALYSIS = 2048 };
+
+static inline bool unwinder_spend(struct unwinder *unwinder, int64_t effort)
+{
+    unwinder->effort -= effort;
+    return unwinder->effort >= 0;
+}
+
+static inline uint64_t position_code_address(const struct unwinder *unwinder,
+                                             const struct position *position, uint64_t value)
+{
+    return unwinder->arch->strip_code_address(position->registers.origin.notes, value);
+}
