@@ -8,10 +8,10 @@ static struct branch_target target_of(const struct instruction_set *set,
                                       const struct instruction *instruction)
 {
     if (!sum_is_constant(instruction->target))
-        return (struct branch_target){BRANCH_UNKNOWN, 0};
+        return (struct branch_target){.kind = BRANCH_UNKNOWN};
     return (struct branch_target){
-        instruction->target_in_memory ? BRANCH_THROUGH_SLOT : BRANCH_DIRECT,
-        (uint64_t)instruction->target.offset & set->address_mask,
+        .kind = instruction->target_in_memory ? BRANCH_THROUGH_SLOT : BRANCH_DIRECT,
+        .address = (uint64_t)instruction->target.offset & set->address_mask,
     };
 }
 
@@ -74,11 +74,12 @@ static struct branch_target stub_destination(const struct instruction_set *set,
     uint64_t address;
     if (!jump->target_in_memory && to.base != NO_SLOT && to.index == NO_SLOT && to.offset == 0 &&
         machine->loaded & SLOT_BIT(to.base))
-        return (struct branch_target){BRANCH_THROUGH_SLOT, machine->sources[to.base]};
+        return (struct branch_target){.kind = BRANCH_THROUGH_SLOT,
+                                      .address = machine->sources[to.base]};
     if (!sum_evaluate(set, to, &machine->registers, &address))
-        return (struct branch_target){BRANCH_UNKNOWN, 0};
-    return (struct branch_target){jump->target_in_memory ? BRANCH_THROUGH_SLOT : BRANCH_DIRECT,
-                                  address};
+        return (struct branch_target){.kind = BRANCH_UNKNOWN};
+    return (struct branch_target){
+        .kind = jump->target_in_memory ? BRANCH_THROUGH_SLOT : BRANCH_DIRECT, .address = address};
 }
 
 bool branches_stub_target(const struct instruction_set *set, const struct memory *memory,
@@ -117,14 +118,12 @@ static bool range_holds(struct code_range range, uint64_t address)
     return address >= range.start && address < range.end;
 }
 
-static void add_exit(struct exit_list *list, struct branch_target target)
+static void add_exit(struct exit_list *list, struct branch_target target, uint64_t after)
 {
     if (target.kind == BRANCH_DIRECT && (range_holds(list->function->body, target.address) ||
                                          range_holds(list->function->cold, target.address)))
         return;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->targets[i].kind == target.kind && list->targets[i].address == target.address)
-            return;
+    target.after = after;
     list->targets[list->count++] = target;
 }
 
@@ -156,7 +155,7 @@ static void add_exits_of(const struct instruction_set *set, const struct memory 
             continue;
         }
         if (instruction.flow == FLOW_JUMP && !is_switch(&instruction, sums))
-            add_exit(list, target_of(set, &instruction));
+            add_exit(list, target_of(set, &instruction), range.start + offset + instruction.length);
         uint64_t written = slots_written(&instruction);
         sums = instruction.adds_to_register ? sums | written : sums & ~written;
         if (instruction.flow != FLOW_NEXT && !instruction.conditional)

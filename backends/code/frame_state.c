@@ -197,17 +197,6 @@ static struct saved_value locate(const struct instruction_set *set, const struct
     return (struct saved_value){SAVED_UNKNOWN, 0};
 }
 
-static bool is_located(const struct instruction_set *set, const struct slot_state *state, int slot)
-{
-    return locate(set, state, slot).where != SAVED_UNKNOWN;
-}
-
-bool frame_state_has_return_address(const struct instruction_set *set,
-                                    const struct slot_state *state)
-{
-    return is_located(set, state, set->link_slot);
-}
-
 static int cfa_register(const struct instruction_set *set, const struct slot_state *state,
                         bool prefer_fp)
 {
@@ -220,6 +209,15 @@ static int cfa_register(const struct instruction_set *set, const struct slot_sta
         if (frame_state_on_stack(set, state, slot))
             return slot;
     return NO_SLOT;
+}
+
+uint64_t frame_state_lost(const struct instruction_set *set, const struct slot_state *state)
+{
+    uint64_t lost = cfa_register(set, state, false) == NO_SLOT ? SLOT_BIT(set->sp_slot) : 0;
+    for (uint64_t rest = callers_slots(set); rest; rest &= rest - 1)
+        if (locate(set, state, __builtin_ctzll(rest)).where == SAVED_UNKNOWN)
+            lost |= rest & -rest;
+    return lost;
 }
 
 /* Whether the frame pointer points at its own saved value, which no other pointer does. */
@@ -239,16 +237,8 @@ bool frame_state_compatible(const struct instruction_set *set, const struct slot
     if (frame_state_on_stack(set, one, sp) && frame_state_on_stack(set, other, sp) &&
         !frame_state_on_stack(set, merged, sp) && !has_frame_record(set, merged))
         return false;
-    if (cfa_register(set, merged, false) == NO_SLOT &&
-        (cfa_register(set, one, false) != NO_SLOT || cfa_register(set, other, false) != NO_SLOT))
-        return false;
-    for (uint64_t rest = callers_slots(set); rest; rest &= rest - 1) {
-        int slot = __builtin_ctzll(rest);
-        if (!is_located(set, merged, slot) && is_located(set, one, slot) &&
-            is_located(set, other, slot))
-            return false;
-    }
-    return true;
+    return frame_state_lost(set, merged) ==
+           (frame_state_lost(set, one) | frame_state_lost(set, other));
 }
 
 bool frame_state_layout(const struct instruction_set *set, const struct slot_state *state,

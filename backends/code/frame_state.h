@@ -38,8 +38,8 @@ bool frame_state_merge(const struct instruction_set *set, struct slot_state *sta
  * caller's. */
 bool frame_state_compatible(const struct instruction_set *set, const struct slot_state *one,
                             const struct slot_state *other);
-bool frame_state_has_return_address(const struct instruction_set *set,
-                                    const struct slot_state *state);
+/* The caller's registers that are nowhere to be found. The stack pointer stands for the CFA. */
+uint64_t frame_state_lost(const struct instruction_set *set, const struct slot_state *state);
 
 /* False if the CFA or the return address is lost. */
 bool frame_state_layout(const struct instruction_set *set, const struct slot_state *state,

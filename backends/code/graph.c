@@ -8,7 +8,7 @@
 enum { BUDGET_PER_BYTE = 16, BUDGET_BASE = 4096 };
 
 /* What block_numbers holds until the blocks are numbered. */
-enum { MARK_START = 1, MARK_JUMPED_TO = 2 };
+enum { MARK_START = 1, MARK_JUMPED_TO = 2, MARK_AFTER_CALL = 4 };
 
 _Static_assert(sizeof(struct graph) < CODE_SCRATCH_SIZE / 2, "states need most of the scratch");
 
@@ -78,25 +78,46 @@ static int32_t sweep_on(const struct graph *graph, int32_t position, unsigned le
     return position + length;
 }
 
-static void mark_blocks(struct graph *graph, int32_t position, int32_t end)
+/* To avoid a processor erratum, a linker may move one instruction to a veneer that jumps straight
+ * back. This puts it in its place again. */
+static void undo_veneer(struct graph *graph, const struct memory *memory, int32_t position,
+                        struct instruction *jump)
 {
-    bool after_gap = true; /* nothing falls through to here */
-    bool after_call = position == 0;
+    struct instruction moved, back;
+    uint64_t veneer = jump->target.offset;
+    if (instruction_read(graph->set, memory, veneer, &moved) && moved.flow == FLOW_NEXT &&
+        moved.length == jump->length &&
+        instruction_read(graph->set, memory, veneer + moved.length, &back) && !back.conditional &&
+        graph_jump_position(graph, &back) == position + moved.length &&
+        memory_read(memory, veneer, graph->code + position, moved.length))
+        *jump = moved;
+}
+
+static void mark_blocks(struct graph *graph, const struct memory *memory, int32_t position,
+                        int32_t end)
+{
+    unsigned due = MARK_START; /* for the next instruction that is more than padding */
+    bool just_called = false;
     while (position < end) {
         struct instruction instruction;
         if (!graph_decode(graph, position, &instruction)) {
             position += graph->set->alignment;
-            after_gap = true;
+            due = MARK_START;
             continue;
         }
-        if (after_call || (after_gap && !instruction.padding))
-            graph->block_numbers[position] |= MARK_START;
+        if (just_called || !instruction.padding)
+            graph->block_numbers[position] |= due;
         int32_t target = graph_jump_position(graph, &instruction);
         if (target != NO_POSITION)
             graph->block_numbers[target] |= MARK_JUMPED_TO;
-        after_call = instruction.flow == FLOW_CALL || instruction.flow == FLOW_PAUSE;
-        if (!instruction.padding)
-            after_gap = instruction.flow != FLOW_NEXT && !instruction.conditional;
+        else if (instruction.flow == FLOW_JUMP && !instruction.conditional &&
+                 instruction_is_direct(&instruction))
+            undo_veneer(graph, memory, position, &instruction);
+        just_called = instruction.flow == FLOW_CALL || instruction.flow == FLOW_PAUSE;
+        if (just_called)
+            due = MARK_START | MARK_AFTER_CALL;
+        else if (!instruction.padding)
+            due = instruction.flow == FLOW_NEXT || instruction.conditional ? 0 : MARK_START;
         position = sweep_on(graph, position, instruction.length);
     }
 }
@@ -109,8 +130,9 @@ static bool number_blocks(struct graph *graph)
             continue;
         if (graph->block_count == GRAPH_MAX_BLOCKS)
             return false;
-        graph->blocks[graph->block_count++] =
-            (struct block){.start = position, .jumped_to = marks & MARK_JUMPED_TO};
+        graph->blocks[graph->block_count++] = (struct block){.start = position,
+                                                             .jumped_to = marks & MARK_JUMPED_TO,
+                                                             .after_call = marks & MARK_AFTER_CALL};
         graph->block_numbers[position] = graph->block_count;
     }
     return true;
@@ -137,8 +159,8 @@ struct graph *graph_build(const struct instruction_set *set, const struct memory
         return NULL;
     memset(graph->block_numbers, 0, graph->size * sizeof *graph->block_numbers);
     graph->block_numbers[0] = MARK_START;
-    mark_blocks(graph, 0, graph->body_size);
-    mark_blocks(graph, graph->body_size, graph->size);
+    mark_blocks(graph, memory, 0, graph->body_size);
+    mark_blocks(graph, memory, graph->body_size, graph->size);
     return number_blocks(graph) ? graph : NULL;
 }
 

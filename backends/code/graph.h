@@ -18,8 +18,9 @@ enum {
  * jumps leave it on the way. */
 struct block {
     int32_t start;
-    bool jumped_to; /* by a direct jump, reachable or not */
-    bool dirty;     /* its state changed since it was last run */
+    bool jumped_to;  /* by a direct jump, reachable or not */
+    bool after_call; /* with at most padding between */
+    bool dirty;      /* its state changed since it was last run */
     enum { CALL_NONE, CALL_DOUBTED, CALL_RETURNS, CALL_NEVER_RETURNS } final_call;
     uint16_t sources;         /* a bit for each hidden source that leads here */
     struct slot_state *state; /* at its start; NULL until it is reached */

@@ -209,6 +209,8 @@ static bool resolve_call(struct graph *graph, struct block *block, enum verdict 
         if (best.verdict < needed || best.ambiguous)
             return false;
         returns = best.by_return;
+        if (next && !returns)
+            enter_from_sources(graph, next, best.sources);
     }
     block->final_call = returns ? CALL_RETURNS : CALL_NEVER_RETURNS;
     if (returns)
@@ -228,14 +230,25 @@ static bool resolve_orphan(struct graph *graph, struct block *block, enum verdic
     return true;
 }
 
-/* One pass over the open questions. Returns whether it answered any. */
-static bool resolve(struct graph *graph, enum verdict needed)
+/* Whether the call before a block has yet to be judged. */
+static bool awaits_call(const struct block *block)
 {
-    bool progress = false, after_doubt = false;
+    for (int behind = 0; behind < 2 && block->after_call && !block->state; behind++)
+        if ((--block)->final_call == CALL_DOUBTED)
+            return true;
+    return false;
+}
+
+/* One pass over the open questions. Returns whether it answered any. Blocks that code not reached
+ * so far may lead to are left for the `last_resort`. */
+static bool resolve(struct graph *graph, enum verdict needed, bool last_resort)
+{
+    bool progress = false;
     for (unsigned i = 0; i < graph->block_count && !graph->failed; i++) {
         struct block *block = &graph->blocks[i];
-        if (!block->state && !after_doubt && graph->source_count &&
-            resolve_orphan(graph, block, needed)) {
+        bool is_orphan = !block->state && graph->source_count && !awaits_call(block) &&
+                         (last_resort || !(block->jumped_to || block->after_call));
+        if (is_orphan && resolve_orphan(graph, block, needed)) {
             progress = true;
             settle(graph);
         }
@@ -243,7 +256,6 @@ static bool resolve(struct graph *graph, enum verdict needed)
             progress = true;
             settle(graph);
         }
-        after_doubt = block->final_call == CALL_DOUBTED || (after_doubt && !block->state);
     }
     return progress;
 }
@@ -258,7 +270,8 @@ struct graph *prologue_analyze(const struct instruction_set *set, const struct m
     frame_state_enter(set, entry);
     graph_flow_into(graph, &graph->blocks[0], entry);
     settle(graph);
-    while (resolve(graph, VERDICT_CONFIRMED) || resolve(graph, VERDICT_OPEN))
+    while (resolve(graph, VERDICT_CONFIRMED, false) || resolve(graph, VERDICT_OPEN, false) ||
+           resolve(graph, VERDICT_OPEN, true))
         continue;
     return graph->failed ? NULL : graph;
 }

@@ -29,15 +29,17 @@ bool trial_call_misaligned(const struct instruction_set *set, const struct slot_
 static enum verdict join(const struct graph *graph, const struct block *block,
                          const struct slot_state *state)
 {
-    return frame_state_compatible(graph->set, block->state, state) ? VERDICT_CONFIRMED
-                                                                   : VERDICT_REFUTED;
+    const struct instruction_set *set = graph->set;
+    bool fits = frame_state_compatible(set, block->state, state) &&
+                !(frame_state_lost(set, state) & ~frame_state_lost(set, block->state));
+    return fits ? VERDICT_CONFIRMED : VERDICT_REFUTED;
 }
 
 static bool is_impossible(const struct graph *graph, const struct slot_state *state,
                           const struct instruction *executed)
 {
     const struct instruction_set *set = graph->set;
-    if (!frame_state_has_return_address(set, state) ||
+    if (frame_state_lost(set, state) & (SLOT_BIT(set->link_slot) | SLOT_BIT(set->sp_slot)) ||
         (frame_state_on_stack(set, state, set->sp_slot) && state[set->sp_slot].offset > 0))
         return true;
     return executed->flow == FLOW_CALL && !graph->calls_misaligned &&
@@ -58,7 +60,7 @@ enum verdict trial_run(struct graph *graph, int32_t position, const struct slot_
             instruction.flow == FLOW_PAUSE)
             break;
         if (trial_is_return(set, state, &instruction))
-            return trial_leave(set, state);
+            return frame_state_lost(set, state) ? VERDICT_REFUTED : trial_leave(set, state);
         frame_state_execute(set, state, &instruction);
         if (is_impossible(graph, state, &instruction))
             return VERDICT_REFUTED;

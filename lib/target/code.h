@@ -11,6 +11,7 @@ struct branch_target {
         BRANCH_UNKNOWN,      /* through a register */
     } kind;
     uint64_t address;
+    uint64_t after; /* from `exits`: the address just past the jump */
 };
 
 struct code_range {
