@@ -1,0 +1,85 @@
+/* corewalk cfi: a file's call frame information, or the rule row at one address. */
+#include "cmd/corewalk/operands.h"
+#include "cmd/corewalk/terminal.h"
+#include "report/cfi_report.h"
+
+#include <inttypes.h>
+
+static void write_entries(const struct invocation *invocation, struct cfi_writer *writer,
+                          struct warnings *warnings)
+{
+    const char *path = invocation->operands[0];
+    struct cfi_sections sections;
+    cfi_sections_find(writer->module, writer->arch, invocation->arena, warnings, &sections);
+    if (invocation->report.format == FORMAT_JSON)
+        cfi_write_entries_json(writer, sections.list.items, sections.list.count);
+    else
+        cfi_write_entries_text(writer, sections.list.items, sections.list.count);
+    if (sections.list.count == 0)
+        warnings_add(warnings, "cfi_missing", "%s has no .eh_frame or .debug_frame section", path);
+    if (writer->malformed)
+        warnings_add(warnings, "cfi_malformed", "%s has %zu malformed %s, marked in the listing",
+                     path, writer->malformed, writer->malformed == 1 ? "entry" : "entries");
+}
+
+static bool write_row(const struct invocation *invocation, struct cfi_writer *writer,
+                      struct debug_info *debug, uint64_t address, struct error *error)
+{
+    const struct cfi_row *row = debug ? cfi_row_at(debug, writer->module, address) : NULL;
+    if (!row)
+        return error_set(error, ERROR_FORMAT,
+                         "%s has no usable call frame information for 0x%" PRIx64
+                         "; give an address as in the file's own headers, not as in a process",
+                         invocation->operands[0], address);
+    if (invocation->report.format == FORMAT_JSON)
+        cfi_write_row_json(writer, address, row);
+    else
+        cfi_write_row_text(writer, address, row);
+    return true;
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    bool wants_row = invocation->operand_count == 2;
+    uint64_t address = 0;
+    if (wants_row && !operand_address(invocation->operands[1], &address))
+        return terminal_usage(invocation->command, "'%s' is not an address",
+                              invocation->operands[1]);
+    struct arena *arena = invocation->arena, scratch = {0};
+    struct warnings warnings = {.arena = arena};
+    struct error error;
+    struct module_set *set = module_set_create_for_file(invocation->operands[0], &invocation->files,
+                                                        arena, &warnings, &error);
+    if (!set)
+        return terminal_fail(&error);
+
+    struct output out = output_to_stream(stdout, arena);
+    struct cfi_writer writer = {&out, module_set_arch(set), module_set_at(set, 0), &scratch, 0};
+    bool done = true;
+    if (wants_row)
+        done = write_row(invocation, &writer, debug_info_create(set, arena, &warnings), address,
+                         &error);
+    else
+        write_entries(invocation, &writer, &warnings);
+    done = done && output_finish(&out, &error);
+    if (arena->failed || scratch.failed)
+        done = error_set_no_memory(&error);
+    terminal_say_warnings(&warnings);
+    module_set_destroy(set);
+    arena_destroy(&scratch);
+    return done ? EXIT_DONE : terminal_fail(&error);
+}
+
+static const struct command cfi = {
+    .name = "cfi",
+    .operands = "ELF [ADDRESS]",
+    .least_operands = 1,
+    .most_operands = 2,
+    .summary = "call frame information: every entry, or the rule row at one address",
+    .examples = "  corewalk cfi ./shop\n"
+                "  corewalk cfi --json libpay.so 0x1139\n",
+    .rank = 40,
+    .option_groups = OPTIONS_JSON | OPTIONS_FILES,
+    .run = run,
+};
+REGISTER_COMMAND(cfi);
