@@ -1,0 +1,129 @@
+"""Grouping many cores and reports."""
+import json
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+from support.commands import Argument, corewalk, need, run
+from support.core_image import committed_core
+from support.crashes import build, dump_with_gdb, dump_with_kernel, kernel_dumps_here
+from support.paths import COREWALK
+from support.reports import Json, parse_report, report
+
+pytestmark = pytest.mark.xdist_group("triage")
+
+
+def groups(*arguments: Argument) -> list[Json]:
+    return [json.loads(line) for line in corewalk("triage", "--json", *arguments).stdout.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Three bugs, each built four ways and crashed at two depths, with the programs beside them."""
+    root = tmp_path_factory.mktemp("fleet")
+    for compiler, level in (("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O0"), ("clang", "-O2")):
+        program = build(root / f"{compiler}{level}", "three_bugs.c", level, compiler=compiler)
+        for bug in "012":
+            for depth in ("1", "40"):
+                core = (dump_with_kernel(program.parent, program, bug, depth) if kernel_dumps_here()
+                        else dump_with_gdb(program, bug, depth, stop_at="SIGABRT"))
+                core.rename(core.with_name(f"bug{bug}-depth{depth}"))
+    return root
+
+
+def test_three_bugs_make_three_groups(fleet: Path) -> None:
+    result = corewalk("triage", "--json", fleet)
+    found = [json.loads(line) for line in result.stdout.splitlines()]
+    assert result.stderr == ""
+    assert sorted(sorted({Path(path).name[:4] for path in group["members"]}) for group in found) == [
+        ["bug0"], ["bug1"], ["bug2"]]
+    assert {group["cause"] for group in found} == {
+        "null_dereference", "arithmetic", "assertion_failed"}
+    for group in found:
+        assert group["count"] == 8 and [each["count"] for each in group["builds"]] == [2] * 4
+        assert report(group["example"])["crash"]["signature"] == group["signature"]
+    assert groups("-j", "1", fleet) == groups("-j", "5", fleet) == found
+
+
+def test_the_largest_group_comes_first(fleet: Path, tmp_path: Path) -> None:
+    need("zstd")
+    shutil.copy(fleet / "gcc-O0/bug0-depth1", tmp_path / "a")
+    shutil.copy(fleet / "gcc-O0/bug1-depth1", tmp_path / "b")
+    run("zstd", "-q", fleet / "gcc-O2/bug1-depth40", "-o", tmp_path / "c.zst")
+    for name, time in (("b", 86400), ("c.zst", 3600)):
+        os.utime(tmp_path / name, (time, time))
+    largest, other = groups(tmp_path)
+    assert (largest["count"], other["count"]) == (2, 1)
+    assert largest["members"] == [str(tmp_path / "b"), str(tmp_path / "c.zst")]
+    text = corewalk("triage", tmp_path).stdout
+    assert text.startswith(f"3 crashes in 2 groups\n\n     2  {largest['summary']}\n")
+    assert "first 1970-01-01T01:00:00Z, last 1970-01-02T00:00:00Z" in text
+
+
+def test_reports_are_written_and_read_back(fleet: Path, tmp_path: Path) -> None:
+    lines = tmp_path / "all.jsonl"
+    from_cores = groups("--reports", lines, fleet / "gcc-O2")
+    assert len([parse_report(line) for line in lines.read_text().splitlines()]) == 6
+    from_reports = groups(lines)
+    for key in ("signature", "count", "builds"):
+        assert [group[key] for group in from_reports] == [group[key] for group in from_cores]
+    again = corewalk("triage", "--reports", "-", lines).stdout
+    assert [*map(json.loads, again.splitlines())] == [*map(json.loads, lines.open())]
+
+
+def test_reports_as_people_save_them(tmp_path: Path) -> None:
+    analysis = report(*committed_core(tmp_path))
+    folder = tmp_path / "reports"
+    folder.mkdir()
+    line, pretty = json.dumps(analysis), json.dumps(analysis, indent=2)
+    (folder / "windows.json").write_bytes(b"\xef\xbb\xbf" + pretty.replace("\n", "\r\n").encode())
+    (folder / "joined.json").write_text(f"\n{pretty}\n\n{pretty}")
+    (folder / "cut.jsonl").write_text(f"{line}\n{line[:500]}\n{line}\n")
+    result = corewalk("triage", "--json", folder)
+    assert json.loads(result.stdout)["count"] == 5
+    assert result.stderr.count("\n") == 1 and "cut.jsonl:2 is " in result.stderr
+
+
+def test_bad_files_are_listed_and_do_not_stop_the_rest(tmp_path: Path) -> None:
+    committed_core(tmp_path)
+    os.mkfifo(tmp_path / "fifo")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    for name, text in (("empty", ""), ("notes\033[2J", "hello"), ("other.json", '{"a": 1}'),
+                       ("later.json", '{"schema_version": 99, "crash": {}}')):
+        (tmp_path / name).write_text(text)
+    result = corewalk("triage", "--json", tmp_path, tmp_path / "absent")
+    assert json.loads(result.stdout)["count"] == 1
+    for words in ("fifo is not a regular file", "empty is empty", r"notes\x1b[2J is not an ELF",
+                  "no corewalk report", "later corewalk", "absent: No such file", "loop: Is a dir"):
+        assert words in result.stderr
+    assert "found no crash" in corewalk("triage", tmp_path / "empty", status=1).stderr
+
+
+def test_a_hanging_file_is_given_up(tmp_path: Path) -> None:
+    """The core's program is missing, and the symbol server accepts but never answers."""
+    core, program = committed_core(tmp_path)
+    (tmp_path / "good.json").write_text(json.dumps(report(core, program)))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        result = corewalk("triage", "--json", "--timeout", "1", tmp_path,
+                          env={"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}"})
+    assert json.loads(result.stdout)["members"] == [str(tmp_path / "good.json")]
+    assert f"{core} took more than 1 s" in result.stderr
+
+
+@pytest.mark.plain_build
+def test_memory_stays_flat(tmp_path: Path) -> None:
+    text = json.dumps(report("--locals", "none", *committed_core(tmp_path)))
+
+    def peak_kib(count: int) -> int:
+        folder = tmp_path / str(count)
+        folder.mkdir()
+        for i in range(count):
+            (folder / f"{i}.json").write_text(text)
+        need("/usr/bin/time")
+        result = run("/usr/bin/time", "-f", "%M", COREWALK, "triage", folder)
+        assert result.stdout.startswith(f"{count} crashes in 1 group")
+        return int(result.stderr)
+    assert peak_kib(10000) - peak_kib(100) < 4096
