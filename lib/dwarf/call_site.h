@@ -12,8 +12,8 @@ struct tail_calls {
      * would, so that the jump is at place_at(pc - 1). */
     const uint64_t *pcs;
     size_t count;
-    /* Whether these are known to be all of them, none included, so that entry values may be
-     * followed along the chain. */
+    /* Whether no other tail call is known to be missing, so that activations may be linked along
+     * the chain. An entry value still checks that each call site really called its function. */
     bool complete;
 };
 

@@ -9,6 +9,7 @@ struct function {
     uint64_t entry; /* in the process */
     uint64_t body;  /* where its prologue ends; 0 until that is needed */
     struct call_sites *call_sites;
+    bool knows_reentry, may_reenter; /* the memo of tail_calls_may_reenter */
 };
 
 /* `address` is DWARF's own, with no bias. */

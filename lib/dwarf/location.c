@@ -28,6 +28,9 @@ static void classify(struct variable_location *location)
     } else if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31) {
         location->kind = LOCATION_REGISTER;
         location->dwarf_number = op->atom - DW_OP_reg0;
+    } else if (op->atom == DW_OP_regx) {
+        location->kind = LOCATION_REGISTER;
+        location->dwarf_number = op->number;
     } else if (op->atom == DW_OP_addr) {
         location->kind = LOCATION_ADDRESS;
         location->offset += expression->bias;

@@ -76,10 +76,10 @@ static bool resolve_entry_value(const struct arch *arch, Dwarf_Attribute *attrib
     out->number = first - DW_OP_breg0;
     out->dereferenced = true;
     out->size = last == DW_OP_deref ? arch->word_size : ops[1].number;
-    if (last == DW_OP_deref_type || last == DW_OP_GNU_deref_type)
-        return resolve_type(arch, &inner, &ops[1], out);
-    return (last == DW_OP_deref || last == DW_OP_deref_size) && out->size >= 1 &&
-           out->size <= arch->word_size;
+    bool typed = last == DW_OP_deref_type || last == DW_OP_GNU_deref_type;
+    return (typed ? resolve_type(arch, &inner, &ops[1], out)
+                  : last == DW_OP_deref || last == DW_OP_deref_size) &&
+           out->size >= 1 && out->size <= out->type.size;
 }
 
 static bool resolve(const struct location_context *context, Dwarf_Attribute *attribute,
@@ -112,12 +112,16 @@ static bool resolve(const struct location_context *context, Dwarf_Attribute *att
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
         return resolve_entry_value(arch, attribute, op, out);
+    case DW_OP_GNU_parameter_ref:
+        if (dwarf_getlocation_die(attribute, op, &out->die) != 0)
+            return false;
+        out->die = die_origin(&out->die);
+        return true;
     case DW_OP_call2:
     case DW_OP_call4:
     case DW_OP_call_ref:
     case DW_OP_implicit_pointer:
     case DW_OP_GNU_implicit_pointer:
-    case DW_OP_GNU_parameter_ref:
     case DW_OP_GNU_variable_value:
         return dwarf_getlocation_die(attribute, op, &out->die) == 0;
     default:

@@ -19,3 +19,5 @@ struct stack_variable_list {
 
 /* Every variable of the function at `address` and of those inlined into it, in scope or not. */
 struct stack_variable_list stack_variables_at(struct debug_info *debug, uint64_t address);
+/* The same, but where `address` is in inlined code it starts from that inlined function. */
+struct stack_variable_list stack_variables_of_innermost(struct debug_info *debug, uint64_t address);
