@@ -78,7 +78,8 @@ static bool write_all(const struct invocation *invocation, const uint64_t *addre
 static enum exit_status run(const struct invocation *invocation)
 {
     struct error error = {0};
-    uint64_t *addresses = arena_alloc(invocation->arena, invocation->operand_count, sizeof(uint64_t));
+    uint64_t *addresses =
+        arena_alloc(invocation->arena, invocation->operand_count, sizeof(uint64_t));
     if (!addresses) {
         error_set_no_memory(&error);
         return terminal_fail(&error);

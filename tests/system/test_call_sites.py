@@ -1,0 +1,58 @@
+"""Entry values and tail calls: shown where they are certain, and nowhere else."""
+from pathlib import Path
+
+import pytest
+
+from support.crashes import build, crash
+from support.reports import Json, frames, report, shown
+
+pytestmark = pytest.mark.xdist_group("call_sites")
+
+
+@pytest.fixture(scope="module", params=["gcc", "gcc -gdwarf-4 -fno-plt", "clang"])
+def program(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    compiler, *flags = request.param.split()
+    directory = tmp_path_factory.mktemp(compiler)
+    library = build(directory, "scopes_library.c", "-O2", "-shared", "-fPIC", *flags,
+                    compiler=compiler, name="librelay.so")
+    return build(directory, "scopes_calls.c", "-O2", library, *flags, compiler=compiler,
+                 name=compiler)
+
+
+def chain(analysis: Json) -> list[str]:
+    """The functions up to main, with a ^ before those that left by a jump."""
+    names = ["^" * (each["kind"] == "tail_call") + each.get("function", "?")
+             for each in frames(analysis)]
+    return names[:names.index("main")]
+
+
+@pytest.mark.parametrize("case, expected, values", [
+    ("entry", "forgets", {"forgets.lost": "41"}),
+    ("nested", "forgets passes_on", {"forgets.lost": "55", "passes_on.outer": "50"}),
+    ("changed", "changes", {"changes.changed": "optimized_out"}),
+    ("chain", "forgets ^second_jump ^first_jump", {"forgets.lost": "72"}),
+    # Either branch of `forks` leads here, so only the two ends of the chain are certain.
+    ("fork", "forgets ^second_jump ^before_fork", {"forgets.lost": "optimized_out"}),
+    ("cycle", "ping", {"ping.count": "optimized_out"}),
+    ("blind", "forgets ^jumps_blindly", {"forgets.lost": "optimized_out"}),
+    ("pointer", "forgets calls_pointer", {"forgets.lost": "33"}),
+    ("pointer_to_jump", "forgets calls_pointer", {"forgets.lost": "optimized_out"}),
+])
+def test_case(program: Path, case: str, expected: str, values: dict[str, str]) -> None:
+    analysis = report(crash(program, case))
+    assert chain(analysis) == ["fault", *expected.split()]
+    assert {path: shown(analysis, path) for path in values} == values
+
+
+def test_a_floating_point_entry_value(program: Path) -> None:
+    value = shown(report(crash(program, "float")), "forgets_float.ratio")
+    assert value == "2.5" or (program.name, value) == ("clang", "optimized_out")
+
+
+def test_a_chain_through_the_plt(program: Path) -> None:
+    analysis = report(crash(program, "library"))
+    assert chain(analysis) == ["library_fault", "^library_relay", "^into_library"]
+
+
+def test_a_jump_to_a_function_that_the_loader_chose(program: Path) -> None:
+    assert chain(report(crash(program, "ifunc")))[1:] == ["^measures"]

@@ -1,0 +1,144 @@
+"""Inlined levels, names, lines and the variables in scope, from every kind of DWARF."""
+import platform
+import re
+from pathlib import Path
+
+import pytest
+
+from support.commands import need, run
+from support.crashes import build, crash
+from support.paths import BUILD, PROGRAMS
+from support.reports import Json, frame, frames, own_functions, report, shown
+
+
+def marked_line(source: str, mark: str) -> int:
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(number for number, text in enumerate(lines, 1) if f"line: {mark}" in text)
+
+
+def variables(analysis: Json, function: str) -> list[tuple[str, str]]:
+    return [(each["name"], each.get("value", each["status"]))
+            for each in frame(analysis, function).get("variables", [])]
+
+
+def check_blocks(analysis: Json) -> None:
+    chain = ["innermost", "middle", "blocks", "main"]
+    assert own_functions(analysis) == chain
+    assert [each["kind"] for each in frames(analysis)[:4]] == ["inline"] * 2 + ["normal"] * 2
+    for function in chain:
+        assert frame(analysis, function)["file"].endswith("scopes_blocks.c")
+        assert frame(analysis, function)["line"] == marked_line("scopes_blocks.c", function)
+    assert [name for name, _ in variables(analysis, "innermost")] == ["depth", "spare"]
+    assert shown(analysis, "innermost.depth") == "208"
+    assert shown(analysis, "innermost.spare") == "9"
+    seen = variables(analysis, "blocks")
+    assert [value for name, value in seen if name == "name"] == ["207", "107", "7"]
+    assert not {"ended", "elsewhere"} & dict(seen).keys()
+    expected = {"pair.first": "14", "pair.second": "21", "ratio": "3.5", "negative": "-3",
+                "per_thread": "12"}
+    assert {name: shown(analysis, f"blocks.{name}") for name in expected} == expected
+    assert dict(seen)["high"] == "200"
+
+
+@pytest.mark.parametrize("options", [
+    "gcc -O0", "gcc -O2", "gcc -O2 -gdwarf-2", "gcc -O2 -gdwarf-3", "gcc -O2 -gdwarf-4",
+    "gcc -O2 -gdwarf64", "gcc -O2 -flto", "gcc -O2 -gsplit-dwarf",
+    "gcc -O2 -gsplit-dwarf -gdwarf-4", "gcc -O2 -fdebug-types-section -gdwarf-4", "gcc -O2 -gz",
+    "clang -O0", "clang -O2", "clang -O2 -gdwarf-4", "clang -O2 -gsplit-dwarf",
+])
+def test_inlining_shadowing_and_storage(tmp_path: Path, options: str) -> None:
+    compiler, *flags = options.split()
+    analysis = report(crash(build(tmp_path, "scopes_blocks.c", *flags, compiler=compiler)))
+    check_blocks(analysis)
+    if compiler == "gcc":  # clang 14 puts an inlined function's statics in a nameless scope
+        assert shown(analysis, "middle.calls") == "18"
+
+
+def test_dwz_with_a_shared_file(tmp_path: Path) -> None:
+    need("dwz")
+    programs = [build(tmp_path, "scopes_blocks.c", "-O2", name=name) for name in ("one", "two")]
+    run("dwz", "-m", tmp_path / "shared.debug", *programs)
+    check_blocks(report(crash(programs[0])))
+
+
+@pytest.mark.parametrize("damage", ["missing", "wrong"])
+def test_the_address_table_is_not_relied_on(tmp_path: Path, damage: str) -> None:
+    program = build(tmp_path, "scopes_library.c", PROGRAMS / "scopes_blocks.c", "-O2")
+    if damage == "missing":
+        run("objcopy", "--remove-section", ".debug_aranges", program)
+    else:
+        table = tmp_path / "table"
+        run("objcopy", "--dump-section", f".debug_aranges={table}", program)
+        data = bytearray(table.read_bytes())
+        second = 4 + int.from_bytes(data[:4], "little")
+        data[6:10], data[second + 6:second + 10] = data[second + 6:second + 10], data[6:10]
+        table.write_bytes(data)
+        run("objcopy", "--update-section", f".debug_aranges={table}", program)
+    check_blocks(report(crash(program)))
+
+
+@pytest.mark.parametrize("options", [
+    "g++ -O0", "g++ -O2", "g++ -O2 -flto", "g++ -O0 -fdebug-types-section", "clang++ -O2"])
+def test_names_are_the_same_without_dwarf(tmp_path: Path, options: str) -> None:
+    compiler, *flags = options.split()
+    program = build(tmp_path, "scopes_names.cc", "-std=c++17", *flags, compiler=compiler)
+    core = crash(program)
+    names = own_functions(report(core))
+    patterns = [r"shop::\(anonymous namespace\)::hidden", r"shop::pack<int, long>",
+                r"shop::Cart::checkout.*::operator\(\)", "shop::Cart::checkout", "main"]
+    assert len(names) == len(patterns), names
+    assert all(re.fullmatch(pattern, str(name)) for pattern, name in zip(patterns, names)), names
+    run("strip", "--strip-debug", program)
+    assert own_functions(report(core)) == names
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_parameter_pack(tmp_path: Path, compiler: str) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_names.cc", "-std=c++17", compiler=compiler)))
+    assert [value for _, value in variables(analysis, "shop::pack<int, long>")] == ["4", "5", "6"]
+
+
+def test_rust(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_rust.rs")))
+    own = [name for name in own_functions(analysis) if name and name.startswith("scopes_rust")]
+    assert own[:2] == ["scopes_rust::shop::Cart::store", "scopes_rust::shop::Cart::checkout"]
+    assert own[2].startswith("scopes_rust::main::{") and own[3] == "scopes_rust::main"
+    assert frame(analysis, own[0])["kind"] == "inline"
+    assert frame(analysis, own[1])["line"] == marked_line("scopes_rust.rs", "checkout")
+    assert [value for name, value in variables(analysis, own[1]) if name == "count"] == ["14", "4"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86_64 assembly")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_arguments_are_not_shown_before_they_are_stored(tmp_path: Path, compiler: str) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_prologue.c", compiler=compiler)))
+    assert variables(analysis, "victim") == [("first", "unavailable"), ("second", "unavailable")]
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_a_discarded_function_covers_nothing(tmp_path: Path, linker: str) -> None:
+    need(f"ld.{linker}")
+    analysis = report(crash(build(tmp_path, "scopes_discarded.c", "-ffunction-sections", "-pie",
+                                  "-fPIE", "-Wl,--gc-sections", f"-fuse-ld={linker}")))
+    assert own_functions(analysis) == ["main"]
+    assert frame(analysis, "main")["line"] == marked_line("scopes_discarded.c", "main")
+    assert "line" not in frame(analysis, "_start")
+
+
+def test_every_instruction_of_our_own_code_agrees_with_llvm() -> None:
+    need("llvm-symbolizer", "objdump")
+    probe = BUILD / "tools" / "place_probe"
+    listing = run("objdump", "-d", "-j", ".text", "--no-show-raw-insn", probe).stdout
+    addresses = re.findall(r"^ +([0-9a-f]+):\t(?!.*nop|xchg +%ax)", listing, re.MULTILINE)
+    addresses = addresses[::len(addresses) // 10000 + 1]
+    request = "".join(f"0x{address}\n" for address in addresses)
+    ours = run(probe, probe, input=request).stdout.split("\n\n")
+    theirs = run("llvm-symbolizer", "--obj", probe, input=request).stdout.split("\n\n")
+    if all(":0:0" in answer for answer in theirs[:-1]):
+        pytest.skip("this build has no debug information")
+    assert len(ours) == len(theirs) == len(addresses) + 1
+    for address, our, their in zip(addresses, ours, theirs):
+        if not their.endswith(":0:0"):
+            levels = [line.split("\t") for line in our.splitlines()]
+            assert [f"{Path(file).name}:{line}:{column}" for _, file, line, column, _ in levels] \
+                == [Path(line).name for line in their.splitlines()[1::2]], address
