@@ -5,21 +5,13 @@
 #include "cmd/corewalk/operands.h"
 #include "cmd/corewalk/output_file.h"
 #include "cmd/corewalk/terminal.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
+#include "cmd/handler/quantity.h"
 
 enum { LARGEST_BUDGET = 256 << 20 };
 
 static bool parse_budget(const char *text, uint64_t *budget)
 {
-    char *unit;
-    uint64_t count = strtoull(text, &unit, 10);
-    unsigned shift = strcasecmp(unit, "K") == 0 ? 10 : strcasecmp(unit, "M") == 0 ? 20 : 0;
-    *budget = count << shift;
-    return isdigit((unsigned char)*text) && (shift || !*unit) && count > 0 &&
-           count <= (uint64_t)LARGEST_BUDGET >> shift;
+    return quantity_parse_size(text, budget) && *budget > 0 && *budget <= LARGEST_BUDGET;
 }
 
 static bool write_slim_core(const struct invocation *invocation, const struct slim_options *options,
