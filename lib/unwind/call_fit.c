@@ -35,6 +35,8 @@ static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_
     const struct code_reader *code = unwinder->arch->code;
     struct branch_target targets[EXIT_LIMIT];
     if (code->stub_target(unwinder->memory, entry, &targets[0])) {
+        const struct routine *named = routine_at(unwinder, entry);
+        reach->leaves_module |= targets[0].kind == BRANCH_UNKNOWN && !(named && named->name);
         add_target(unwinder, reach, &targets[0]);
         return;
     }
@@ -85,7 +87,7 @@ static enum fit find_fit(struct unwinder *unwinder, const struct site *caller,
     if (!reach)
         return FIT_UNKNOWN;
     const struct routine *function = routine_at(unwinder, callee->address);
-    bool enters_module = false;
+    bool enters_module = reach->leaves_module && callee->module && callee->module != caller->module;
     for (size_t i = 0; i < reach->count; i++) {
         uint64_t entry = reach->entries[i];
         if (function && routine_contains(function, entry))

@@ -9,7 +9,8 @@ enum { REACH_LIMIT = 32 };
 struct reach {
     uint64_t entries[REACH_LIMIT];
     size_t count;
-    bool is_open; /* it may lead elsewhere too */
+    bool is_open;       /* it may lead elsewhere too */
+    bool leaves_module; /* through a PLT entry whose target is not known */
 };
 
 /* For a site that LANDS_AFTER_CALL. NULL when out of memory. */

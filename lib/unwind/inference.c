@@ -10,15 +10,20 @@ enum {
     FRAME_REACH = 64 << 10,
     CODE_BEFORE = 64 << 10, /* how far from the pc a function may start */
     CODE_AFTER = 4 << 10,   /* and how much of what follows is taken for part of it */
+    LONGEST_INSTRUCTION = 16,
     CANDIDATE_LIMIT = 32,
     FAILURE_LIMIT = 4, /* for each site, on different stacks */
 };
 
 /* The code around a site that belongs to no known function. */
-static struct code_range unnamed_code(const struct site *site)
+static struct code_range unnamed_code(const struct unwinder *unwinder, const struct site *site)
 {
     struct code_range range = {site->address - MIN(site->address, CODE_BEFORE),
                                site->address + CODE_AFTER};
+    uint8_t byte;
+    if (!module_set_is_code(unwinder->debug->modules, range.end - 1) ||
+        !memory_read(unwinder->memory, range.end - 1, &byte, 1))
+        range.end -= range.end % CODE_AFTER;
     if (!site->module)
         return range;
     const struct symbol *before = module_symbol_before(site->module, site->address);
@@ -28,24 +33,40 @@ static struct code_range unnamed_code(const struct site *site)
     return range;
 }
 
+static const struct cfi_row *try_bounds(struct unwinder *unwinder, const struct position *from,
+                                        const struct site *caller, uint64_t start, uint64_t end)
+{
+    if (!unwinder_spend(unwinder, EFFORT_ANALYSIS))
+        return NULL;
+    const struct cfi_row *row =
+        routine_analyse(unwinder, &(struct function_code){.body = {start, end}}, from->site);
+    struct position to;
+    return row && step_by_row(unwinder, row, from, &to).outcome == STEP_DONE && to.site == caller
+               ? row
+               : NULL;
+}
+
 static const struct cfi_row *try_caller(struct unwinder *unwinder, const struct position *from,
                                         const struct site *caller)
 {
+    const struct site *site = from->site;
     const struct reach *reach =
         caller && caller->landing == LANDS_AFTER_CALL ? call_reach(unwinder, caller) : NULL;
-    struct code_range range = unnamed_code(from->site);
-    for (size_t i = 0; reach && i < reach->count; i++) {
+    if (!reach)
+        return NULL;
+    struct code_range range = unnamed_code(unwinder, site);
+    /* What follows the pc may be data or other functions, which can make the analysis give up. */
+    uint64_t early_end = site->pc + (site->kind == SITE_RETURN ? 0 : LONGEST_INSTRUCTION);
+    const struct cfi_row *row = NULL;
+    for (size_t i = 0; !row && i < reach->count; i++) {
         uint64_t start = reach->entries[i];
-        if (start < range.start || start > from->site->address ||
-            !unwinder_spend(unwinder, EFFORT_ANALYSIS))
+        if (start < range.start || start > site->address)
             continue;
-        const struct cfi_row *row = routine_analyse(
-            unwinder, &(struct function_code){.body = {start, range.end}}, from->site);
-        struct position to;
-        if (row && step_by_row(unwinder, row, from, &to).outcome == STEP_DONE && to.site == caller)
-            return row;
+        row = try_bounds(unwinder, from, caller, start, range.end);
+        if (!row && early_end < range.end)
+            row = try_bounds(unwinder, from, caller, start, early_end);
     }
-    return NULL;
+    return row;
 }
 
 static const struct cfi_row *try_callers(struct unwinder *unwinder, const struct position *from)

@@ -3,6 +3,7 @@
 #include "unwind/outermost.h"
 #include "unwind/probe.h"
 #include "unwind/scan.h"
+#include "unwind/stack_words.h"
 
 /* Whether the pc of an interrupted frame is what a return instruction has just taken. */
 static bool came_by_return(const struct unwinder *unwinder, const struct position *from,
@@ -67,6 +68,17 @@ static bool is_credible(struct unwinder *unwinder, const struct position *to)
            (step.outcome == STEP_NO_RULE && !to->site->module);
 }
 
+/* Whether a word above points into code that is not at hand. */
+static bool may_have_caller(struct unwinder *unwinder, const struct position *from)
+{
+    struct stack_words words =
+        stack_words_from(unwinder, from->sp, unwinder->initial_sp - from->sp);
+    while (stack_words_next(unwinder, from, &words))
+        if (words.site->landing == LANDS_UNVERIFIED)
+            return true;
+    return false;
+}
+
 static struct climb climb_without_rule(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
@@ -74,7 +86,8 @@ static struct climb climb_without_rule(struct unwinder *unwinder, const struct p
     const struct segment *stack = core_segment_at(unwinder->core, from->sp);
     if (scan_for_caller(unwinder, from, to, &climb.cfa)) {
         climb.has_caller = true;
-    } else if (outermost_is_near_stack_top(unwinder, from->sp)) {
+    } else if (outermost_is_near_stack_top(unwinder, from->sp) &&
+               !may_have_caller(unwinder, from)) {
         climb.stop_reason = STOP_OUTERMOST;
     } else if (stack && stack->present < stack->dumped) {
         climb.stop_reason = STOP_MEMORY_MISSING;

@@ -2,6 +2,7 @@
 
 #include "unwind/call_fit.h"
 #include "unwind/outermost.h"
+#include "unwind/routine.h"
 #include "unwind/stack_words.h"
 
 enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10 };
@@ -23,22 +24,34 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
 {
     struct position positions[2] = {*start};
     struct probe probe = {.verdict = PROBE_STUCK};
+    bool passed_main = false;
     for (; probe.steps < PROOF_STEPS; probe.steps++) {
         struct position *from = &positions[probe.steps % 2], *to = &positions[!(probe.steps % 2)];
         if (!unwinder_spend(unwinder, EFFORT_STEP))
             return (struct probe){.verdict = PROBE_REFUTED};
-        probe.ends_verified = position_is_verified(from);
-        struct step step = step_exactly(unwinder, from, to);
+        probe.last_site = from->site;
+        probe.last_sp = from->sp;
+        probe.crossed_signal |= from->is_trampoline;
+        struct step step = from->site->landing == LANDS_OUTSIDE_CODE && !from->is_trampoline
+                               ? step_by_row(unwinder, unwinder->entry_row, from, to)
+                               : step_exactly(unwinder, from, to);
         if (step.outcome == STEP_NO_BASE && may_find_base)
             step = probe_for_base(unwinder, from, to);
-        if (step.outcome == STEP_OUTERMOST || (step.outcome == STEP_NO_RULE && probe.steps &&
-                                               outermost_is_near_stack_top(unwinder, from->sp)))
+        if (step.outcome == STEP_OUTERMOST ||
+            (step.outcome == STEP_NO_RULE && outermost_is_near_stack_top(unwinder, from->sp)))
             break;
         if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP ||
             (step.outcome == STEP_DONE && is_refuted(unwinder, from, to)))
             probe.verdict = PROBE_REFUTED;
-        if (step.outcome != STEP_DONE || probe.verdict == PROBE_REFUTED)
+        if (probe.verdict == PROBE_REFUTED)
             return probe;
+        if (step.outcome != STEP_DONE) {
+            /* Without libc's file, main is as far as anything gets. */
+            if (passed_main)
+                break;
+            return probe;
+        }
+        passed_main |= routine_is_main(routine_at(unwinder, from->site->address));
     }
     probe.verdict = PROBE_PROVEN;
     return probe;

@@ -7,10 +7,12 @@ struct probe {
     enum {
         PROBE_REFUTED, /* a return address above it is none, or its call leads elsewhere */
         PROBE_STUCK,   /* nothing spoke against it as far as exact unwinding went */
-        PROBE_PROVEN,  /* it leads to the outermost frame, or through very many */
+        PROBE_PROVEN,  /* it leads to main or the outermost frame, or through very many */
     } verdict;
     unsigned steps;
-    bool ends_verified; /* the last return address that it reached follows a call */
+    const struct site *last_site; /* where it got stuck */
+    uint64_t last_sp;
+    bool crossed_signal;
 };
 
 struct probe probe_from(struct unwinder *unwinder, const struct position *start);

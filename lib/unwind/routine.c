@@ -68,6 +68,11 @@ const struct routine *routine_at(struct unwinder *unwinder, uint64_t address)
     return routine_contains(function, address) ? function : NULL;
 }
 
+bool routine_is_main(const struct routine *routine)
+{
+    return routine && routine->name && strcmp(routine->name, "main") == 0;
+}
+
 static struct cfi_rule rule_for(int slot, const struct saved_value *saved)
 {
     struct cfi_rule rule = {.kind = CFI_UNDEFINED, .slot = slot};

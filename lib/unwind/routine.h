@@ -19,6 +19,8 @@ static inline bool routine_contains(const struct routine *function, uint64_t add
            (address >= code->cold.start && address < code->cold.end);
 }
 
+bool routine_is_main(const struct routine *routine);
+
 /* The row that prologue analysis finds for a site, or NULL. */
 const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct function_code *code,
                                       const struct site *site);

@@ -6,8 +6,6 @@
 #include "unwind/routine.h"
 #include "unwind/stack_words.h"
 
-#include <string.h>
-
 enum { SCAN_REACH = 1 << 20, CONFIRMATION_REACH = 64 << 10, CHAIN_LOOKAHEAD = 256 };
 
 struct scan {
@@ -20,19 +18,37 @@ struct scan {
     struct position *found;
 };
 
-/* For a frame that exact unwinding cannot leave: whether a call further up leads to it. */
+/* For a frame in a module that has only its debug file: whether a call further up leads to it. */
 static bool is_confirmed(struct unwinder *unwinder, const struct position *candidate)
 {
-    const struct routine *function = routine_at(unwinder, candidate->site->address);
-    if (!function)
+    const struct routine *routine = routine_at(unwinder, candidate->site->address);
+    uint8_t byte;
+    if (!routine || memory_read(unwinder->memory, candidate->site->address, &byte, 1))
         return false;
-    if (function->name && strcmp(function->name, "main") == 0)
+    if (routine_is_main(routine))
         return true; /* libc calls it through a pointer */
     struct stack_words words = stack_words_from(unwinder, candidate->sp, CONFIRMATION_REACH);
     while (stack_words_next(unwinder, candidate, &words))
         if (call_fit(unwinder, words.site, candidate->site) == FIT_YES)
             return true;
     return false;
+}
+
+/* Whether a probe got stuck where live frames would and the remains of a finished call would not:
+ * past a signal frame, in generated code, or in a missing module with no known frame above it. */
+static bool ends_well(struct unwinder *unwinder, const struct position *candidate,
+                      const struct probe *probe)
+{
+    const struct site *last = probe->last_site;
+    if (probe->crossed_signal || (last->landing == LANDS_AFTER_CALL && !last->module))
+        return true;
+    if (last->landing != LANDS_UNVERIFIED)
+        return false;
+    struct stack_words words = stack_words_from(unwinder, probe->last_sp, CONFIRMATION_REACH);
+    while (stack_words_next(unwinder, candidate, &words))
+        if (words.site->landing == LANDS_AFTER_CALL)
+            return false;
+    return words.next >= words.end;
 }
 
 /* Returns whether the scan is over, with its answer in `found`. */
@@ -58,18 +74,19 @@ static bool consider(struct scan *scan, const struct chain_link *link)
     if (probe.verdict == PROBE_PROVEN && probe.steps == 0 && scan->needs_proof)
         return false;
     if (probe.verdict == PROBE_PROVEN || fit == FIT_YES) {
-        if (!scan->has_fallback || fit >= FIT_LIKELY)
+        if (!scan->has_fallback || fit == FIT_YES)
             *scan->found = candidate;
         return true;
     }
     if (scan->has_fallback || scan->needs_proof)
         return false;
-    bool is_borne_out =
-        probe.steps ? fit == FIT_LIKELY || probe.ends_verified : is_confirmed(unwinder, &candidate);
+    bool is_borne_out = probe.steps ? fit == FIT_LIKELY || ends_well(unwinder, &candidate, &probe)
+                                    : is_confirmed(unwinder, &candidate);
     if (is_borne_out)
         *scan->found = candidate;
     scan->has_fallback = is_borne_out;
-    return is_borne_out && fit == FIT_LIKELY;
+    scan->passed_unverifiable |= fit == FIT_LIKELY;
+    return is_borne_out && (fit == FIT_LIKELY || candidate.is_trampoline);
 }
 
 static bool scan_stack(struct scan *scan, uint64_t start, uint64_t size)
