@@ -1,6 +1,7 @@
 #include "analysis/evidence.h"
 
 #include "base/cursor.h"
+#include "target/code.h"
 
 #include <elf.h>
 
@@ -76,4 +77,26 @@ uint64_t evidence_sp(const struct postmortem *postmortem, const struct frame *fr
     uint64_t sp;
     const struct saved_registers *registers = frame->at.registers;
     return registers && saved_registers_get(registers, postmortem->arch->sp_slot, &sp) ? sp : 0;
+}
+
+static uint64_t resolve(const struct postmortem *postmortem, struct branch_target target)
+{
+    if (target.kind == BRANCH_THROUGH_SLOT)
+        return evidence_word(postmortem, target.address, 0);
+    return target.kind == BRANCH_DIRECT ? target.address : 0;
+}
+
+uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame *frame)
+{
+    const struct code_reader *code = postmortem->arch->code;
+    struct branch_target target;
+    if (frame->kind != FRAME_NORMAL || !frame->at.registers ||
+        frame->at.registers->origin.whole_context ||
+        !code->call_before(postmortem->memory, frame->at.pc, &target))
+        return 0;
+    uint64_t callee = resolve(postmortem, target);
+    if (!callee || !code->stub_target(postmortem->memory, callee, &target) ||
+        target.kind != BRANCH_THROUGH_SLOT)
+        return callee;
+    return resolve(postmortem, target);
 }

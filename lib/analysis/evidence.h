@@ -25,6 +25,10 @@ bool evidence_is_writable(const struct postmortem *postmortem, uint64_t address)
 /* 0 if it is not known. */
 uint64_t evidence_sp(const struct postmortem *postmortem, const struct frame *frame);
 
+/* The function that a frame is calling, as its call instruction and the PLT name it; or 0. After a
+ * tail call that is not the function of the frame before. */
+uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame *frame);
+
 /* The longest message that is read from a core. */
 enum { MESSAGE_LIMIT = 4096 };
 

@@ -255,7 +255,7 @@ static const char *printed_what(const struct thrown *thrown, const struct stack 
     struct base base;
     size_t abort;
     if (!find_base(thrown, "St9exception", &base) ||
-        !(machinery_from(stack, first) & MACHINERY_TERMINATE) ||
+        !(machinery_from(stack, first) & (MACHINERY_TERMINATE | MACHINERY_THROW)) ||
         !machinery_find(stack, first, MACHINERY_ABORT, &abort) || abort + 1 == stack->count)
         return NULL;
     if (thrown->by_llvm)

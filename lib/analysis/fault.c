@@ -237,7 +237,8 @@ static bool is_true_bus_error(const struct examination *self)
 /* musl stops at once, by a fault of its own making, where glibc would print and abort. */
 static bool diagnose_runtime_check(struct examination *self)
 {
-    unsigned machinery = machinery_from(self->stack, self->strike.frame);
+    unsigned machinery = machinery_from(self->stack, self->strike.frame) |
+                         machinery_entered(self->postmortem, self->stack, self->strike.frame);
     if (machinery & MACHINERY_STACK_PROTECTOR)
         return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack buffer overrun");
     if (!(machinery & MACHINERY_ALLOCATOR))

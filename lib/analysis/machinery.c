@@ -1,5 +1,6 @@
 #include "analysis/machinery.h"
 
+#include "analysis/evidence.h"
 #include "analysis/runtime.h"
 #include "base/text.h"
 
@@ -84,6 +85,17 @@ unsigned machinery_from(const struct stack *stack, size_t first)
             kinds |= machinery_in_level(stack->frames[i].at.place, level);
         }
     return kinds;
+}
+
+unsigned machinery_entered(struct postmortem *postmortem, const struct stack *stack, size_t first)
+{
+    struct stack_position own;
+    if (!stack_find_own(stack, first, &own) || own.frame == first ||
+        own.frame - first > MACHINERY_DEPTH)
+        return 0;
+    uint64_t callee = evidence_callee(postmortem, &stack->frames[own.frame]);
+    const struct place *place = callee ? place_at(postmortem->debug, callee) : NULL;
+    return place ? machinery_in_level(place, place->level_count - 1) : 0;
 }
 
 bool machinery_find(const struct stack *stack, size_t first, unsigned kinds, size_t *frame)

@@ -1,7 +1,7 @@
 /* What the runtime's frames are doing, judging by their names. */
 #pragma once
 
-#include "unwind/stack.h"
+#include "analysis/postmortem.h"
 
 enum machinery {
     MACHINERY_RAISE = 1 << 0,
@@ -24,5 +24,8 @@ enum { MACHINERY_DEPTH = 48 };
 unsigned machinery_in_frame(const struct frame *frame);
 /* The kinds from frame `first` out to the program's own code or a signal frame. */
 unsigned machinery_from(const struct stack *stack, size_t first);
+/* The kind of the function through which the program entered the runtime's frames from `first` on.
+ * It may have left by a tail call, to a function that has no symbol. */
+unsigned machinery_entered(struct postmortem *postmortem, const struct stack *stack, size_t first);
 /* The innermost frame from `first` on that has one of `kinds`, whoever's frames lie between. */
 bool machinery_find(const struct stack *stack, size_t first, unsigned kinds, size_t *frame);

@@ -2,7 +2,6 @@
 #include "analysis/evidence.h"
 #include "analysis/examination.h"
 #include "analysis/machinery.h"
-#include "base/cursor.h"
 
 #include <elf.h>
 
@@ -15,11 +14,13 @@ enum {
 
 static void describe(const struct postmortem *postmortem, struct strike *strike)
 {
-    /* These signals name their instruction, and on s390 the pc has moved past it. */
+    enum { SHORTEST_TRAP = 2 };
+    const struct signal_info *signal = &strike->signal;
     struct registers at = strike->registers;
-    int number = strike->signal.number;
-    if (strike->signal.has_address && (number == SIGNAL_ILL || number == SIGNAL_FPE))
-        at.pc = strike->signal.address;
+    bool late =
+        (unsigned)signal->number < 32 && postmortem->arch->late_signals >> signal->number & 1;
+    if (late && signal->number != SIGNAL_TRAP)
+        at.pc = signal->has_address ? signal->address : at.pc - SHORTEST_TRAP;
     if (!postmortem->arch->code->describe(postmortem->memory, &at, &strike->effect))
         strike->effect = (struct instruction_effect){0};
 }
@@ -95,11 +96,10 @@ static bool read_siginfo(const struct postmortem *postmortem, const struct signa
     if (!frame->siginfo || !memory_read(postmortem->memory, frame->siginfo, bytes, sizeof bytes))
         return false;
     signal_info_parse(bytes, postmortem->memory, out);
-    if (!signal_name(out->number) || !signal_code_name(out->number, out->code) ||
-        bytes_load(bytes + 4, 4, false) != 0)
+    if (!signal_name(out->number) || !signal_code_name(out->number, out->code))
         return false;
     if (!out->has_address)
-        return !out->has_sender || out->sender_pid > 0 || out->code < 0 || frame->number;
+        return true;
     if (out->number == SIGNAL_SEGV || out->number == SIGNAL_BUS)
         return !frame->has_fault_address ||
                ((out->address ^ frame->fault_address) & postmortem->arch->address_mask) == 0;
@@ -112,40 +112,44 @@ static bool instruction_fits_fault(const struct strike *strike, uint64_t address
     const struct instruction_effect *effect = &strike->effect;
     if (distance_between(address, strike->registers.pc) <= LONGEST_ACCESS)
         return true;
-    if (effect->has_address && distance_between(address, effect->address) <= LONGEST_ACCESS)
-        return true;
-    if (effect->access == ACCESS_UNKNOWN && effect->kind == INSTRUCTION_OTHER)
-        return false;
-    /* A second operand, or the stack. */
-    for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
-        uint64_t value;
-        if (registers_get(&strike->registers, slot, &value) &&
-            distance_between(address, value) <= LONGEST_ACCESS)
-            return true;
-    }
-    return false;
+    return effect->has_address ? distance_between(address, effect->address) <= LONGEST_ACCESS
+                               : effect->access != ACCESS_UNKNOWN;
+}
+
+/* An access that a file's mapping permits can fail only for want of the file's page. */
+static int signal_for_page_fault(const struct postmortem *postmortem,
+                                 const struct signal_frame *frame)
+{
+    uint64_t address = frame->fault_address;
+    const struct segment *segment = core_segment_at(postmortem->core, address);
+    uint32_t needed = frame->access == ACCESS_WRITE     ? PF_W
+                      : frame->access == ACCESS_EXECUTE ? PF_X
+                                                        : PF_R;
+    return segment && segment->flags & needed && core_mapping_at(postmortem->core, address)
+               ? SIGNAL_BUS
+               : SIGNAL_SEGV;
 }
 
 static bool strike_without_siginfo(const struct examination *self, const struct signal_frame *frame,
                                    struct strike *strike)
 {
     const struct postmortem *postmortem = self->postmortem;
-    int last = postmortem->core->signal.number;
-    if (machinery_from(self->stack, strike->frame) & MACHINERY_ABORT) {
+    unsigned machinery = machinery_from(self->stack, strike->frame);
+    if (frame->number ? frame->number == SIGNAL_ABRT : machinery & MACHINERY_ABORT) {
         strike->signal.number = SIGNAL_ABRT;
         return true;
     }
     if (frame->has_fault_address && instruction_fits_fault(strike, frame->fault_address))
-        return set_fault(strike, last == SIGNAL_BUS ? last : SIGNAL_SEGV, true,
+        return set_fault(strike, signal_for_page_fault(postmortem, frame), true,
                          frame->fault_address);
-    if (frame->number && !is_crash_kind(frame->number))
+    if (frame->number && !signal_is_fault_kind(frame->number))
         return false;
-    if (infer_fault(postmortem, strike, frame->number ? frame->number : last))
+    int number = frame->number ? frame->number : frame->last_fault;
+    if (infer_fault(postmortem, strike, number ? number : postmortem->core->signal.number))
         return true;
-    strike->signal.number = frame->number;
-    strike->is_fault = signal_is_fault_kind(frame->number) && !frame->has_fault_address &&
-                       !(machinery_from(self->stack, strike->frame) & MACHINERY_RAISE);
-    return strike->is_fault || frame->number == SIGNAL_ABRT;
+    /* Other faults would have shown in the instruction. */
+    return (frame->number || number == SIGNAL_ILL) && !(machinery & MACHINERY_RAISE) &&
+           set_fault(strike, number, false, 0);
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */
@@ -159,7 +163,7 @@ static bool strike_in_signal_frame(const struct examination *self, size_t index,
         found = is_crash_kind(signal.number) ||
                 (signal.number == self->postmortem->core->signal.number);
     } else {
-        *out = strike_at(self, index, (struct signal_info){0});
+        *out = strike_at(self, index, (struct signal_info){.number = frame->number});
         found = strike_without_siginfo(self, frame, out);
     }
     out->access = out->is_fault && out->signal.has_address ? frame->access : ACCESS_UNKNOWN;

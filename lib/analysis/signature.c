@@ -1,5 +1,6 @@
 /* The crash signature. docs/signature.md describes the method; any change to what is hashed needs
  * a new version. */
+#include "analysis/evidence.h"
 #include "analysis/examination.h"
 #include "analysis/runtime.h"
 #include "analysis/stable_text.h"
@@ -77,25 +78,12 @@ static void trail_add_address(struct trail *trail, const struct module *module, 
               true);
 }
 
-/* The function that a frame called directly, or 0. It is not the next frame's after a tail call. */
-static uint64_t direct_callee(const struct postmortem *postmortem, const struct frame *frame)
-{
-    struct branch_target target;
-    bool returns_here = frame->kind == FRAME_NORMAL && frame->at.registers &&
-                        !frame->at.registers->origin.whole_context;
-    if (!returns_here ||
-        !postmortem->arch->code->call_before(postmortem->memory, frame->at.pc, &target) ||
-        target.kind != BRANCH_DIRECT)
-        return 0;
-    return target.address;
-}
-
 static void trail_add_tail_caller(struct trail *trail, const struct frame *frame)
 {
     struct postmortem *postmortem = trail->postmortem;
-    uint64_t callee = direct_callee(postmortem, frame);
-    if (!callee || callee == frame[-1].at.place->function_entry ||
-        module_set_find(postmortem->modules, callee) != frame->at.place->module)
+    uint64_t callee = evidence_callee(postmortem, frame);
+    const struct module *module = callee ? module_set_find(postmortem->modules, callee) : NULL;
+    if (!module || runtime_owns_module(module) || callee == frame[-1].at.place->function_entry)
         return;
     const struct place *place = place_at(postmortem->debug, callee);
     if (!place || place->function_entry != callee || !place->symbol ||
@@ -120,7 +108,7 @@ static void trail_add_frame(struct trail *trail, const struct stack *stack, size
         /* A recursive function has several call sites but one entry. The innermost frame keeps its
          * own address, which tells more. */
         uint64_t entry = trail->count && index + 1 < stack->count
-                             ? direct_callee(trail->postmortem, frame + 1)
+                             ? evidence_callee(trail->postmortem, frame + 1)
                              : 0;
         bool plausible = entry && entry <= frame->at.pc && entry >= place->module->start;
         trail_add_address(trail, place->module, plausible ? entry : frame->at.pc);

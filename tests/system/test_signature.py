@@ -36,7 +36,7 @@ def test_version_1_is_fixed(programs: Programs) -> None:
     program = programs.get("signatures.c", "-O0", compiler="gcc")
     crash = programs.analyze(program, "0", "4")["crash"]
     assert crash["signature_frames"] == "load read_price dispatch visit_even visit_odd".split()
-    assert (crash["signature_version"], crash["signature"]) == (1, "FIXME")
+    assert (crash["signature_version"], crash["signature"]) == (1, "038394caec3b6c15")
 
 
 @pytest.mark.parametrize("linking", [(), ("-static",)], ids=["shared", "static"])
