@@ -297,14 +297,16 @@ static size_t branch(struct machine *machine, const struct expression *expressio
 {
     enum { BRANCH_SIZE = 3 };
     const Dwarf_Op *ops = expression->ops;
-    int64_t target = (int64_t)ops[index].offset + BRANCH_SIZE + (int16_t)ops[index].number;
+    int64_t next = (int64_t)ops[index].offset + BRANCH_SIZE;
+    int64_t target = next + (int16_t)ops[index].number;
     size_t at = index;
     while (at > first && (int64_t)ops[at].offset > target)
         at--;
     while (at < end && (int64_t)ops[at].offset < target)
         at++;
     *machine->evaluation->steps += at > index ? at - index : index - at;
-    require(machine, at == expression->count || (int64_t)ops[at].offset == target);
+    bool is_past_last = at == expression->count && (at - 1 != index || target >= next);
+    require(machine, is_past_last || (at < expression->count && (int64_t)ops[at].offset == target));
     return at;
 }
 

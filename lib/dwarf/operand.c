@@ -51,7 +51,8 @@ static bool resolve_indexed(Dwarf_Attribute *attribute, const Dwarf_Op *op, uint
     return true;
 }
 
-/* Compilers ask for a register, with a type or not, or for what a register points to. */
+/* Compilers ask for a register, with a type or not, or for what a register points to. Types
+ * are found through the outer attribute, because libdw may give the inner one a made-up unit. */
 static bool resolve_entry_value(const struct arch *arch, Dwarf_Attribute *attribute,
                                 const Dwarf_Op *op, struct operand *out)
 {
@@ -70,14 +71,14 @@ static bool resolve_entry_value(const struct arch *arch, Dwarf_Attribute *attrib
     if (count == 1)
         return first == DW_OP_regx ||
                ((first == DW_OP_regval_type || first == DW_OP_GNU_regval_type) &&
-                resolve_type(arch, &inner, ops, out));
+                resolve_type(arch, attribute, ops, out));
     if (first < DW_OP_breg0 || first > DW_OP_breg31 || ops[0].number != 0)
         return false;
     out->number = first - DW_OP_breg0;
     out->dereferenced = true;
     out->size = last == DW_OP_deref ? arch->word_size : ops[1].number;
     bool typed = last == DW_OP_deref_type || last == DW_OP_GNU_deref_type;
-    return (typed ? resolve_type(arch, &inner, &ops[1], out)
+    return (typed ? resolve_type(arch, attribute, &ops[1], out)
                   : last == DW_OP_deref || last == DW_OP_deref_size) &&
            out->size >= 1 && out->size <= out->type.size;
 }

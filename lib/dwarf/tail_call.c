@@ -88,7 +88,7 @@ static struct tail_calls agreed_calls(struct arena *arena, const struct agreemen
     uint64_t *pcs = arena_alloc(arena, found->length, sizeof *pcs);
     size_t suffix = MIN(found->suffix, found->shortest - found->prefix), count = 0;
     for (size_t i = found->length; pcs && i-- > 0;)
-        if (found->first[i]->site && (i < found->prefix || i >= found->length - suffix))
+        if (found->first[i]->pc && (i < found->prefix || i >= found->length - suffix))
             pcs[count++] = found->first[i]->pc;
     return (struct tail_calls){pcs, count, found->count == 1 && count == found->length};
 }

@@ -65,9 +65,11 @@ static bool take_jump(struct exits *exits, struct call_site *site, struct branch
 static void add_edge(struct debug_info *debug, struct tail_node *node, struct function *function,
                      struct call_site *site, const struct branch_target *jump)
 {
-    struct tail_edge edge = {.site = site, .pc = site ? site->pc : 0};
-    edge.destination = destination_of_branch(debug, function, site, jump);
+    struct tail_edge edge = {.destination = destination_of_branch(debug, function, site, jump)};
+    if (jump && function && claims_all_tail_calls(&function->die))
+        edge.pc = jump->after;
     if (site) {
+        edge.pc = site->pc;
         site->destination = edge.destination;
         site->has_destination = true;
     }
@@ -76,10 +78,10 @@ static void add_edge(struct debug_info *debug, struct tail_node *node, struct fu
 }
 
 static void add_undescribed_edges(struct debug_info *debug, struct tail_node *node,
-                                  const struct exits *exits)
+                                  struct function *function, const struct exits *exits)
 {
     for (size_t i = 0; i < exits->count; i++)
-        add_edge(debug, node, NULL, NULL, &exits->jumps[i]);
+        add_edge(debug, node, function, NULL, &exits->jumps[i]);
 }
 
 static void add_edges_of_function(struct debug_info *debug, struct tail_node *node,
@@ -101,7 +103,7 @@ static void add_edges_of_function(struct debug_info *debug, struct tail_node *no
             add_edge(debug, node, function, site, take_jump(&exits, site, &jump) ? &jump : NULL);
     }
     if (!listed)
-        add_undescribed_edges(debug, node, &exits);
+        add_undescribed_edges(debug, node, function, &exits);
     node->is_opaque = !exits.complete && !claims_all_tail_calls(&function->die);
 }
 
@@ -112,7 +114,7 @@ static void add_edges_of_symbol(struct debug_info *debug, struct tail_node *node
     struct function_code code = {.body = {symbol->start, symbol->start + symbol->size}};
     if (symbol->size)
         find_exits(debug, &code, &exits);
-    add_undescribed_edges(debug, node, &exits);
+    add_undescribed_edges(debug, node, NULL, &exits);
     node->is_opaque = !exits.complete;
 }
 

@@ -4,8 +4,7 @@
 #include "dwarf/site_index.h"
 
 struct tail_edge {
-    struct call_site *site; /* NULL for a jump that only the machine code shows */
-    uint64_t pc;            /* as a return address */
+    uint64_t pc; /* as a return address; 0 in a function that records no call sites */
     struct destination destination;
     bool is_on_path; /* of the search under way */
 };

@@ -5,14 +5,14 @@ struct pair {
     long first, second;
 };
 
-int *volatile nowhere;
+volatile int *volatile nowhere;
 volatile int seven = 7;
 int elsewhere = 1;
 
 static inline __attribute__((always_inline)) void innermost(int depth, int spare)
 {
-    (void)spare;
     *nowhere = depth; /* line: innermost */
+    seven = spare;
 }
 
 static inline __attribute__((always_inline)) void middle(int depth)

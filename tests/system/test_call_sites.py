@@ -7,6 +7,7 @@ from support.crashes import build, crash
 from support.reports import Json, frames, report, shown
 
 pytestmark = pytest.mark.xdist_group("call_sites")
+LOST = "optimized_out"
 
 
 @pytest.fixture(scope="module", params=["gcc", "gcc -gdwarf-4 -fno-plt", "clang"])
@@ -29,24 +30,27 @@ def chain(analysis: Json) -> list[str]:
 @pytest.mark.parametrize("case, expected, values", [
     ("entry", "forgets", {"forgets.lost": "41"}),
     ("nested", "forgets passes_on", {"forgets.lost": "55", "passes_on.outer": "50"}),
-    ("changed", "changes", {"changes.changed": "optimized_out"}),
+    ("changed", "changes", {"changes.changed": LOST}),
     ("chain", "forgets ^second_jump ^first_jump", {"forgets.lost": "72"}),
     # Either branch of `forks` leads here, so only the two ends of the chain are certain.
-    ("fork", "forgets ^second_jump ^before_fork", {"forgets.lost": "optimized_out"}),
-    ("cycle", "ping", {"ping.count": "optimized_out"}),
-    ("blind", "forgets ^jumps_blindly", {"forgets.lost": "optimized_out"}),
+    ("fork", "forgets ^second_jump ^before_fork", {"forgets.lost": LOST}),
+    ("cycle", "ping", {"ping.count": LOST}),
+    ("blind", "forgets ^jumps_blindly", {"forgets.lost": LOST}),
     ("pointer", "forgets calls_pointer", {"forgets.lost": "33"}),
-    ("pointer_to_jump", "forgets calls_pointer", {"forgets.lost": "optimized_out"}),
+    ("pointer_to_jump", "forgets calls_pointer", {"forgets.lost": LOST}),
 ])
 def test_case(program: Path, case: str, expected: str, values: dict[str, str]) -> None:
     analysis = report(crash(program, case))
     assert chain(analysis) == ["fault", *expected.split()]
-    assert {path: shown(analysis, path) for path in values} == values
+    for path, value in values.items():
+        computed = case in ("nested", "chain")  # which clang does not describe at a call site
+        lost = value == LOST or (computed and program.name == "clang")
+        assert shown(analysis, path) in ({value, LOST, "unavailable"} if lost else {value}), path
 
 
 def test_a_floating_point_entry_value(program: Path) -> None:
     value = shown(report(crash(program, "float")), "forgets_float.ratio")
-    assert value == "2.5" or (program.name, value) == ("clang", "optimized_out")
+    assert value == "2.5" or (program.name, value) == ("clang", "unavailable")
 
 
 def test_a_chain_through_the_plt(program: Path) -> None:

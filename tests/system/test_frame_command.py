@@ -15,7 +15,7 @@ SOURCE = "scopes_frame.cc"
 def compare(file: Path) -> str:
     """Ask both programs about every second byte of code, and a little past it."""
     need("llvm-symbolizer", "llvm-nm")
-    symbols = re.findall(r"^(\w+) (\w+) T _ZN4Cart", run("llvm-nm", "-S", file).stdout, re.M)
+    symbols = re.findall(r"^(\w+) (\w+) T \w*checkout", run("llvm-nm", "-S", file).stdout, re.M)
     addresses = [hex(address) for start, size in symbols
                  for address in range(int(start, 16), int(start, 16) + int(size, 16), 2)]
     addresses.append("0x7000000")
@@ -31,11 +31,20 @@ def compare(file: Path) -> str:
     "g++ -c", "g++ -shared -fPIC -gdwarf-4", "clang++ -c", "clang++ -shared -fPIC",
     "g++ -nostdlib -no-pie -Wl,-e0,--unresolved-symbols=ignore-all",
     "clang++ -c --target=aarch64-linux-gnu", "clang++ -c --target=s390x-linux-gnu",
-    "s390x-linux-gnu-gcc -shared -fPIC -nostdlib -m31 -xc++",
 ])
 def test_the_output_is_llvm_symbolizers(tmp_path: Path, options: str, level: str) -> None:
     compiler, *flags = options.split()
     compare(build(tmp_path, SOURCE, level, *flags, compiler=compiler))
+
+
+def test_31_bit_s390(tmp_path: Path) -> None:
+    """LLVM cannot relocate such an object, so that is held against the library made from it."""
+    source = tmp_path / "small.c"
+    source.write_text("void use(void *);\nvoid checkout(long n) { short grid[3]; use(grid); }\n")
+    compiler = "s390x-linux-gnu-gcc"
+    library = build(tmp_path, source, "-m31", "-fPIC", "-shared", "-nostdlib", compiler=compiler)
+    file = build(tmp_path, source, "-m31", "-fPIC", "-c", compiler=compiler, name="small.o")
+    assert corewalk("frame", file, "0").stdout == compare(library).split("\n\n")[0] + "\n\n"
 
 
 def test_hwasan_tag_offsets(tmp_path: Path) -> None:
