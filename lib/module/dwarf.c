@@ -30,6 +30,19 @@ static Dwarf *open_dwarf(struct module *module, struct elf_file *file)
     return dwfl_module_getdwarf(elf_file_handle(file), &bias);
 }
 
+/* Not through libdwfl, which would want to relocate it: dwz marks its files ET_REL. */
+static Dwarf *load_alt(struct module *module, const struct elf_file *debug)
+{
+    struct module_files *files = module->files;
+    files->alt = module_alt_file(module, debug);
+    if (!files->alt || !module_expand(module, files->alt))
+        return NULL;
+    files->alt_dwarf = dwarf_begin_elf(files->alt->elf, DWARF_C_READ, NULL);
+    if (!files->alt_dwarf)
+        warn_unusable(module, files->alt, dwarf_errmsg(-1));
+    return files->alt_dwarf;
+}
+
 static Dwarf *load_dwarf(struct module *module)
 {
     struct module_files *files = module->files;
@@ -42,8 +55,8 @@ static Dwarf *load_dwarf(struct module *module)
             warn_unusable(module, file, dwfl_errmsg(-1));
         return NULL;
     }
-    if (file->alt_link.size && (files->alt = module_alt_file(module, file)))
-        dwarf_setalt(dwarf, open_dwarf(module, files->alt));
+    if (file->alt_link.size)
+        dwarf_setalt(dwarf, load_alt(module, file));
     module->symbols = SYMBOLS_DWARF;
     return dwarf;
 }

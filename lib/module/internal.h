@@ -45,7 +45,7 @@ struct module_files {
     struct elf_file *alt;   /* the dwz file that its DWARF shares with others */
     struct elf_file *package;
     bool debug_searched, dwarf_loaded;
-    Dwarf *dwarf;
+    Dwarf *dwarf, *alt_dwarf;
     struct map split_units;
     struct symbol_index *symbols;
 };
@@ -72,6 +72,9 @@ void discover_without_mappings(struct module_set *set);
 
 /* memory.c */
 size_t module_set_read(void *context, uint64_t address, void *out, size_t size);
+
+/* from_core.c: NULL unless the core has all of the module's read-only loads. */
+struct elf_file *module_image_from_core(const struct module *module);
 
 /* main_file.c: these look for the file on first use. */
 struct elf_file *module_main_file(struct module *module);

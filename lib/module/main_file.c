@@ -8,9 +8,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { MAX_NEIGHBOURS = 256, MAX_IMAGE_SIZE = 1 << 30 };
+enum { MAX_NEIGHBOURS = 256 };
 
 struct attempt {
     struct verdict verdict;
@@ -106,62 +105,6 @@ static void try_everywhere(struct search *search)
     debuginfod_search(search, DEBUGINFOD_EXECUTABLE, id);
 }
 
-static bool core_holds_code(const struct module *module)
-{
-    const struct layout *layout = &module->files->in_core;
-    for (size_t i = 0; i < layout->loads.count; i++) {
-        const struct extent *load = &layout->loads.items[i];
-        uint8_t last;
-        if (!(load->flags & PF_W) && load->file_size &&
-            !memory_read(&module->files->set->core->memory,
-                         module->bias + load->address + load->file_size - 1, &last, 1))
-            return false;
-    }
-    return layout->loads.count;
-}
-
-static uint64_t image_size(const struct module *module)
-{
-    const struct layout *layout = &module->files->in_core;
-    const struct segment *segment = core_segment_at(module->files->set->core, module->start);
-    /* The vDSO is mapped whole, with its section headers. */
-    uint64_t size = module->files->is_vdso && segment ? segment->end - module->start : 0;
-    for (size_t i = 0; i < layout->loads.count; i++)
-        size = MAX(size, layout->loads.items[i].offset + layout->loads.items[i].file_size);
-    return size;
-}
-
-/* Puts the file together again from its loads, if the core has them. */
-static struct elf_file *image_from_core(const struct module *module)
-{
-    const struct module_set *set = module->files->set;
-    const struct layout *layout = &module->files->in_core;
-    uint64_t size = core_holds_code(module) ? image_size(module) : 0;
-    uint8_t *image =
-        size >= sizeof(Elf64_Ehdr) && size <= MAX_IMAGE_SIZE ? elf_file_allocate(size) : NULL;
-    if (!image)
-        return NULL;
-    bool whole = true;
-    for (size_t i = 0; i < layout->loads.count; i++) {
-        const struct extent *load = &layout->loads.items[i];
-        whole &= memory_read(&set->core->memory, module->bias + load->address, image + load->offset,
-                             load->file_size) ||
-                 load->flags & PF_W;
-    }
-    if (!whole) {
-        munmap(image, size);
-        return NULL;
-    }
-    if (!module->files->is_vdso || !memory_read(&set->core->memory, module->start, image, size)) {
-        bool wide = set->arch->word_size == 8;
-        memset(image + (wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff)), 0,
-               set->arch->word_size);
-        memset(image + (wide ? offsetof(Elf64_Ehdr, e_shnum) : offsetof(Elf32_Ehdr, e_shnum)), 0,
-               2 * sizeof(Elf64_Half));
-    }
-    return elf_file_adopt(image, size, set->arena);
-}
-
 static const char *advice(const struct module *module)
 {
     if (module->is_executable)
@@ -242,7 +185,7 @@ struct elf_file *module_main_file(struct module *module)
     }
     if (!files->is_vdso)
         report_absence(module, &search);
-    files->main = image_from_core(module);
+    files->main = module_image_from_core(module);
     if (files->main)
         module->status = MODULE_FROM_CORE;
     return files->main;

@@ -124,6 +124,7 @@ void module_set_destroy(struct module_set *set)
         struct module_files *files = set->modules.items[i]->files;
         elf_file_close(files->main);
         elf_file_close(files->debug);
+        dwarf_end(files->alt_dwarf);
         elf_file_close(files->alt);
         elf_file_close(files->package);
     }

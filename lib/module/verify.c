@@ -135,10 +135,9 @@ static bool fits_address_space(const struct module *module, const struct layout 
 static struct verdict compare_elf_headers(const struct module *module, const struct elf_file *file)
 {
     const struct core *core = module->files->set->core;
-    bool wide = core->arch->word_size == 8;
-    size_t size = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-    size_t place = wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff);
-    size_t count = wide ? offsetof(Elf64_Ehdr, e_shnum) : offsetof(Elf32_Ehdr, e_shnum);
+    size_t size = gelf_fsize(file->elf, ELF_T_EHDR, 1, EV_CURRENT);
+    size_t place = ELF_HEADER_OFFSET(core->arch, e_shoff);
+    size_t count = ELF_HEADER_OFFSET(core->arch, e_shnum);
     uint8_t held[sizeof(Elf64_Ehdr)];
     if (!memory_read(&core->memory, module->start, held, size))
         return mismatch("could not be compared with the core");
