@@ -45,7 +45,6 @@ static Dwarf *load_alt(struct module *module, const struct elf_file *debug)
 
 static Dwarf *load_dwarf(struct module *module)
 {
-    struct module_files *files = module->files;
     struct elf_file *file = module_debug_file(module);
     if (!file || !file->has_dwarf)
         return NULL;
