@@ -153,7 +153,7 @@ static void read_any_pointer(struct reading *reading, const struct item *item, b
                              struct value *out)
 {
     uint64_t address;
-    struct view view;
+    struct view view = item->view;
     if (read_word(reading, item->view, &address)) {
         view = view_of_address(reading, address);
         if (describe_address(reading, address, out) && type_target(reading->types, item->type))

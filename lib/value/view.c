@@ -95,7 +95,7 @@ bool view_bit_field(struct reading *reading, struct view view, const struct fiel
     const struct type *type = field->type;
     size_t span = (field->bit_offset + field->bit_size + 7) / 8;
     view = view_fetch(reading, view_at(view, field->offset), span);
-    if (!view_holds(view, span) || type->size > INTEGER_MAX_SIZE)
+    if (!view.object->bytes || !view_holds(view, span) || type->size > INTEGER_MAX_SIZE)
         return false;
     const uint8_t *bytes = view.object->bytes + view.offset;
     const uint8_t *known = view.object->known ? view.object->known + view.offset : NULL;

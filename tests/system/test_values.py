@@ -9,7 +9,7 @@ import pytest
 from support.commands import corewalk, need, run
 from support.crashes import build, crash
 from support.guest import Guest
-from support.reports import Json, frame, report, variable
+from support.reports import Json, report, variable
 from support.value_programs import C_SOURCES, core_of
 
 pytestmark = pytest.mark.xdist_group("values")
@@ -161,9 +161,11 @@ def check_containers(analysis: Json) -> None:
         "deque": "{" + ", ".join(map(str, range(150))) + "}",
         "some": "42", "nothing": "nullopt", "some_text": "'maybe'",
         "unique": "@ {id=1, name='pear'}", "no_unique": "0x0", "shared": "@ {*=99}",
-        "pair": "{first=1, second='first'}", "tuple": "{1, 2.5, 'three'}", "variant.[1]": "'second'",
-        "counter": "17", "ready": "true", "span": "{2, 3}", "fixed_span": "{4, 5, 6}"})
-    assert sorted(map(brief, variable(analysis, "containers.hashed")["children"])) == ["1", "2", "3"]
+        "pair": "{first=1, second='first'}", "tuple": "{1, 2.5, 'three'}",
+        "variant.[1]": "'second'", "counter": "17", "ready": "true",
+        "span": "{2, 3}", "fixed_span": "{4, 5, 6}"})
+    hashed = variable(analysis, "containers.hashed")["children"]
+    assert sorted(map(brief, hashed)) == ["1", "2", "3"]
     check_field(analysis, "length", {"containers.many": 100000})
     check_field(analysis, "type", {"containers.stock": "std::map<std::string, int>",
                                    "containers.rows.[0]": "std::vector<int>"})
@@ -231,9 +233,9 @@ def test_rust(tmp_path_factory: Factory) -> None:
         "no_vast": "None", "nested": "Some {0=None}", "failed": "Err {0='no stock'}",
         "empty": "Empty", "circle": "Circle {0=1.5}", "label": "Label {text='tag', at={x=3, y=4}}",
         "plain": "Second", "minus": "Minus {0=3}"})
-    types = {each["name"]: each["type"] for each in frame(analysis, "values_rust::show")["variables"]}
-    assert (types["name"], types["array"], types["some"]) == (
-        "&str", "[u8; 3]", "core::option::Option<i32>")
+    check_field(analysis, "type", {
+        "values_rust::show.name": "&str", "values_rust::show.array": "[u8; 3]",
+        "values_rust::show.some": "core::option::Option<i32>"})
 
 
 @pytest.mark.parametrize("command", ["gcc -O0", "clang++ -O0"])

@@ -135,7 +135,8 @@ def check(tally: Tally, least: int) -> None:
     "gcc -O0", "gcc -O2", "gcc -O2 -flto", "clang -O0", "clang -O2",
     "clang -O2 -flto -fuse-ld=lld", "g++ -O2",
     *(pytest.param(command, marks=pytest.mark.slow) for command in (
-        "g++ -O0", "g++ -O2 -flto", "clang++ -O0", "clang++ -O2", "clang++ -O2 -flto -fuse-ld=lld"))])
+        "g++ -O0", "g++ -O2 -flto", "clang++ -O0", "clang++ -O2",
+        "clang++ -O2 -flto -fuse-ld=lld"))])
 def test_programs(command: str, tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> None:
     # Without the C library's debug information gdb starts ten times sooner.
     core = core_of(command, tmp_path_factory)

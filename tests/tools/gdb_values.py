@@ -4,6 +4,7 @@ A scalar is [path, kind, value]. Paths are corewalk's: members of bases and of a
 are direct children, and containers are opened by libstdc++'s own pretty-printers.
 """
 import collections
+import importlib
 import itertools
 import json
 import os
@@ -11,7 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import gdb  # type: ignore
+gdb: Any = importlib.import_module("gdb")  # exists only inside gdb
 
 ELEMENT_LIMIT = 200  # gdb's default
 SEQUENCES = re.compile(r"std::(__cxx11::)?(vector|list|deque|(unordered_)?(multi)?(set|map))<")
@@ -111,7 +112,8 @@ def frame_scalars(frame: Any) -> Scalars:
     while block:
         for symbol in block:
             is_constant = symbol.is_constant and symbol.type.code != gdb.TYPE_CODE_ENUM
-            if (symbol.is_variable or symbol.is_argument or is_constant) and symbol.name not in seen:
+            is_shown = symbol.is_variable or symbol.is_argument or is_constant
+            if is_shown and symbol.name not in seen:
                 seen.add(symbol.name)
                 try:
                     yield from scalars(symbol.value(frame), [symbol.name])
