@@ -6,7 +6,7 @@
 
 /* Parts of the container, then of a node. In a tree NEXT is the right child and BACK the parent. */
 enum { LENGTH, FIRST, SENTINEL, LOAD_FACTOR = SENTINEL, VALUE, NEXT, BACK, LEFT };
-enum { TREE_DEPTH_LIMIT = 128, NODE_SEARCH_STEPS = 200, CHAIN_CHECK_LENGTH = 32 };
+enum { TREE_DEPTH_LIMIT = 128, NODE_SEARCH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32 };
 
 static bool link_of(struct reading *reading, const struct item *item, uint64_t node, unsigned part,
                     uint64_t *out)
@@ -155,24 +155,26 @@ static bool is_plumbing(const char *name)
 
 /* The node type is an argument of the allocator, somewhere among the library's own bases and
  * members. The search keeps out of other types, which may hold other containers. */
-static struct type *find_node(struct types *types, struct type *type, const char *node_name,
-                              unsigned *steps)
+static struct type *find_node(struct types *types, struct type *container, const char *node_name)
 {
-    FOR_EACH_CHILD (child, &type->die) {
-        int tag = dwarf_tag(&child);
-        if (tag != DW_TAG_inheritance && tag != DW_TAG_member &&
-            tag != DW_TAG_template_type_parameter)
-            continue;
-        Dwarf_Die inner_die = die_type(&child);
-        struct type *inner = type_of(types, &inner_die), *found;
-        const char *name = inner->kind == TYPE_STRUCT ? die_name(&inner->die) : "";
-        if (is_instance_of(name, node_name))
-            return inner;
-        if (!is_plumbing(name) || !*steps)
-            continue;
-        --*steps;
-        if ((found = find_node(types, inner, node_name, steps)))
-            return found;
+    struct type *met[NODE_SEARCH_LIMIT] = {container};
+    for (size_t next = 0, count = 1; next < count; next++) {
+        FOR_EACH_CHILD (child, &met[next]->die) {
+            int tag = dwarf_tag(&child);
+            if (tag != DW_TAG_inheritance && tag != DW_TAG_member &&
+                tag != DW_TAG_template_type_parameter)
+                continue;
+            Dwarf_Die inner_die = die_type(&child);
+            struct type *inner = type_of(types, &inner_die);
+            const char *name = inner->kind == TYPE_STRUCT ? die_name(&inner->die) : "";
+            if (is_instance_of(name, node_name))
+                return inner;
+            size_t index = 0;
+            while (index < count && met[index] != inner)
+                index++;
+            if (index == count && count < NODE_SEARCH_LIMIT && is_plumbing(name))
+                met[count++] = inner;
+        }
     }
     return NULL;
 }
@@ -194,9 +196,8 @@ static bool make_entry(struct types *types, struct field *element)
 static bool prepare_nodes(struct types *types, struct type *type, struct container *container,
                           const char *gnu_name, const char *llvm_name, const char *const links[3])
 {
-    unsigned steps = NODE_SEARCH_STEPS;
     bool is_gnu = text_starts_with(container->parts[FIRST].name, "_M_");
-    struct type *node = find_node(types, type, is_gnu ? gnu_name : llvm_name, &steps);
+    struct type *node = find_node(types, type, is_gnu ? gnu_name : llvm_name);
     Dwarf_Die element;
     if (!node || !type_argument(node, 0, &element) ||
         !type_find(types, node, "_M_storage|_M_value_field|__value", &container->parts[VALUE]))
