@@ -44,6 +44,7 @@ static struct bytes contents(const struct elf_file *file, const GElf_Shdr *heade
 static void hide(Elf_Scn *section, GElf_Shdr *header)
 {
     header->sh_type = SHT_NOBITS;
+    header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     gelf_update_shdr(section, header);
 }
 

@@ -72,11 +72,12 @@ static void reveal(const struct elf_file *file, const struct packed_section *sec
     if (!gelf_getshdr(section->section, &header))
         return;
     header.sh_type = section->type;
-    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     header.sh_offset = file->room - file->bytes + section->position;
     header.sh_size = section->plain_size;
     header.sh_addralign = 1;
-    gelf_update_shdr(section->section, &header);
+    /* libelf has two pointers to the old place. Unless both move, elf_end frees one of them. */
+    if (gelf_update_shdr(section->section, &header))
+        elf_getdata(section->section, NULL);
 }
 
 bool expand_sections(struct elf_file *file, struct cache *cache)

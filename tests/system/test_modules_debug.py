@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import need, run
-from support.crashes import crash
+from support.commands import corewalk, need, run
+from support.crashes import build, crash
 from support.module_cases import (assert_complete, assert_named, build_id, build_whole, by_build_id,
                                   message, module, place, split_off)
 from support.reports import frame, report, warning_codes
@@ -149,3 +149,13 @@ def test_dwp(tmp_path: Path, compiler: str, flags: str, packer: str) -> None:
     analysis = report(core)
     assert_complete(analysis)
     assert analysis["warnings"] == []
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-gz"), ("gcc", "-gz=zlib-gnu -g3"), ("aarch64-linux-gnu-gcc", "-gz -g3"),
+    ("s390x-linux-gnu-gcc", "-gz"), ("s390x-linux-gnu-gcc", "-gz -m31")])
+def test_an_object_file_is_relocated(tmp_path: Path, compiler: str, flags: str) -> None:
+    path = build(tmp_path, "modules_library.c", "-c", "-fno-asynchronous-unwind-tables",
+                 "-fno-unwind-tables", *flags.split(), compiler=compiler)
+    assert corewalk("frame", path, "0x4").stdout.split()[:2] == ["post_entry", "order"]
+    assert "DW_CFA_def_cfa" in corewalk("cfi", "--json", path).stdout
