@@ -1,7 +1,9 @@
 #include "report/text_stack.h"
 
+#include "analysis/runtime.h"
 #include "base/text.h"
 #include "report/names.h"
+#include "report/text_name.h"
 #include "report/text_source.h"
 #include "report/text_style.h"
 #include "report/text_variables.h"
@@ -31,7 +33,9 @@ void text_frame_put(const struct writer *writer, const struct frame *frame, size
         text_put(writer, STYLE_CAUTION, "<signal handler called>");
         return;
     }
-    text_put(writer, STYLE_FUNCTION, at->function ? at->function : "??");
+    const char *name = at->function ? at->function : "??";
+    text_put(writer, STYLE_FUNCTION,
+             writer->options->fold ? text_name_shorten(name, writer->scratch) : name);
     bool has_line = at->file && at->line;
     if (has_line) {
         text_put(writer, STYLE_PLAIN, " at ");
@@ -51,9 +55,16 @@ static unsigned body_indent(const struct stack_text *text)
     return MARGIN + 1 + text->index_width + 1;
 }
 
-static bool shows_variables(const struct stack_text *text, const struct frame *frame)
+/* The runtime's own variables would bury the program's. Those of the call that went wrong stay. */
+static bool shows_variables(const struct stack_text *text, const struct frame *frame, size_t level)
 {
-    return frame->kind != FRAME_SIGNAL && writer_shows_variables(text->writer, text->stack);
+    const struct writer *writer = text->writer;
+    if (frame->kind == FRAME_SIGNAL || !writer_shows_variables(writer, text->stack))
+        return false;
+    size_t above_blamed = writer->diagnosis->blamed_frame - (frame->index + level);
+    bool has_message = writer->diagnosis->message != NULL;
+    return !writer->options->fold || frame_level_is_own(frame, level) ||
+           (text->crashed && (above_blamed == 0 || (above_blamed == 1 && !has_message)));
 }
 
 static void write_level(const struct stack_text *text, const struct frame *frame, size_t level)
@@ -69,11 +80,11 @@ static void write_level(const struct stack_text *text, const struct frame *frame
     else if (frame->kind == FRAME_TAIL_CALL)
         text_put(writer, STYLE_QUIET, " [tail call]");
     if (frame->trust == TRUST_SCAN)
-        text_put(writer, STYLE_CAUTION, " [found by a stack scan]");
+        text_put(writer, STYLE_CAUTION, " [found by a stack scan; frames above may be missing]");
     text_end_line(writer);
     if (blamed && writer->options->source && frame->kind != FRAME_SIGNAL)
         text_source_write(writer, frame->at.place, level, body_indent(text));
-    if (shows_variables(text, frame))
+    if (shows_variables(text, frame, level))
         text_variables_write(writer, frame, level, body_indent(text) + 2);
     arena_reset(writer->scratch);
 }
@@ -124,10 +135,10 @@ static void write_frame(const struct stack_text *text, const struct frame *frame
         write_level(text, frame, level);
     if (stack->smashed_return.found && frame == &stack->frames[stack->smashed_return.frame] &&
         frame != &stack->frames[stack->count - 1])
-        write_remark(text, arena_printf(text->writer->scratch,
-                                        "... the return address here is 0x%" PRIx64
-                                        ", which is not code; frames may be missing",
-                                        stack->smashed_return.value));
+        write_remark(text,
+                     arena_printf(text->writer->scratch,
+                                  "... the return address here is 0x%" PRIx64 ", which is not code",
+                                  stack->smashed_return.value));
 }
 
 static size_t count_walked(struct fold_walk walk)

@@ -18,7 +18,7 @@ static void write_fact(const struct writer *writer, const char *label, const cha
     if (!text)
         return;
     start_fact(writer, label);
-    text_paragraph(writer, STYLE_PLAIN, LABEL_WIDTH, text, true);
+    text_paragraph(writer, STYLE_PLAIN, LABEL_WIDTH, text, false);
 }
 
 static void write_blamed_frame(const struct writer *writer)

@@ -12,7 +12,7 @@ static void put_value(struct output *out, const struct value *value);
 const char *value_status_words(enum value_status status)
 {
     return status == VALUE_OPTIMIZED_OUT ? "optimized out"
-           : status == VALUE_UNAVAILABLE ? "not in the core"
+           : status == VALUE_UNAVAILABLE ? "unavailable"
                                          : "unsupported";
 }
 
@@ -36,12 +36,24 @@ static uint32_t count_repeats(const struct value *first, uint32_t most)
     return count >= FEWEST_REPEATS_JOINED ? count : 1;
 }
 
+static bool is_named(const struct value *value, const char *name)
+{
+    return value_name(value) && strcmp(value_name(value), name) == 0;
+}
+
+/* A pointer to a map has its entries for children, so the parent's shape does not tell. */
+static bool is_map_entry(const struct value *value)
+{
+    return !value->label->name && value->child_count == 2 && is_named(value->children, "key") &&
+           is_named(value->children + 1, "value");
+}
+
 /* Returns how many children it stood for. */
 static uint32_t put_child(struct output *out, const struct value *parent, uint32_t index)
 {
     const struct value *child = &parent->children[index];
     const char *name = value_name(child);
-    if (parent->shape == SHAPE_MAP && child->child_count == 2) {
+    if (parent->shape != SHAPE_SEQUENCE && is_map_entry(child)) {
         put_value(out, &child->children[0]);
         output_text(out, ": ");
         put_value(out, &child->children[1]);

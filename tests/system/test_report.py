@@ -127,6 +127,14 @@ def test_source_lines(tmp_path: Path) -> None:
     assert f"shapes.c:{line}" in corewalk(core, timeout=20).stdout
 
 
+def test_the_runtimes_variables_are_left_out_of_text(program: Path) -> None:
+    core = crash(program, "recurse", "0")
+    if "variables" not in frame(report(core), "__libc_start_main"):
+        pytest.skip("the C library's debug information is not installed")
+    assert "stack_end = " not in corewalk(core).stdout
+    assert "stack_end = " in corewalk("--no-fold", core).stdout
+
+
 def test_registers_in_text(tmp_path: Path) -> None:
     files = committed_core(tmp_path)
     stack_pointer = report(*files)["threads"][0]["registers"]["rsp"]

@@ -1,0 +1,7 @@
+/* Function names that fit a line. */
+#pragma once
+
+#include "base/arena.h"
+
+/* A long name loses its longer template arguments: "std::map<...>::find". Never NULL. */
+const char *text_name_shorten(const char *name, struct arena *arena);
