@@ -39,6 +39,11 @@ static bool read_ints(const struct postmortem *postmortem, uint64_t address, uin
     return true;
 }
 
+static size_t kind_index(const struct postmortem *postmortem)
+{
+    return postmortem->memory->word_size == 8 ? 4 : 3;
+}
+
 /* The holder of a glibc mutex that has waiters, or 0. `only_kinds`, unless 0, must be among its. */
 static int32_t glibc_holder(const struct postmortem *postmortem, uint64_t address,
                             uint32_t only_kinds)
@@ -46,8 +51,7 @@ static int32_t glibc_holder(const struct postmortem *postmortem, uint64_t addres
     uint32_t ints[5];
     if (!read_ints(postmortem, address, ints))
         return 0;
-    bool wide = postmortem->memory->word_size == 8;
-    uint32_t lock = ints[0], owner = ints[2], kind = ints[wide ? 4 : 3];
+    uint32_t lock = ints[0], owner = ints[2], kind = ints[kind_index(postmortem)];
     if (kind & ~GLIBC_KINDS || owner > LARGEST_TID || (only_kinds && !(kind & only_kinds)))
         return 0;
     if (kind & (GLIBC_ROBUST | GLIBC_INHERIT))
@@ -92,12 +96,22 @@ static bool wait_on_futex(const struct finder *finder, const struct stack *stack
            (out->held_by && machinery_from(stack, 0) & MACHINERY_MUTEX);
 }
 
-/* The one contended mutex that the runtime's frames from `first` on have in a register. */
+/* A register may point at the mutex, or at the kind that glibc keeps reading. */
+static struct lock_wait mutex_at(const struct finder *finder, uint64_t pointer, uint32_t only_kinds)
+{
+    const uint64_t offsets[] = {0, sizeof(uint32_t) * kind_index(finder->postmortem)};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        int32_t holder = glibc_holder(finder->postmortem, pointer - offsets[i], only_kinds);
+        if (is_thread(finder, holder))
+            return (struct lock_wait){.lock = pointer - offsets[i], .held_by = holder};
+    }
+    return (struct lock_wait){0};
+}
+
+/* The one held mutex that the runtime's frames from `first` on have in a register of their own. */
 static bool wait_in_registers(const struct finder *finder, const struct stack *stack, size_t first,
                               uint32_t only_kinds, struct lock_wait *out)
 {
-    const struct postmortem *postmortem = finder->postmortem;
-    const struct arch *arch = postmortem->arch;
     const struct saved_registers *callers = NULL;
     struct stack_position own;
     if (stack_find_own(stack, first, &own))
@@ -108,17 +122,15 @@ static bool wait_in_registers(const struct finder *finder, const struct stack *s
         for (int slot = 0; slot < REGISTER_SLOTS && stack->frames[i].at.registers; slot++) {
             uint64_t value, inherited;
             if (!saved_registers_get(stack->frames[i].at.registers, slot, &value) ||
-                value == out->lock ||
-                (callers && arch->callee_saved & SLOT_BIT(slot) &&
-                 saved_registers_get(callers, slot, &inherited) && inherited == value))
+                (callers && saved_registers_get(callers, slot, &inherited) && inherited == value))
                 continue;
-            int32_t holder = glibc_holder(postmortem, value, only_kinds);
-            if (!is_thread(finder, holder))
+            struct lock_wait found = mutex_at(finder, value, only_kinds);
+            if (!found.lock)
                 continue;
-            if (out->lock)
+            if (out->lock && out->lock != found.lock)
                 return false;
-            out->lock = value;
-            out->held_by = holder;
+            out->lock = found.lock;
+            out->held_by = found.held_by;
         }
     return out->lock != 0;
 }

@@ -27,7 +27,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 
 static int load(const int *from)
 {
-    return *from;
+    return *(const volatile int *)from * 3;
 }
 
 APART int read_price(void)
@@ -48,7 +48,7 @@ APART int check_total(int depth)
 
 APART int measure_name(void)
 {
-    return (int)strlen((const char *)nowhere);
+    return (int)strlen((const char *)nowhere) + 1;
 }
 
 APART int pong(int depth);
