@@ -81,8 +81,10 @@ static bool diagnose_bad_jump(struct examination *self)
     uint64_t pc = strike->registers.pc;
     if (!strike->registers.known)
         return false;
-    if (!module_set_is_code(modules, pc))
+    if (!module_set_is_code(modules, pc)) {
+        self->first_frame += frame_at(self, 1) != NULL; /* the target may be a module's data */
         return arrived_by_return(self) ? smashed_return(self, pc) : bad_call(self, pc);
+    }
     /* A target that is not canonical faults before the jump. */
     const struct instruction_effect *effect = &strike->effect;
     if (strike->access != ACCESS_EXECUTE || !effect->has_target)

@@ -160,8 +160,9 @@ static bool strike_in_signal_frame(const struct examination *self, size_t index,
     bool found;
     if (read_siginfo(self->postmortem, frame, &signal)) {
         *out = strike_at(self, index, signal);
-        found = is_crash_kind(signal.number) ||
-                (signal.number == self->postmortem->core->signal.number);
+        int last = self->postmortem->core->signal.number;
+        found =
+            is_crash_kind(signal.number) || (signal.number == SIGNAL_QUIT && last == SIGNAL_QUIT);
     } else {
         *out = strike_at(self, index, (struct signal_info){.number = frame->number});
         found = strike_without_siginfo(self, frame, out);

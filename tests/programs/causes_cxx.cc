@@ -2,10 +2,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <mutex>
 #include <new>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <unistd.h>
 
 #define STEP(name) extern "C" __attribute__((noinline)) void name()
 
@@ -76,6 +78,9 @@ STEP(terminated) { try { standard(); } catch (...) {} std::terminate(); }
 STEP(abort_in_catch) { try { standard(); } catch (...) { std::abort(); } }
 STEP(pure) { shop::Derived derived; }
 
+struct { int balance; std::mutex guard; } account;
+STEP(relock) { account.guard.lock(); std::thread([] { usleep(200000); std::abort(); }).detach(); account.guard.lock(); }
+
 #define S(name) {#name, name}
 static const struct {
     const char *name;
@@ -83,7 +88,7 @@ static const struct {
 } steps[] = {
     S(standard), S(derived), S(reworded), S(composed), S(no_memory), S(number), S(literal),
     S(unrelated), S(rethrown), S(replaced), S(from_pointer), S(forbidden), S(threaded),
-    S(own_handler), S(terminated), S(abort_in_catch), S(pure),
+    S(own_handler), S(terminated), S(abort_in_catch), S(pure), S(relock),
 };
 // clang-format on
 

@@ -90,6 +90,10 @@ def test_killed(programs: Programs, plain: Path, step: str, signal: str) -> None
     assert "address" not in analysis["crash"]
 
 
+def test_overflow_leaves_no_room_for_a_handler(programs: Programs, plain: Path) -> None:
+    check(programs.analyze(plain, "aborts", "recurse"), "stack_overflow", "in recurse")
+
+
 def test_overflow_in_a_cut_core(plain: Path) -> None:
     check(report(dump_with_kernel(plain.parent, plain, "recurse", limit="64")), "stack_overflow")
 

@@ -2,6 +2,7 @@
 import pytest
 
 from support.causes import Programs, blamed_function
+from support.reports import Json
 
 pytestmark = pytest.mark.xdist_group("last_words")
 
@@ -15,10 +16,14 @@ def programs(tmp_path_factory: pytest.TempPathFactory) -> Programs:
     return Programs(tmp_path_factory)
 
 
-def cxx_crash(programs: Programs, library: str, step: str) -> tuple[str, str | None, str | None]:
+def cxx_report(programs: Programs, library: str, step: str) -> Json:
     compiler, *flags = LIBRARIES[library]
-    analysis = programs.analyze(programs.get("causes_cxx.cc", "-pthread", *flags,
-                                             compiler=compiler), step)
+    program = programs.get("causes_cxx.cc", "-pthread", *flags, compiler=compiler)
+    return programs.analyze(program, step)
+
+
+def cxx_crash(programs: Programs, library: str, step: str) -> tuple[str, str | None, str | None]:
+    analysis = cxx_report(programs, library, step)
     return analysis["crash"]["cause"], analysis["crash"].get("message"), blamed_function(analysis)
 
 
@@ -82,3 +87,9 @@ def test_rust(programs: Programs, flags: tuple[str, ...], step: str, cause: str,
     assert analysis["crash"].get("message", "").endswith(message)
     if not flags:
         assert blamed_function(analysis) in ("causes_rust::step", "causes_rust::recurse")
+
+
+@pytest.mark.parametrize("library", ["libstdc++", "libc++"])
+def test_std_mutex(programs: Programs, library: str) -> None:
+    ((wait,),) = cxx_report(programs, library, "relock")["deadlocks"]
+    assert (wait["lock_name"], wait["held_by"]) == ("account.guard", wait["tid"])
