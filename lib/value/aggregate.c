@@ -47,11 +47,19 @@ static void expand_members(struct reading *reading, const struct job *job)
     size_t count = reading_add_children(reading, job->value, inside.type->fields.count);
     inside.view = view_fetch(reading, inside.view, inside.type->size);
     inside.depth++;
+    struct item member = inside;
     for (size_t i = 0; i < count; i++) {
         struct value *child = &job->value->children[i];
-        field_prepare(reading->types, &fields[i]);
-        child->label = &fields[i].label;
-        read_field(reading, &inside, &fields[i], child);
+        struct field *field = &fields[i];
+        field_prepare(reading->types, field);
+        child->label = &field->label;
+        if (field->bit_size || field->misplaced || field->virtual_path) {
+            read_field(reading, &inside, field, child);
+        } else {
+            member.type = field->type;
+            member.view.offset = inside.view.offset + field->offset;
+            read_item(reading, &member, child);
+        }
     }
 }
 
@@ -200,8 +208,7 @@ static void read_flexible_array(struct reading *reading, const struct item *item
         out->status = VALUE_OPTIMIZED_OUT;
         return;
     }
-    out->shape = SHAPE_POINTER;
-    out->value = reading_hex(reading, view_address(item->view));
+    show_address(reading, view_address(item->view), out);
     if (item->type->element->kind == TYPE_CHARACTER)
         read_terminated_string(reading, item->type->element, item->view, out);
 }

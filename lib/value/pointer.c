@@ -6,38 +6,23 @@
 
 #include <inttypes.h>
 
-static const char *symbol_text(struct reading *reading, struct module *module, uint64_t address)
+/* An address in a module. The same few come up in frame after frame. */
+struct global {
+    const char *symbol;
+    const char *text; /* the whole C string there, once it has been read */
+    uint32_t text_size;
+};
+
+static const char *symbol_text(struct arena *arena, struct module *module, uint64_t address)
 {
-    struct arena *arena = reading->types->arena;
-    char *text = map_get(&reading->reader->symbols, address);
-    if (text)
-        return text;
     const struct symbol *symbol = module_symbol_at(module, address);
     /* A label without a size says nothing about the data after it. */
     if (!symbol || (!symbol->size && symbol->kind != SYMBOL_FUNCTION))
         return NULL;
-    text = (char *)demangle_name(arena, symbol->name);
-    if (text && address != symbol->start)
-        text = arena_printf(arena, "%s+%" PRIu64, text, address - symbol->start);
-    if (text)
-        map_put(&reading->reader->symbols, arena, address, text);
-    return text;
-}
-
-static struct pointee pointee_at(struct reading *reading, uint64_t address)
-{
-    address &= reading->debug->arch->address_mask;
-    struct pointee *cached =
-        &reading->reader->pointees[(address >> 3 ^ address >> 13) % POINTEE_CACHE_SIZE];
-    if (cached->address != address) {
-        struct module *module = module_set_find(reading->debug->modules, address);
-        *cached = (struct pointee){
-            .address = address,
-            .mapped = module || module_set_is_mapped(reading->debug->modules, address),
-            .symbol = module ? symbol_text(reading, module, address) : NULL,
-        };
-    }
-    return *cached;
+    const char *name = demangle_name(arena, symbol->name);
+    if (!name || address == symbol->start)
+        return name;
+    return arena_printf(arena, "%s+%" PRIu64, name, address - symbol->start);
 }
 
 bool reading_is_mapped(struct reading *reading, uint64_t address)
@@ -46,19 +31,33 @@ bool reading_is_mapped(struct reading *reading, uint64_t address)
                                 address & reading->debug->arch->address_mask);
 }
 
-/* Shows the address, and tells whether anything is there. */
-static bool describe_address(struct reading *reading, uint64_t address, struct value *out)
+/* Shows a pointer's address, symbol and soundness. Returns NULL unless it is a global. */
+static struct global *describe_address(struct reading *reading, uint64_t address, struct value *out)
 {
-    out->shape = SHAPE_POINTER;
-    if (!address) {
-        out->value = "0x0";
-        return false;
+    enum { PAGE_MASK = 4095 }; /* of the smallest page that a kernel maps */
+    struct value_reader *reader = reading->reader;
+    struct arena *arena = reading->types->arena;
+    const struct module_set *modules = reading->debug->modules;
+    show_address(reading, address, out);
+    if (!address)
+        return NULL;
+    address &= reading->debug->arch->address_mask;
+    if ((address | PAGE_MASK) == reader->plain_page_end)
+        return NULL;
+    struct global *global = map_get(&reader->globals, address);
+    if (!global) {
+        if ((out->bad_pointer = !module_set_is_mapped(modules, address)))
+            return NULL;
+        struct module *module = module_set_find(modules, address);
+        if (!module && !module_set_find(modules, address & ~(uint64_t)PAGE_MASK))
+            reader->plain_page_end = address | PAGE_MASK;
+        if (!module || !(global = ARENA_NEW(arena, struct global)) ||
+            !map_put(&reader->globals, arena, address, global))
+            return NULL;
+        global->symbol = symbol_text(arena, module, address);
     }
-    struct pointee pointee = pointee_at(reading, address);
-    out->value = reading_hex(reading, address);
-    out->symbol = pointee.symbol;
-    out->bad_pointer = !pointee.mapped;
-    return pointee.mapped;
+    out->symbol = global->symbol;
+    return global;
 }
 
 static bool read_word(struct reading *reading, struct view view, uint64_t *word)
@@ -149,15 +148,35 @@ static void follow(struct reading *reading, const struct item *item, struct view
                       &(struct job){expand_target, out, *item, target, view});
 }
 
+static void follow_address(struct reading *reading, const struct item *item, uint64_t address,
+                           bool owning, struct value *out)
+{
+    struct global *global = describe_address(reading, address, out);
+    if (!address || out->bad_pointer || !type_target(reading->types, item->type))
+        return;
+    const struct type *target = item->type->target->type;
+    bool is_literal =
+        global && target->kind == TYPE_CHARACTER && target->size == 1 && !target->is_byte;
+    if (is_literal && global->text && global->text_size <= reading->limits->string_length) {
+        out->shape = SHAPE_STRING;
+        out->text = global->text;
+        out->text_size = global->text_size;
+        return;
+    }
+    follow(reading, item, view_of_address(reading, address), owning, out);
+    if (is_literal && out->text && !out->truncated) {
+        global->text = arena_copy(reading->types->arena, out->text, out->text_size);
+        global->text_size = out->text_size;
+    }
+}
+
 static void read_any_pointer(struct reading *reading, const struct item *item, bool owning,
                              struct value *out)
 {
     uint64_t address;
     struct view view = item->view;
     if (read_word(reading, item->view, &address)) {
-        view = view_of_address(reading, address);
-        if (describe_address(reading, address, out) && type_target(reading->types, item->type))
-            follow(reading, item, view, owning, out);
+        follow_address(reading, item, address, owning, out);
     } else if ((out->status = implicit_target(reading, item->view, &view)) == VALUE_OK) {
         out->shape = SHAPE_POINTER;
         if (type_target(reading->types, item->type) && has_value(item->type->target->type) &&

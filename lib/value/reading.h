@@ -38,21 +38,14 @@ struct job_queue {
     size_t next;
 };
 
-/* What an address is known to be. */
-struct pointee {
-    uint64_t address;
-    bool mapped;
-    const char *symbol;
-};
-
-enum { POINTEE_CACHE_SIZE = 1024, INDEX_NAME_COUNT = 256 };
+enum { INDEX_NAME_COUNT = 256 };
 
 struct value_reader {
     struct types types;
     ARRAY(struct field *) variables; /* by id */
     struct job_queue queues[QUEUE_COUNT];
-    struct map symbols; /* by address */
-    struct pointee pointees[POINTEE_CACHE_SIZE];
+    struct map globals;      /* by address */
+    uint64_t plain_page_end; /* of the last page found to be mapped and outside all modules */
     const char *index_names[INDEX_NAME_COUNT];
 };
 
@@ -65,6 +58,9 @@ struct reading {
     struct arena *scratch;
     uint64_t budget;  /* nodes that may still be made */
     unsigned nesting; /* of read_item */
+    unsigned waiting; /* a bit for each queue that has jobs */
+    char *digits;     /* where the next number goes */
+    size_t digit_room;
 };
 
 /* value.c */
@@ -116,7 +112,7 @@ bool view_number(struct reading *reading, struct view view, const struct field *
 void read_scalar(struct reading *reading, const struct item *item, struct value *out);
 void read_bit_field(struct reading *reading, struct view parent, const struct field *field,
                     struct value *out);
-const char *reading_hex(struct reading *reading, uint64_t number);
+void show_address(struct reading *reading, uint64_t address, struct value *out);
 
 /* string.c */
 /* These return false, with `out` untouched, if the characters are better shown as numbers. */

@@ -6,48 +6,63 @@
 
 enum { SCALAR_MAX_SIZE = 32 }; /* a complex long double */
 
-/* Room for a number and its NUL, not zeroed. */
-static char *number_room(struct reading *reading, size_t size)
+/* Room for a number and its NUL. Numbers are many and short, so they share allocations. */
+static char *start_number(struct reading *reading)
 {
-    return arena_grow(reading->scratch, NULL, 0, size + 1);
+    enum { BATCH_SIZE = 256 };
+    if (reading->digit_room <= DECIMAL_TEXT_SIZE) {
+        reading->digits = arena_grow(reading->scratch, NULL, 0, BATCH_SIZE);
+        reading->digit_room = reading->digits ? BATCH_SIZE : 0;
+    }
+    return reading->digits;
 }
 
-const char *reading_hex(struct reading *reading, uint64_t number)
+static void finish_number(struct reading *reading, char *end, struct value *out)
 {
-    char *text = number_room(reading, TEXT_NUMBER_SIZE);
-    if (text)
-        *text_put_hex(text, number) = '\0';
-    return text;
+    *end = '\0';
+    out->value = reading->digits;
+    out->number_size = end - reading->digits;
+    reading->digits = end + 1;
+    reading->digit_room -= out->number_size + 1;
 }
 
-static const char *integer_text(struct reading *reading, const struct type *type,
-                                const uint8_t *bytes)
+void show_address(struct reading *reading, uint64_t address, struct value *out)
 {
-    char *text = number_room(reading, type->size > 8 ? DECIMAL_TEXT_SIZE : TEXT_NUMBER_SIZE);
+    char *text = start_number(reading);
+    out->shape = SHAPE_POINTER;
     if (text)
-        *decimal_put_integer(text, bytes, type->size, type->big_endian, type->is_signed) = '\0';
-    return text;
+        finish_number(reading, text_put_hex(text, address), out);
 }
 
-static const char *float_text(struct reading *reading, const struct type *type,
-                              const uint8_t *bytes)
+static inline void show_integer(struct reading *reading, const struct type *type,
+                                const uint8_t *bytes, struct value *out)
 {
-    char *text = number_room(reading, DECIMAL_TEXT_SIZE);
+    char *text = start_number(reading);
     if (text)
-        *decimal_put_float(text, bytes, type->format, type->big_endian) = '\0';
-    return text;
+        finish_number(
+            reading,
+            decimal_put_integer(text, bytes, type->size, type->big_endian, type->is_signed), out);
+}
+
+static void show_float(struct reading *reading, const struct type *type, const uint8_t *bytes,
+                       struct value *out)
+{
+    char *text = start_number(reading);
+    if (text)
+        finish_number(reading, decimal_put_float(text, bytes, type->format, type->big_endian), out);
 }
 
 static const char *complex_text(struct reading *reading, const struct type *type,
                                 const uint8_t *bytes)
 {
-    const char *real = float_text(reading, type, bytes);
-    const char *imaginary = float_text(reading, type, bytes + type->size / 2);
-    if (!real || !imaginary)
+    struct value real = {0}, imaginary = {0};
+    show_float(reading, type, bytes, &real);
+    show_float(reading, type, bytes + type->size / 2, &imaginary);
+    if (!real.value || !imaginary.value)
         return NULL;
-    bool negative = *imaginary == '-';
-    return arena_printf(reading->scratch, "%s %c %si", real, negative ? '-' : '+',
-                        imaginary + negative);
+    bool negative = *imaginary.value == '-';
+    return arena_printf(reading->scratch, "%s %c %si", real.value, negative ? '-' : '+',
+                        imaginary.value + negative);
 }
 
 /* "READ | WRITE | 0x40", or NULL if no bit has a name. */
@@ -71,60 +86,59 @@ static const char *flags_text(struct reading *reading, const struct type *type, 
     return output_string(&out);
 }
 
-static const char *enum_text(struct reading *reading, const struct type *type, const uint8_t *bytes)
+/* NULL if the number has no name. */
+static const char *enum_text(struct reading *reading, const struct type *type, uint64_t number)
 {
-    uint64_t number = bytes_load(bytes, type->size, type->big_endian);
     for (size_t i = 0; i < type->enumerators.count; i++) {
         if (type->enumerators.items[i].value == number)
             return type->enumerators.items[i].name;
     }
-    const char *flags = type->is_flag_set ? flags_text(reading, type, number) : NULL;
-    return flags ? flags : integer_text(reading, type, bytes);
+    return type->is_flag_set ? flags_text(reading, type, number) : NULL;
 }
 
-static void format_scalar(struct reading *reading, const struct type *type, const uint8_t *bytes,
-                          struct value *out)
+/* An integer that may stand for something. */
+static void show_code(struct reading *reading, const struct type *type, const uint8_t *bytes,
+                      struct value *out)
 {
-    uint64_t number;
-    switch (type->kind) {
-    case TYPE_INTEGER:
-        out->value = integer_text(reading, type, bytes);
-        break;
-    case TYPE_BOOLEAN:
-        number = bytes_load(bytes, type->size, type->big_endian);
-        out->value = number > 1 ? integer_text(reading, type, bytes) : number ? "true" : "false";
-        break;
-    case TYPE_CHARACTER:
-        number = bytes_load(bytes, type->size, type->big_endian);
+    uint64_t number = bytes_load(bytes, type->size, type->big_endian);
+    if (type->kind == TYPE_ENUM) {
+        out->value = enum_text(reading, type, number);
+    } else if (type->kind == TYPE_CHARACTER) {
         out->shape = SHAPE_CHARACTER;
-        out->value = integer_text(reading, type, bytes);
         out->text = reading_glyph(reading, number, type->size, &out->text_size);
-        break;
-    case TYPE_FLOAT:
-        out->value = float_text(reading, type, bytes);
-        break;
-    case TYPE_COMPLEX:
-        out->value = complex_text(reading, type, bytes);
-        break;
-    case TYPE_ENUM:
-        out->value = enum_text(reading, type, bytes);
-        break;
-    default:
-        out->status = VALUE_UNSUPPORTED;
+    } else if (number <= 1) {
+        out->value = number ? "true" : "false";
     }
+    if (!out->value)
+        show_integer(reading, type, bytes, out);
+}
+
+static inline void show_scalar(struct reading *reading, const struct type *type,
+                               const uint8_t *bytes, struct value *out)
+{
+    if (type->kind == TYPE_INTEGER)
+        show_integer(reading, type, bytes, out);
+    else if (type->kind == TYPE_FLOAT)
+        show_float(reading, type, bytes, out);
+    else if (type->kind == TYPE_COMPLEX)
+        out->value = complex_text(reading, type, bytes);
+    else if (type->kind == TYPE_BOOLEAN || type->kind == TYPE_CHARACTER || type->kind == TYPE_ENUM)
+        show_code(reading, type, bytes, out);
+    else
+        out->status = VALUE_UNSUPPORTED;
 }
 
 void read_scalar(struct reading *reading, const struct item *item, struct value *out)
 {
     const struct type *type = item->type;
     const struct object *object = item->view.object;
-    uint8_t copy[SCALAR_MAX_SIZE + 1];
+    uint8_t copy[SCALAR_MAX_SIZE];
     /* A register holds an x87 number without its padding. */
     size_t size = type->kind == TYPE_FLOAT && type->format == FLOAT_X87 ? 10 : type->size;
     if (!object->known && view_holds(item->view, size))
-        format_scalar(reading, type, object->bytes + item->view.offset, out);
+        show_scalar(reading, type, object->bytes + item->view.offset, out);
     else if (view_copy(reading, item->view, copy, size) == size)
-        format_scalar(reading, type, copy, out);
+        show_scalar(reading, type, copy, out);
     else
         out->status = view_unknown_status(item->view);
 }
@@ -136,7 +150,7 @@ void read_bit_field(struct reading *reading, struct view parent, const struct fi
     if (!view_bit_field(reading, parent, field, bytes))
         out->status = view_unknown_status(parent);
     else if (field->type->kind == TYPE_CHARACTER)
-        out->value = integer_text(reading, field->type, bytes);
+        show_integer(reading, field->type, bytes, out);
     else
-        format_scalar(reading, field->type, bytes, out);
+        show_scalar(reading, field->type, bytes, out);
 }

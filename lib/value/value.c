@@ -15,21 +15,26 @@ struct value_reader *value_reader_create(struct debug_info *debug)
     return reader;
 }
 
-static struct field *variable_field(struct value_reader *reader, const struct variable *variable)
+static struct field *add_variable(struct value_reader *reader, const struct variable *variable)
 {
     struct types *types = &reader->types;
-    types->variable = variable;
     while (reader->variables.count <= variable->id) {
         if (!ARRAY_PUSH(types->arena, &reader->variables, NULL))
             return NULL;
     }
-    struct field **field = &reader->variables.items[variable->id];
-    if (!*field) {
-        Dwarf_Die die = variable->die, type = die_type(&die);
-        if ((*field = field_create(types, variable->name, &type)))
-            field_prepare(types, *field);
-    }
-    return *field;
+    Dwarf_Die die = variable->die, type = die_type(&die);
+    struct field *field = field_create(types, variable->name, &type);
+    if (field)
+        field_prepare(types, field);
+    return reader->variables.items[variable->id] = field;
+}
+
+static inline struct field *variable_field(struct value_reader *reader,
+                                           const struct variable *variable)
+{
+    reader->types.variable = variable;
+    bool is_known = variable->id < reader->variables.count && reader->variables.items[variable->id];
+    return is_known ? reader->variables.items[variable->id] : add_variable(reader, variable);
 }
 
 /* These can hold one another without adding a level to the tree. */
@@ -81,6 +86,8 @@ void reading_defer(struct reading *reading, enum queue queue, const struct job *
     if (job->item.depth >= reading->limits->depth ||
         !ARRAY_PUSH(reading->types->arena, &reading->reader->queues[queue].jobs, *job))
         job->value->truncated = true;
+    else
+        reading->waiting |= 1u << queue;
 }
 
 size_t reading_add_children(struct reading *reading, struct value *value, uint64_t count)
@@ -101,19 +108,18 @@ static uint64_t scaled_budget(const struct value_limits *limits, uint64_t budget
 
 static void run_jobs(struct reading *reading)
 {
-    struct job_queue *queues = reading->reader->queues;
-    for (enum queue index = 0; index < QUEUE_COUNT;) {
-        struct job_queue *queue = &queues[index];
-        if (queue->next == queue->jobs.count) {
-            queue->next = queue->jobs.count = 0;
-            index++;
-            continue;
-        }
+    reading->budget = scaled_budget(reading->limits, HELD_BUDGET);
+    while (reading->waiting) {
+        enum queue index = __builtin_ctz(reading->waiting);
+        struct job_queue *queue = &reading->reader->queues[index];
         if (index == QUEUE_TARGETS)
             reading->budget = MIN(reading->budget, scaled_budget(reading->limits, FOLLOWED_BUDGET));
         struct job job = queue->jobs.items[queue->next++];
+        if (queue->next == queue->jobs.count) {
+            queue->next = queue->jobs.count = 0;
+            reading->waiting &= ~(1u << index);
+        }
         job.expand(reading, &job);
-        index = 0;
     }
 }
 
@@ -139,12 +145,12 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
                                   .debug = types->debug,
                                   .activation = activation,
                                   .limits = limits,
-                                  .scratch = scratch,
-                                  .budget = scaled_budget(limits, HELD_BUDGET)};
+                                  .scratch = scratch};
         if (object.in_memory)
             item.view = view_of_memory(&reading, object.address, item.type->size);
         read_item(&reading, &item, out);
-        run_jobs(&reading);
+        if (reading.waiting)
+            run_jobs(&reading);
     }
     return !scratch->failed && !types->arena->failed;
 }

@@ -33,6 +33,7 @@ struct value {
     uint64_t length; /* a container's number of elements, shown or not */
     enum value_status status;
     enum value_shape shape;
+    uint8_t number_size; /* the length of `value` if that is a number, which needs no escaping */
     bool has_length;
     bool truncated;   /* a limit cut `children` or `text` */
     bool bad_pointer; /* not null, and nothing is mapped there */
