@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "module/two_threads.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +24,7 @@ enum {
     SMALLEST_CHARGE = 256 << 10, /* so that the size limit bounds the number of entries too */
     TRIM_INTERVAL = 64 << 20,
     ABANDONED_AFTER_SECONDS = 3600,
-    CHUNK_SIZE = 128 << 10,
+    CHUNK_SIZE = 64 << 10,
 };
 static const uint64_t SIZE_LIMIT = 2ULL << 30;
 static const char ENTRY_SUFFIX[] = ".sections", DRAFT_PREFIX[] = ".corewalk-draft-";
@@ -35,7 +37,7 @@ struct trailer {
     uint64_t checksum;
 };
 
-static struct trailer trailer_for(const struct elf_file *file, uint32_t checksum)
+static struct trailer trailer_for(const struct elf_file *file, uint64_t checksum)
 {
     const struct stat *source = &file->status;
     return (struct trailer){
@@ -61,18 +63,46 @@ static bool entry_path(const struct cache *cache, const struct elf_file *file, c
     return snprintf(path, PATH_MAX, "%s/%s%s", cache->directory, name, ENTRY_SUFFIX) < PATH_MAX;
 }
 
+/* The checksum is a sum over chunks, each seeded with its number, so that threads can share it. */
+static uint64_t chunk_checksum(uint64_t offset, const uint8_t *bytes, size_t size)
+{
+    return libdeflate_crc32(offset / CHUNK_SIZE, bytes, size) * (2 * (offset / CHUNK_SIZE) + 1);
+}
+
+static uint64_t checksum_of(const uint8_t *bytes, uint64_t size)
+{
+    uint64_t sum = 0;
+    for (uint64_t at = 0; at < size; at += CHUNK_SIZE)
+        sum += chunk_checksum(at, bytes + at, MIN(size - at, CHUNK_SIZE));
+    return sum;
+}
+
+struct check {
+    int fd;
+    uint64_t size;
+    _Atomic uint64_t next, done, sum;
+};
+
 /* Read rather than mapped, so that checking an entry does not make it resident. */
+static void *check_chunks(void *context)
+{
+    struct check *check = context;
+    uint8_t chunk[CHUNK_SIZE];
+    for (uint64_t at; (at = atomic_fetch_add(&check->next, CHUNK_SIZE)) < check->size;) {
+        ssize_t count = file_read_at(check->fd, at, chunk, MIN(check->size - at, CHUNK_SIZE));
+        if (count <= 0)
+            break;
+        check->sum += chunk_checksum(at, chunk, count);
+        check->done += count;
+    }
+    return NULL;
+}
+
 static bool has_checksum(int fd, uint64_t size, uint64_t expected)
 {
-    uint8_t *chunk = malloc(CHUNK_SIZE);
-    uint32_t checksum = 0;
-    uint64_t done = 0;
-    for (ssize_t count; chunk && done < size &&
-                        (count = file_read_at(fd, done, chunk, MIN(size - done, CHUNK_SIZE))) > 0;
-         done += count)
-        checksum = libdeflate_crc32(checksum, chunk, count);
-    free(chunk);
-    return done == size && checksum == expected;
+    struct check check = {.fd = fd, .size = size};
+    two_threads_run(check_chunks, &check, size);
+    return check.done == size && check.sum == expected;
 }
 
 bool cache_load(const struct cache *cache, struct elf_file *file)
@@ -178,7 +208,7 @@ void cache_store(struct cache *cache, const struct elf_file *file)
     CLOSED_AT_EXIT int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return;
-    struct trailer trailer = trailer_for(file, libdeflate_crc32(0, file->room, file->room_size));
+    struct trailer trailer = trailer_for(file, checksum_of(file->room, file->room_size));
     if (!file_write(fd, file->room, file->room_size) || !file_write(fd, &trailer, sizeof trailer) ||
         rename(draft, path) != 0)
         unlink(draft);

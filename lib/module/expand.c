@@ -1,16 +1,13 @@
 #include "module/expand.h"
 
+#include "module/two_threads.h"
+
 #include <errno.h>
 #include <libdeflate.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
-enum {
-    METHOD_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
-    WORTH_A_THREAD = 1 << 20,
-};
+enum { METHOD_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
 
 /* Sections are taken in turn by two threads. .debug_info is usually over half of the work, and
  * cannot be divided, so more would not help. */
@@ -54,14 +51,7 @@ static void *inflate_sections(void *context)
 static bool inflate_all(struct elf_file *file)
 {
     struct work work = {.file = file};
-    /* Faulting the room in, page by page, would take a third of the time. */
-    madvise(file->room, file->room_size, MADV_HUGEPAGE);
-    pthread_t helper;
-    bool helped = file->room_size >= WORTH_A_THREAD &&
-                  pthread_create(&helper, NULL, inflate_sections, &work) == 0;
-    inflate_sections(&work);
-    if (helped)
-        pthread_join(helper, NULL);
+    two_threads_run(inflate_sections, &work, file->room_size);
     errno = work.failure;
     return !work.failure;
 }
