@@ -1,6 +1,8 @@
 /* A shop's checkout. One order has a coupon that is not on file, and nobody checks the look-up. */
 #include "corpus.h"
 
+enum { SMALLEST_DISCOUNTED_ORDER = 2000 };
+
 enum tier { TIER_GUEST, TIER_MEMBER, TIER_GOLD };
 enum shipping { SHIP_STANDARD, SHIP_EXPRESS, SHIP_PICKUP };
 
@@ -47,6 +49,8 @@ static OPAQUE const struct coupon *find_coupon(const char *code)
 
 static inline int discount(const struct coupon *coupon, int cents)
 {
+    if (cents < SMALLEST_DISCOUNTED_ORDER)
+        return 0;
     return cents * coupon->percent_off / 100;
 }
 

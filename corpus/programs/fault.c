@@ -14,6 +14,7 @@ enum fault {
     CONSTANT_STORE,
     DIVISION,
     ILLEGAL,
+    TRAP,
     PAST_END_OF_FILE,
     ABORT,
     ASSERTION,
@@ -61,6 +62,10 @@ static OPAQUE void fire(int event)
         break;
     case ILLEGAL:
         __asm__ volatile(ILLEGAL_INSTRUCTION);
+        break;
+    case TRAP:
+        if (event)
+            __builtin_trap();
         break;
     case PAST_END_OF_FILE:
         store(map_empty_file(), event);

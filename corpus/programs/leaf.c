@@ -10,7 +10,6 @@ static OPAQUE void on_timer(int number)
         return;
     before_crash();
     store(nowhere, number + 300);
-    KEEP(number);
 }
 
 static OPAQUE double spin(int seed, double rate, float step)

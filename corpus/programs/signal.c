@@ -10,9 +10,9 @@ enum { ALTERNATE_STACK_SIZE = 64 << 10 };
 
 static OPAQUE void on_signal(int number)
 {
+    volatile int received = number;
     before_crash();
-    store(nowhere, number + 100);
-    KEEP(number);
+    store(nowhere, received + 100);
 }
 
 static OPAQUE void on_first_signal(int number)

@@ -34,7 +34,7 @@
 #if defined __x86_64__
 #define START ".cfi_undefined rip\n xor %ebp, %ebp\n call main\n hlt"
 #define TRAMPOLINE "mov $15, %rax\n syscall"
-#define ILLEGAL_INSTRUCTION "ud2"
+#define ILLEGAL_INSTRUCTION ".byte 0x06" /* not ud2, which compilers use as their trap */
 #elif defined __aarch64__
 #define START ".cfi_undefined x30\n mov x29, #0\n bl main\n brk #0"
 #define TRAMPOLINE "mov x8, #139\n svc #0"

@@ -70,14 +70,14 @@ static void deadlock()
 // Each page is a segment of its own, and neighbours differ in their permissions.
 static void map_many_segments()
 {
-    constexpr size_t COUNT = 60000, PAGE = 4096;
+    constexpr size_t COUNT = 63000, PAGE = 4096;
     auto *pages = static_cast<char *>(
         mmap(nullptr, COUNT * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     for (size_t i = 0; i < COUNT; i += 2)
         mprotect(pages + i * PAGE, PAGE, PROT_READ);
     static char *volatile scattered[8192];
     for (size_t i = 0; i < 8192; i++)
-        scattered[i] = blocks[i % BLOCKS] + i / BLOCKS * 2048 + 1;
+        scattered[i] = blocks[~i % BLOCKS] + i / BLOCKS * 2048 + 1;
 }
 
 static void fail(const std::string &how, const Basket &basket, void *spare)

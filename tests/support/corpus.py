@@ -68,13 +68,21 @@ def call_chain(analysis: Json, thread: int = 0) -> list[str]:
     names = []
     for each in frames(analysis, thread):
         file = each.get("file", "")
+        if each["trust"] == "bad_call":
+            names.append("??")
         if each["kind"] == "signal":
             names.append("<signal>")
         elif "corpus/programs/" in file and not file.endswith("system.h"):
             names.append(each["function"])
-        elif each["trust"] in ("context", "signal_frame") and "module_offset" not in each:
-            names.append("??")
     return [name + "..." * (len(list(run_of)) > 1) for name, run_of in itertools.groupby(names)]
+
+
+def before_start_up(analysis: Json, thread: int) -> list[Json]:
+    """The frames up to the outermost of the program's own. musl's start-up code has no CFI."""
+    stack = frames(analysis, thread)
+    while "corpus/programs/" not in stack[-1].get("file", ""):
+        stack.pop()
+    return stack
 
 
 def check(analysis: Json, case: Case) -> None:
@@ -87,7 +95,7 @@ def check(analysis: Json, case: Case) -> None:
         expected.get("others", "").split()
     for thread in threads:
         assert analysis["threads"][thread]["stop_reason"] == "outermost"
-        assert "scan" not in {each["trust"] for each in frames(analysis, thread)}
+        assert "scan" not in {each["trust"] for each in before_start_up(analysis, thread)}
     values = dict(pair.split("=", 1) for pair in shlex.split(expected.get("values", "")))
     assert {path: shown(analysis, path) for path in values} == values
     assert crash["cause"] == expected["cause"]

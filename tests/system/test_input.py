@@ -118,7 +118,7 @@ def test_stream_cut_in_its_first_block(name: str, plain: Path, tmp_path: Path) -
 @pytest.mark.parametrize("name", FORMATS)
 def test_changed_bytes_are_not_believed(name: str, plain: Path, tmp_path: Path) -> None:
     core = with_last_segment(plain.read_bytes(), MIB) + random.Random(1).randbytes(MIB)
-    packed = bytearray(compress(core, COMPRESSORS[name]))
+    packed = bytearray(compress(core, f"{name} -1"))
     packed[len(packed) // 2] ^= 0x10
     assert f"damaged {name} data" in corewalk(saved(tmp_path, packed), status=1).stderr
 

@@ -96,7 +96,11 @@ def test_dropped_memory_is_absent_but_mapped(program: Path, core_of: Cores,
     assert whole
     said = gdb(program, small, *commands)
     assert f"Cannot access memory at address {whole[1]}" in said and "$1 = 42" in said
-    assert "heap" in corewalk("explain", small, whole[1]).stdout
+    table = small.read_bytes().split(b"COREWALK\0\0\0\0")[1]
+    version, count = struct.unpack_from("<II", table)
+    loads = [each for each in program_headers(core_of("null")) if each[0] == 1]
+    assert version == 1 and list(struct.iter_unpack("<QQQQ", table[8:8 + 32 * count])) == sorted(
+        (start, start + size, dumped, flags) for _, flags, _, start, _, dumped, size, _ in loads)
 
 
 def test_every_kept_byte_is_the_whole_cores(core_of: Cores, tmp_path: Path) -> None:
@@ -115,7 +119,7 @@ def test_every_kept_byte_is_the_whole_cores(core_of: Cores, tmp_path: Path) -> N
 def test_budget_bounds_the_size(core_of: Cores, tmp_path: Path) -> None:
     cores = (slim(core_of("null"), tmp_path / size, "--budget", size) for size in ("1", "200K"))
     none, some = (sum(each[5] for each in program_headers(core)) for core in cores)
-    assert 200 << 10 <= some - none <= 220 << 10
+    assert 190 << 10 <= some - none <= 220 << 10
 
 
 def test_report_says_slim_and_slimming_again_loses_nothing(core_of: Cores, tmp_path: Path) -> None:

@@ -120,9 +120,12 @@ bool store_has_text(struct store *store, uint64_t address, size_t size)
     uint8_t bytes[GRANULE];
     if (!memory_read(&store->memory, address, bytes, size))
         return false;
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] < ' ' && bytes[i] != '\n' && bytes[i] != '\t' && bytes[i] != '\r' &&
-            bytes[i] != '\033')
+    unsigned continuations = 0; /* UTF-8 has at most three in a row */
+    for (size_t i = 0; i < size; i++) {
+        continuations = (bytes[i] & 0xc0) == 0x80 ? continuations + 1 : 0;
+        if (continuations > 3 || bytes[i] >= 0xf8 ||
+            (bytes[i] < ' ' && !memchr("\n\t\r\033", bytes[i], 4)))
             return false;
+    }
     return true;
 }
