@@ -46,6 +46,7 @@ enum {
     SIGNAL_LINK = 8,
     SIGNAL_REGISTERS = 40,
     SIGNAL_RIP = 168,
+    SIGNAL_RFLAGS = 176,
     SIGNAL_CS = 184,
     SIGNAL_ERROR = 192,
     SIGNAL_TRAP = 200,
@@ -53,7 +54,8 @@ enum {
     SIGNAL_SIGINFO = 304,
 };
 
-enum { TRAP_PAGE_FAULT = 14, FAULT_WRITE = 1 << 1, FAULT_FETCH = 1 << 4 };
+enum { TRAP_BREAKPOINT = 3, TRAP_PAGE_FAULT = 14, RESUME_FLAG = 1 << 16 };
+enum { FAULT_WRITE = 1 << 1, FAULT_FETCH = 1 << 4 };
 enum { USER_CODE_SEGMENT = 0x33, KNOWN_CONTEXT_FLAGS = 7, SYSTEM_FUTEX = 202 };
 
 static const struct trampoline TRAMPOLINES[] = {
@@ -119,12 +121,23 @@ static uint64_t strip_code_address(const struct thread_notes *notes, uint64_t ad
     return address;
 }
 
-/* Trap 0 is a division, but also what a thread that never faulted has. */
-static int signal_for_trap(uint64_t trap)
+/* The kernel copies the thread's last exception into every frame, however old it is. But only a
+ * fault sets the resume flag, and a system call or most interrupts do not. */
+static void read_exception(const uint8_t *frame, struct signal_frame *out)
 {
-    static const uint8_t SIGNALS[] = {[3] = SIGTRAP, [6] = SIGILL,  [12] = SIGBUS, [13] = SIGSEGV,
-                                      [16] = SIGFPE, [17] = SIGBUS, [19] = SIGFPE};
-    return trap < COUNT_OF(SIGNALS) ? SIGNALS[trap] : 0;
+    static const uint8_t SIGNALS[] = {[0] = SIGFPE,   [3] = SIGTRAP, [6] = SIGILL,  [12] = SIGBUS,
+                                      [13] = SIGSEGV, [16] = SIGFPE, [17] = SIGBUS, [19] = SIGFPE};
+    uint64_t trap = load(frame, SIGNAL_TRAP), error = load(frame, SIGNAL_ERROR);
+    if (!(load(frame, SIGNAL_RFLAGS) & RESUME_FLAG) && trap != TRAP_BREAKPOINT)
+        return;
+    out->last_fault = trap < COUNT_OF(SIGNALS) ? SIGNALS[trap] : 0;
+    if (trap != TRAP_PAGE_FAULT)
+        return;
+    out->has_fault_address = true;
+    out->fault_address = load(frame, SIGNAL_CR2);
+    out->access = error & FAULT_FETCH   ? ACCESS_EXECUTE
+                  : error & FAULT_WRITE ? ACCESS_WRITE
+                                        : ACCESS_READ;
 }
 
 static bool read_signal_frame(const struct register_origin *origin, const struct memory *memory,
@@ -135,19 +148,11 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
         return false;
     *out = (struct signal_frame){
         .siginfo = siginfo_if_written(memory, origin->signal_frame + SIGNAL_SIGINFO)};
-    out->last_fault = signal_for_trap(load(frame, SIGNAL_TRAP));
     context_start(&out->interrupted, origin);
     out->interrupted.pc = load(frame, SIGNAL_RIP);
     for (size_t i = 0; i < COUNT_OF(CONTEXT_ORDER); i++)
         registers_set(&out->interrupted, CONTEXT_ORDER[i], load(frame, SIGNAL_REGISTERS + 8 * i));
-    if (load(frame, SIGNAL_TRAP) == TRAP_PAGE_FAULT) {
-        uint64_t error = load(frame, SIGNAL_ERROR);
-        out->has_fault_address = true;
-        out->fault_address = load(frame, SIGNAL_CR2);
-        out->access = error & FAULT_FETCH   ? ACCESS_EXECUTE
-                      : error & FAULT_WRITE ? ACCESS_WRITE
-                                            : ACCESS_READ;
-    }
+    read_exception(frame, out);
     return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "unwind/routine.h"
 
-enum { EXIT_LIMIT = 64 };
+enum { EXIT_LIMIT = 64, RIVAL_REACH = 2048 };
 
 static void add_target(struct unwinder *unwinder, struct reach *reach,
                        const struct branch_target *target)
@@ -111,4 +111,33 @@ enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct s
         caller->fit = find_fit(unwinder, caller, callee);
     }
     return caller->fit;
+}
+
+static bool find_rival(struct unwinder *unwinder, const struct site *caller,
+                       const struct site *callee)
+{
+    const struct routine *own = routine_at(unwinder, caller->address);
+    const struct routine *called = routine_at(unwinder, callee->address);
+    if (!own || !called)
+        return false;
+    struct site rival = {0};
+    for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++) {
+        if (!routine_contains(own, pc - 1) || !unwinder_spend(unwinder, EFFORT_WORD) ||
+            !unwinder->arch->code->call_before(unwinder->memory, pc, &rival.call))
+            continue;
+        const struct reach *reach = call_reach(unwinder, &rival);
+        for (size_t i = 0; reach && i < reach->count; i++)
+            if (routine_contains(called, reach->entries[i]))
+                return true;
+    }
+    return false;
+}
+
+bool call_has_rival(struct unwinder *unwinder, struct site *caller, const struct site *callee)
+{
+    if (caller->rival_callee != callee) {
+        caller->rival_callee = callee;
+        caller->has_rival = find_rival(unwinder, caller, callee);
+    }
+    return caller->has_rival;
 }

@@ -17,3 +17,7 @@ struct reach {
 const struct reach *call_reach(struct unwinder *unwinder, const struct site *caller);
 
 enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct site *callee);
+
+/* Whether some other call in the caller's function leads straight to the callee. If that came
+ * first, the callee's frame can be dead and still lie right under this call's return address. */
+bool call_has_rival(struct unwinder *unwinder, struct site *caller, const struct site *callee);

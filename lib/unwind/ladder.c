@@ -87,7 +87,8 @@ static struct climb climb_without_rule(struct unwinder *unwinder, const struct p
     if (scan_for_caller(unwinder, from, to, &climb.cfa)) {
         climb.has_caller = true;
     } else if (outermost_is_near_stack_top(unwinder, from->sp) &&
-               !may_have_caller(unwinder, from)) {
+               (outermost_is_near_entry(unwinder, from->site) ||
+                !may_have_caller(unwinder, from))) {
         climb.stop_reason = STOP_OUTERMOST;
     } else if (stack && stack->present < stack->dumped) {
         climb.stop_reason = STOP_MEMORY_MISSING;

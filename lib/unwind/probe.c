@@ -5,17 +5,20 @@
 #include "unwind/routine.h"
 #include "unwind/stack_words.h"
 
-enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10 };
+enum { PROOF_STEPS = 64, DEAD_CHAIN_LIMIT = 16, FRAME_REACH = 256 << 10 };
 
 static bool is_refuted(struct unwinder *unwinder, const struct position *from,
-                       const struct position *to)
+                       const struct position *to, unsigned steps)
 {
     if (from->is_trampoline || to->is_trampoline)
         return false;
     if (to->site->landing == LANDS_IN_CODE && to->site->kind == SITE_RETURN)
         return !outermost_is_planted_return(unwinder, to->site);
     /* The frames of a finished call lead up to a slot that a later call has reused. */
-    return call_fit(unwinder, to->site, from->site) == FIT_NO;
+    enum fit fit = call_fit(unwinder, to->site, from->site);
+    return fit == FIT_NO ||
+           (fit != FIT_YES && steps < DEAD_CHAIN_LIMIT && from->site->kind == SITE_RETURN &&
+            call_has_rival(unwinder, to->site, from->site));
 }
 
 /* Looking for a base runs probes of its own, which must not look for one in turn. */
@@ -37,11 +40,11 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
                                : step_exactly(unwinder, from, to);
         if (step.outcome == STEP_NO_BASE && may_find_base)
             step = probe_for_base(unwinder, from, to);
-        if (step.outcome == STEP_OUTERMOST ||
-            (step.outcome == STEP_NO_RULE && outermost_is_near_stack_top(unwinder, from->sp)))
+        if (step.outcome == STEP_OUTERMOST || (step.outcome == STEP_NO_RULE && probe.steps &&
+                                               outermost_is_near_stack_top(unwinder, from->sp)))
             break;
         if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP ||
-            (step.outcome == STEP_DONE && is_refuted(unwinder, from, to)))
+            (step.outcome == STEP_DONE && is_refuted(unwinder, from, to, probe.steps)))
             probe.verdict = PROBE_REFUTED;
         if (probe.verdict == PROBE_REFUTED)
             return probe;

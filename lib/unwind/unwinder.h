@@ -49,9 +49,10 @@ struct site {
 
     const struct place *place; /* filled when a frame is reported here */
     /* The latest answers about the frame below, which seldom change. */
-    const struct site *tail_calls_callee, *fit_callee;
+    const struct site *tail_calls_callee, *fit_callee, *rival_callee;
     struct tail_calls tail_calls;
     enum fit fit;
+    bool has_rival;
 };
 
 /* A frame while it is being unwound. */

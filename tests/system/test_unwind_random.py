@@ -1,0 +1,89 @@
+"""Random programs, each with one core that is read again with less and less of its files.
+
+The stack that CFI gives is the truth. No other method may report a frame that is not in it, or
+leave one out without saying that it scanned.
+"""
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from support.commands import need, run
+from support.crashes import build
+from support.paths import PROGRAMS
+from support.reports import Json, frames, report
+from support.stacks import core_of, need_x86_64
+
+CALLS = ["{callee}(n)", "{callee}(n)", "{callee}_pointer(n)", "{callee}_by_jump(n)"]
+NOISE = ["", "n += dead_outer(n);", 'n += snprintf(text, sizeof text, "%d %f", n, 0.5);']
+FRAMES = ["volatile char pad[{size}];", "volatile char *pad = __builtin_alloca({size} + (n & 8));",
+          "volatile char pad[{size}] __attribute__((aligned(64)));"]
+
+
+def random_program(chance: random.Random) -> str:
+    lines = ['#include "unwind_common.h"', "#include <stdio.h>", "static char text[64];"]
+    callee = "fault"
+    for index in range(12):
+        frame = chance.choices(FRAMES, [6, 1, 1])[0].format(size=chance.choice([1, 40, 300, 3000]))
+        call = chance.choice(CALLS).format(callee=callee)
+        lines += [f"int (*volatile {callee}_pointer)(int) = {callee};",
+                  f"OPAQUE int {callee}_by_jump(int n) {{ return {callee}(n + 1); }}",
+                  f"OPAQUE int f{index}(int n)",
+                  f"{{ {frame} pad[0] = 1; {chance.choice(NOISE)} return {call} + pad[0] + n; }}"]
+        callee = f"f{index}"
+    return "\n".join([*lines, f"int main(int n, char **v) {{ return {callee}(n) + !v; }}", ""])
+
+
+def machine_frames(analysis: Json) -> list[Json]:
+    return [each for each in frames(analysis) if each["kind"] in ("normal", "signal")]
+
+
+def check_against(truth: list[str], found: list[Json]) -> None:
+    assert [each["pc"] for each in found if each["pc"] not in truth] == []
+    positions = [truth.index(each["pc"]) for each in found]
+    for before, position, each in zip(positions, positions[1:], found[1:]):
+        assert position == before + 1 or (position > before and each["trust"] == "scan"), each
+
+
+TARGETS = ["x86_64", "musl", "aarch64", "s390x"]
+SEEDS = range(int(os.environ.get("COREWALK_UNWIND_SEEDS", "3")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("target", TARGETS)
+def test_less_information_never_gives_a_false_frame(tmp_path: Path, target: str, seed: int) -> None:
+    chance = random.Random(f"{target} {seed}")
+    native = target in ("x86_64", "musl")
+    if native:
+        need_x86_64()
+    prefix = "" if native else f"{target}-linux-gnu-"
+    need(f"{prefix}objcopy")
+    (tmp_path / "prog.c").write_text(random_program(chance))
+    chain = "-mbackchain" if target == "s390x" else "-fno-omit-frame-pointer"
+    flags = [chance.choice(["-O0", "-O2", "-O2", "-Os"]),
+             chance.choice([chain, "-fomit-frame-pointer"]), *([] if native else ["-static"])]
+    program = build(tmp_path, tmp_path / "prog.c", f"-I{PROGRAMS}", "-Wl,--build-id", *flags,
+                    compiler="musl-gcc" if target == "musl" else f"{prefix}gcc")
+    core = core_of(target, program)
+
+    def read() -> list[Json]:
+        return machine_frames(report("--locals", "none", core, *[program] * program.exists()))
+
+    complete = read()
+    truth = [each["pc"] for each in complete]
+    up_to_main = [each.get("function") for each in complete].index("main") + 1
+    assert up_to_main >= 14
+
+    run(f"{prefix}objcopy", "--strip-debug", "--rename-section=.eh_frame=.gone", "-R",
+        ".eh_frame_hdr", program)
+    by_prologue = read()
+    check_against(truth, by_prologue)
+    assert [each["pc"] for each in by_prologue[:up_to_main]] == truth[:up_to_main]
+    assert "scan" not in [each["trust"] for each in by_prologue[:up_to_main]]
+
+    run(f"{prefix}objcopy", "--strip-all", program)
+    check_against(truth, read())
+    if native:
+        program.unlink()
+        check_against(truth, read())
