@@ -3,8 +3,6 @@
 
 #include "base/cursor.h"
 
-enum { X87_SIZE = 10 };
-
 static const struct register_origin *origin_of(const struct evaluation *evaluation)
 {
     if (evaluation->registers)

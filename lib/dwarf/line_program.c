@@ -108,15 +108,26 @@ static void index_sequence(struct line_table *table, struct arena *arena,
     }
 }
 
+static void index_as_far_as(struct line_table *table, struct arena *arena, uint64_t address)
+{
+    struct line_machine machine = {table, table->program, FIRST_ROW};
+    for (bool found = false; !found && next_row(&machine);) {
+        uint64_t start = machine.row.address;
+        index_sequence(table, arena, &machine);
+        found = start >= table->code_start && start <= address && address < machine.row.address;
+    }
+    table->program.offset = machine.at.failed ? machine.at.size : machine.at.offset;
+}
+
 /* Leaves the machine on the first row of the stretch that holds `address`. */
 static bool seek(struct line_table *table, struct arena *arena, uint64_t address,
                  struct line_machine *machine)
 {
-    *machine = (struct line_machine){table, table->program, FIRST_ROW};
-    while (!table->indexed && next_row(machine))
-        index_sequence(table, arena, machine);
-    table->indexed = true;
     const struct indexed_range *stretch = range_index_find(&table->stretches, address);
+    if (!stretch) {
+        index_as_far_as(table, arena, address);
+        stretch = range_index_find(&table->stretches, address);
+    }
     if (!stretch)
         return false;
     const struct line_checkpoint *checkpoint = &table->checkpoints.items[stretch->value];

@@ -28,12 +28,11 @@ struct line_path {
 struct line_table {
     const char *compilation_directory; /* or NULL */
     ARRAY(struct line_path) directories, files;
-    struct cursor program;
+    struct cursor program; /* at the first sequence that is not indexed yet */
     const uint8_t *operand_counts;
     uint8_t instruction_size, line_range, opcode_base;
     int8_t line_base;
     uint64_t code_start;
-    bool indexed;
     struct range_index stretches; /* of rows; the value is an index in `checkpoints` */
     ARRAY(struct line_checkpoint) checkpoints;
 };

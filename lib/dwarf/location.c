@@ -41,6 +41,18 @@ static void classify(struct variable_location *location)
     }
 }
 
+/* gcc describes an argument that the first instruction overwrites by an empty range. */
+static int find_empty_range(Dwarf_Attribute *attribute, uint64_t address, Dwarf_Op **ops,
+                            size_t *count)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_getlocations(attribute, next, &base, &start, &end, ops, count)) > 0;)
+        if (start == address && end == address)
+            return 1;
+    return 0;
+}
+
 void location_decode(const struct location_context *context, Dwarf_Attribute *attribute,
                      struct variable_location *out)
 {
@@ -49,6 +61,8 @@ void location_decode(const struct location_context *context, Dwarf_Attribute *at
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     int found = dwarf_getlocation_addr(attribute, address, &ops, &count, 1);
+    if (!found && context->place && context->place->address == context->place->function_entry)
+        found = find_empty_range(attribute, address, &ops, &count);
     *out =
         absent(found < 0 || count > EVALUATOR_MAX_STEPS ? VALUE_UNSUPPORTED : VALUE_OPTIMIZED_OUT);
     if (found <= 0 || count == 0 || count > EVALUATOR_MAX_STEPS)

@@ -5,7 +5,7 @@
 
 typedef unsigned __int128 wide_bits;
 
-enum { NUMBER_MAX_SIZE = 16 };
+enum { NUMBER_MAX_SIZE = 16, X87_SIZE = 10 };
 
 enum number_kind {
     NUMBER_GENERIC, /* an address-sized integer, signed or not as the operation has it */

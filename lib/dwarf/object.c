@@ -53,11 +53,26 @@ enum value_status location_frame_base(const struct evaluation *evaluation,
             arch_slot(evaluation->arch, base->dwarf_number) != evaluation->arch->sp_slot;
         return is_callers ? VALUE_UNAVAILABLE : VALUE_OK;
     }
+    struct evaluation nested = *evaluation;
+    if (nested.nesting++ >= EVALUATOR_MAX_NESTING)
+        return VALUE_UNSUPPORTED;
     struct number number;
-    enum value_status status = evaluator_compute(evaluation, &base->expression, NULL, &number);
+    enum value_status status = evaluator_compute(&nested, &base->expression, NULL, &number);
     if (status == VALUE_OK)
         *address = (uint64_t)number.bits;
     return status;
+}
+
+/* LLVM counts slots from the stack pointer as it is in the function's body. Where the frame is
+ * gone, as at a return that faults, they would be the caller's memory. */
+static bool is_in_popped_frame(const struct evaluation *evaluation,
+                               const struct variable_location *location, uint64_t base)
+{
+    const struct arch *arch = evaluation->arch;
+    uint64_t pushed_by_call = arch->link_slot == NO_SLOT ? arch->word_size : 0;
+    return location->expression.frame_base->kind == LOCATION_REGISTER &&
+           (int64_t)location->offset >= 0 &&
+           evaluation->cfa == base + arch->cfa_above_sp + pushed_by_call;
 }
 
 static void copy_bits(struct assembly *assembly, const struct piece *piece, const uint8_t *source,
@@ -184,6 +199,29 @@ static enum value_status assemble_pieces(struct assembly *assembly,
     return finish_assembly(assembly);
 }
 
+static enum value_status locate_constant(const struct variable_location *location, size_t size,
+                                         bool big_endian, struct arena *scratch, struct object *out)
+{
+    *out = (struct object){.bytes = location->bytes, .size = size ? size : location->size};
+    if (location->bytes && location->size >= size)
+        return VALUE_OK;
+    /* Zeros end a string, and pad an x87 number. */
+    bool paddable = location->is_string || location->size == X87_SIZE;
+    if (location->bytes ? !paddable || size > MAX_ASSEMBLED_SIZE : size > NUMBER_MAX_SIZE)
+        return VALUE_UNSUPPORTED;
+    uint8_t *bytes = arena_alloc(scratch, size, 1);
+    if (!bytes)
+        return VALUE_UNAVAILABLE;
+    wide_bits high = location->is_negative ? ~(wide_bits)0 << 64 : 0;
+    if (location->bytes)
+        memcpy(bytes, location->bytes, location->size);
+    else
+        number_store(&(struct number){high | location->offset, {NUMBER_UNSIGNED, size}}, bytes,
+                     big_endian);
+    out->bytes = bytes;
+    return VALUE_OK;
+}
+
 static enum value_status locate_computed(struct assembly *assembly,
                                          const struct expression *expression, size_t size)
 {
@@ -198,34 +236,13 @@ static enum value_status locate_computed(struct assembly *assembly,
         return in_memory(assembly->evaluation, (uint64_t)outcome.number.bits, size,
                          assembly->object);
     if (outcome.kind == OUTCOME_BYTES)
-        size = size ? MIN(size, outcome.operand->size) : outcome.operand->size;
+        return locate_constant(&(struct variable_location){.bytes = outcome.operand->bytes,
+                                                           .size = outcome.operand->size},
+                               size, false, assembly->scratch, assembly->object);
     if (!start_assembly(assembly, size))
         return VALUE_UNSUPPORTED;
     note_failure(assembly, add_piece(assembly, &(struct piece){.bits = 8 * size}, &outcome));
     return finish_assembly(assembly);
-}
-
-static enum value_status locate_constant(const struct variable_location *location, size_t size,
-                                         bool big_endian, struct arena *scratch, struct object *out)
-{
-    *out = (struct object){.bytes = location->bytes, .size = size ? size : location->size};
-    if (location->bytes && location->size >= size)
-        return VALUE_OK;
-    /* Zeros end a string, and pad an x87 number. */
-    bool paddable = location->is_string || location->size == 10 || location->size == 12;
-    if (location->bytes ? !paddable || size > MAX_ASSEMBLED_SIZE : size > NUMBER_MAX_SIZE)
-        return VALUE_UNSUPPORTED;
-    uint8_t *bytes = arena_alloc(scratch, size, 1);
-    if (!bytes)
-        return VALUE_UNAVAILABLE;
-    wide_bits high = location->is_negative ? ~(wide_bits)0 << 64 : 0;
-    if (location->bytes)
-        memcpy(bytes, location->bytes, location->size);
-    else
-        number_store(&(struct number){high | location->offset, {NUMBER_UNSIGNED, size}}, bytes,
-                     big_endian);
-    out->bytes = bytes;
-    return VALUE_OK;
 }
 
 static enum value_status locate_register(const struct evaluation *evaluation, uint64_t dwarf_number,
@@ -262,6 +279,8 @@ enum value_status location_locate(const struct evaluation *evaluation,
         break;
     case LOCATION_FRAME:
         status = location_frame_base(evaluation, location->expression.frame_base, &base);
+        if (status == VALUE_OK && is_in_popped_frame(evaluation, location, base))
+            status = VALUE_UNAVAILABLE;
         break;
     case LOCATION_RELATIVE:
         status =

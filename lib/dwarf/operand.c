@@ -1,6 +1,8 @@
 /* Looking up the types, DIEs, blocks and indexed values that operations refer to. */
 #include "dwarf/location.h"
 
+#include <gelf.h>
+
 bool location_number_type(const struct arch *arch, Dwarf_Die *type, struct number_type *out)
 {
     Dwarf_Die base;
@@ -130,6 +132,17 @@ static bool resolve(const struct location_context *context, Dwarf_Attribute *att
     }
 }
 
+/* In split DWARF, gcc gives a thread-local variable's address in the file for its offset. */
+static uint64_t thread_local_offset(struct module *module, uint64_t number)
+{
+    Elf *elf = module ? module_elf(module) : NULL;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_TLS && number >= segment.p_memsz)
+            return number - segment.p_vaddr;
+    return number;
+}
+
 bool location_resolve_operands(const struct location_context *context, Dwarf_Attribute *attribute,
                                struct expression *expression)
 {
@@ -142,6 +155,9 @@ bool location_resolve_operands(const struct location_context *context, Dwarf_Att
             operands = arena_alloc(context->debug->arena, expression->count, sizeof *operands);
         if (!operands)
             return false;
+        uint8_t next = i + 1 < expression->count ? expression->ops[i + 1].atom : DW_OP_nop;
+        if (next == DW_OP_form_tls_address || next == DW_OP_GNU_push_tls_address)
+            operand.number = thread_local_offset(expression->module, operand.number);
         operands[i] = operand;
     }
     expression->operands = operands;

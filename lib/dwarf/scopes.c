@@ -16,6 +16,7 @@ struct candidate {
 struct gathering {
     struct arena *arena;   /* the debug info's */
     struct arena *scratch; /* for the arrays */
+    struct unit *unit;
     ARRAY(struct candidate) concrete, ordered;
 };
 
@@ -55,6 +56,32 @@ static void add_children(struct gathering *gathering, bool concrete, Dwarf_Die *
     }
 }
 
+static enum die_step visit_static(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
+{
+    (void)parents, (void)depth;
+    struct gathering *gathering = context;
+    if (dwarf_tag(die) != DW_TAG_variable || !dwarf_hasattr(die, DW_AT_location))
+        return !die_has_code(die);
+    Dwarf_Die origin = die_origin(die);
+    if (origin.addr != die->addr && !map_get(&gathering->unit->statics, die_key(&origin)))
+        map_put(&gathering->unit->statics, gathering->arena, die_key(&origin), die->addr);
+    return DIE_SKIP;
+}
+
+/* Link-time optimisation puts the static variables of inlined functions outside all code. */
+static void use_static_instance(struct gathering *gathering, struct candidate *declared)
+{
+    struct unit *unit = gathering->unit;
+    if (declared->die.cu == unit->die.cu || dwarf_tag(&declared->die) != DW_TAG_variable)
+        return;
+    if (!unit->has_statics)
+        die_walk(&unit->die, visit_static, gathering);
+    unit->has_statics = true;
+    void *instance = map_get(&unit->statics, declared->origin);
+    if (instance)
+        declared->die = (Dwarf_Die){.addr = instance, .cu = unit->die.cu};
+}
+
 /* Puts the concrete instance, if there is one, in the place of a declared variable. */
 static void use_instance(struct gathering *gathering, struct candidate *declared)
 {
@@ -67,6 +94,7 @@ static void use_instance(struct gathering *gathering, struct candidate *declared
         instance->taken = true;
         return;
     }
+    use_static_instance(gathering, declared);
 }
 
 /* From the innermost scope out. The abstract origin has the order of the source, and also the
@@ -139,7 +167,8 @@ static struct variable_list find_variables(struct debug_info *debug, const struc
                                            const struct level_scopes *scopes)
 {
     struct arena scratch = {0};
-    struct gathering gathering = {.arena = debug->arena, .scratch = &scratch};
+    struct gathering gathering = {
+        .arena = debug->arena, .scratch = &scratch, .unit = scopes->function->unit};
     gather(&gathering, scopes);
     size_t count = gathering.ordered.count;
     struct listing listing = {

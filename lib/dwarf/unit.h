@@ -29,7 +29,8 @@ struct unit {
     ARRAY(Dwarf_Die) function_dies;
     unsigned function_searches; /* how many of the ever deeper ones have been made */
     struct line_table *lines;
-    bool has_read_lines;
+    struct map statics; /* DIEs outside all code, by the key of their abstract origin */
+    bool has_read_lines, has_statics;
 };
 
 /* NULL if `module` is, or has no DWARF. */

@@ -11,7 +11,8 @@ int elsewhere = 1;
 
 static inline __attribute__((always_inline)) void innermost(int depth, int spare)
 {
-    *nowhere = depth; /* line: innermost */
+    __asm__ volatile(""); /* keeps the store from moving above where the arguments are bound */
+    *nowhere = depth;     /* line: innermost */
     seven = spare;
 }
 

@@ -124,6 +124,19 @@ SEPARATE size_t measures(const char *text)
     return strlen(text);
 }
 
+/* gcc makes a clone without the parameter, and records at the call what it would have been. */
+static __attribute__((noinline)) int loses_parameter(int removed, int kept)
+{
+    int doubled = removed * 2;
+    (void)doubled;
+    return fault(kept) + 1;
+}
+
+SEPARATE int has_clone(int value)
+{
+    return loses_parameter(value, zero) + loses_parameter(value + 1, sink) + value;
+}
+
 #define CASE(name, call)                                                                           \
     if (!strcmp(argv[argc - 1], name)) {                                                           \
         sink = (int)(call);                                                                        \
@@ -140,6 +153,7 @@ int main(int argc, char **argv)
 {
     CASE("entry", forgets(41))
     CASE("float", forgets_float(2.5))
+    CASE("clone", has_clone(21))
     CASE("nested", passes_on(50))
     CASE("changed", changes(60))
     CASE("chain", first_jump(70))

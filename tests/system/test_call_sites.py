@@ -53,6 +53,13 @@ def test_a_floating_point_entry_value(program: Path) -> None:
     assert value == "2.5" or (program.name, value) == ("clang", "unavailable")
 
 
+def test_a_parameter_that_a_clone_does_not_take(program: Path) -> None:
+    analysis = report(crash(program, "clone"))
+    assert chain(analysis) == ["fault", "loses_parameter", "has_clone"]
+    if program.name == "gcc":
+        assert shown(analysis, "loses_parameter.doubled") == "42"
+
+
 def test_a_chain_through_the_plt(program: Path) -> None:
     analysis = report(crash(program, "library"))
     assert chain(analysis) == ["library_fault", "^library_relay", "^into_library"]

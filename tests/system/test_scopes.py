@@ -115,6 +115,19 @@ def test_arguments_are_not_shown_before_they_are_stored(tmp_path: Path, compiler
     assert variables(analysis, "victim") == [("first", "unavailable"), ("second", "unavailable")]
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere a return does not fault")
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_slots_are_not_shown_once_their_frame_is_popped(tmp_path: Path, level: str) -> None:
+    program = build(tmp_path, "scopes_epilogue.c", level, "-fno-stack-protector", compiler="clang")
+    assert shown(report(crash(program)), "smashed.local") == "unavailable"
+
+
+def test_a_nested_function(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_nested.c")))
+    assert own_functions(analysis) == ["inner", "main"]
+    assert shown(analysis, "inner.step") == "2" and shown(analysis, "main.total") == "42"
+
+
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
 def test_a_discarded_function_covers_nothing(tmp_path: Path, linker: str) -> None:
     need(f"ld.{linker}")
