@@ -7,12 +7,13 @@
 
 /* The file's ranges. A reservation is as long as the bytes that it stands for. */
 #define SEATS ((off_t)1 << 10)
-#define WORKER_PLACES ((off_t)1 << 20)
+#define QUEUE_HEAD(queue) (((off_t)(queue) + 1) << 20)
+#define QUEUE_PLACES(queue) (QUEUE_HEAD(queue) + 1)
 #define RESERVATION_LIMIT ((off_t)1 << 50)
 #define RESERVATION(seat) (((off_t)(seat) + 1) * RESERVATION_LIMIT)
 #define ENTRIES ((off_t)1 << 62)
 
-enum { WORKER_POLL_MICROSECONDS = 10000 };
+enum { QUEUE_POLL_MICROSECONDS = 10000 };
 
 static bool set_lock(const struct locks *locks, int command, short type, off_t start, off_t length)
 {
@@ -70,12 +71,17 @@ bool locks_take_seat(struct locks *locks)
 }
 
 /* No call waits for any one of several locks, so the head of the queue polls. */
-void locks_wait_for_worker_place(const struct locks *locks, uint64_t places)
+void locks_enter_queue(const struct locks *locks, enum queue queue, uint64_t places)
 {
-    locks_enter(locks, MUTEX_WORKER_QUEUE);
-    while (take_one_of(locks, WORKER_PLACES, places) < 0)
-        usleep(WORKER_POLL_MICROSECONDS);
-    locks_leave(locks, MUTEX_WORKER_QUEUE);
+    set_lock(locks, F_OFD_SETLKW, F_WRLCK, QUEUE_HEAD(queue), 1);
+    while (take_one_of(locks, QUEUE_PLACES(queue), places) < 0)
+        usleep(QUEUE_POLL_MICROSECONDS);
+    set_lock(locks, F_OFD_SETLK, F_UNLCK, QUEUE_HEAD(queue), 1);
+}
+
+void locks_leave_queue(const struct locks *locks, enum queue queue)
+{
+    set_lock(locks, F_OFD_SETLK, F_UNLCK, QUEUE_PLACES(queue), COLLECTOR_LIMIT);
 }
 
 void locks_reserve(const struct locks *locks, uint64_t bytes)
@@ -101,6 +107,12 @@ static off_t entry_byte(const char *id)
 void locks_hold_entry(const struct locks *locks, const char *id)
 {
     try_lock(locks, entry_byte(id), 1);
+}
+
+void locks_release_entry(const struct locks *locks, const char *id)
+{
+    set_lock(locks, F_OFD_SETLK, F_UNLCK, entry_byte(id), 1);
+    locks_reserve(locks, 0);
 }
 
 bool locks_entry_is_held(const struct locks *locks, const char *id)

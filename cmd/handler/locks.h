@@ -14,23 +14,28 @@ struct locks {
     int seat; /* among the collectors */
 };
 
-enum mutex { MUTEX_COUNTERS, MUTEX_ROOM, MUTEX_VACUUM, MUTEX_WORKER_QUEUE, MUTEX_JSON_LINES };
+enum mutex { MUTEX_COUNTERS, MUTEX_ROOM, MUTEX_VACUUM, MUTEX_JSON_LINES };
+
+/* Each kind of slow work has its own, so that a hanging command holds up no analysis. */
+enum queue { QUEUE_ANALYSIS, QUEUE_COMMAND, QUEUE_COMPRESSION };
 
 struct locks locks_open(const struct store *store);
 
 void locks_enter(const struct locks *locks, enum mutex mutex);
 void locks_leave(const struct locks *locks, enum mutex mutex);
 
-/* The rest are held until the file is closed. */
+/* Waits until fewer than `places` others do this work. */
+void locks_enter_queue(const struct locks *locks, enum queue queue, uint64_t places);
+void locks_leave_queue(const struct locks *locks, enum queue queue);
 
 /* False if COLLECTOR_LIMIT others are running. */
 bool locks_take_seat(struct locks *locks);
-void locks_wait_for_worker_place(const struct locks *locks, uint64_t places);
 
 /* Announces that this collector is about to fill so many bytes, in place of what it said before. */
 void locks_reserve(const struct locks *locks, uint64_t bytes);
 uint64_t locks_reserved_by_others(const struct locks *locks);
 
-/* Marks an entry as being written, before it exists. */
+/* Marks an entry as being written, before it exists. Releasing it ends the reservation too. */
 void locks_hold_entry(const struct locks *locks, const char *id);
+void locks_release_entry(const struct locks *locks, const char *id);
 bool locks_entry_is_held(const struct locks *locks, const char *id);

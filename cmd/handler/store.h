@@ -11,6 +11,9 @@
 #define STORE_FORMAT_PREFIX "corewalk store "
 #define STORE_CRASHES "crashes" /* holds READER/ID/, where READER is a uid */
 #define STORE_STATE "state"
+#define STORE_RATES STORE_STATE "/rates"           /* a file for each program that crashed lately */
+#define STORE_UNRECORDED STORE_STATE "/unrecorded" /* counts crashes that have no entry */
+#define STORE_RESERVE STORE_STATE "/reserve"       /* disk space set aside for records */
 enum { STORE_VERSION = 1 };
 
 /* The files of an entry. It exists from the moment that its record does. */

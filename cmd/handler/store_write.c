@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,8 @@
 
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
+
+enum { RESERVE_SIZE = 256 << 10 };
 
 static const char ACCESS_LIST[] = "system.posix_acl_access";
 
@@ -95,7 +98,8 @@ bool store_create(const char *path, struct store *out, struct error *error)
     *out = (struct store){path, -1};
     if (!prepare(path, error) || !store_open(path, out, error))
         return false;
-    if (make_folder(out->fd, STORE_CRASHES, 0711) && make_folder(out->fd, STORE_STATE, 0700))
+    if (make_folder(out->fd, STORE_CRASHES, 0711) && make_folder(out->fd, STORE_STATE, 0700) &&
+ make_folder(out->fd, STORE_RATES, 0700))
         return true;
     file_close(&out->fd);
     return error_set_errno(error, "cannot make the store %s", path);
@@ -111,6 +115,31 @@ struct disk_space store_disk_space(const struct store *store)
         return (struct disk_space){INT64_MAX, INT64_MAX};
     return (struct disk_space){(uint64_t)status.f_blocks * status.f_frsize,
                                (uint64_t)status.f_bavail * status.f_frsize};
+}
+
+bool store_add_to_counter(int directory, const char *name, uint64_t amount)
+{
+    char text[32];
+    int size = snprintf(text, sizeof text, "%" PRIu64 "\n", store_read_counter(directory, name) + amount);
+    CLOSED_AT_EXIT int fd = openat(directory, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return fd >= 0 && file_write_at(fd, 0, text, size);
+}
+
+void store_make_reserve(const struct store *store)
+{
+    if (store_disk_space(store).free < 4 * RESERVE_SIZE)
+        return;
+    CLOSED_AT_EXIT int fd = openat(store->fd, STORE_RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        posix_fallocate(fd, 0, RESERVE_SIZE);
+    if (faccessat(store->fd, STORE_UNRECORDED, F_OK, 0) != 0)
+        store_add_to_counter(store->fd, STORE_UNRECORDED, 0);
+}
+
+void store_spend_reserve_if_full(const struct store *store)
+{
+    if (store_disk_space(store).free < RESERVE_SIZE)
+        unlinkat(store->fd, STORE_RESERVE, 0);
 }
 
 bool store_has_access_lists(const struct store *store)

@@ -14,6 +14,13 @@ struct disk_space {
 
 struct disk_space store_disk_space(const struct store *store);
 
+/* Sets a little space aside while there is plenty, and gives it up when the disk is full. */
+void store_make_reserve(const struct store *store);
+void store_spend_reserve_if_full(const struct store *store);
+
+/* Adds to the number in a file, in place, which works on a full disk. The caller holds a lock. */
+bool store_add_to_counter(int directory, const char *name, uint64_t amount);
+
 /* Whether the store's file system can let a user read a file of root's. */
 bool store_has_access_lists(const struct store *store);
 

@@ -1,0 +1,32 @@
+/* The crashed process, seen through /proc while the kernel still holds it. */
+#pragma once
+
+#include "cmd/handler/collector/dump.h"
+#include "cmd/handler/job.h"
+#include "cmd/handler/record.h"
+
+struct crasher {
+    int proc; /* its folder; -1 where /proc cannot be used */
+    int memory;
+    uint64_t address_mask;
+    bool ids_are_real; /* no effective, saved or file system id differs from the dump's */
+    uint64_t environment_start, environment_end;
+    ARRAY(struct job_file) files; /* O_PATH descriptors, which mappings of one file share */
+    ARRAY(int) descriptors;       /* each of those once */
+};
+
+/* The first thing to do, before the stream is read. Closes the dump's pidfd. */
+void crasher_pin(struct crasher *crasher, struct dump *dump);
+/* Lets go of /proc unless it shows the very process that the core is of. */
+void crasher_confirm(struct crasher *crasher, const struct dump *dump, const struct core *core);
+
+/* Fills in the record's facts and the environment's place, from the core where /proc is gone. */
+void crasher_describe(struct crasher *crasher, const struct core *core, struct arena *arena,
+                      struct record *record);
+void crasher_take_files(struct crasher *crasher, const struct core *core, struct arena *arena);
+
+/* Its live memory. False if that cannot be read, or no longer. */
+bool crasher_memory(struct crasher *crasher, const struct core *core, struct memory *out);
+
+void crasher_close_proc(struct crasher *crasher);
+void crasher_close_files(struct crasher *crasher);

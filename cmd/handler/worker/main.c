@@ -1,0 +1,156 @@
+/* corewalk-worker: analyzes one saved core for the collector, from inside a sandbox. */
+#include "base/file.h"
+#include "base/text.h"
+#include "cmd/handler/job.h"
+#include "cmd/handler/name_hash.h"
+#include "cmd/handler/programs.h"
+#include "cmd/handler/record.h"
+#include "cmd/handler/worker/sandbox.h"
+#include "report/report.h"
+
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+struct worker {
+    struct arena arena;
+    struct job job;
+    struct job_file *files;
+    struct record record;
+    struct sandbox sandbox;
+};
+
+static bool read_job(struct worker *worker, struct error *error)
+{
+    struct job *job = &worker->job;
+    if (file_read_at(STDIN_FILENO, 0, job, sizeof *job) != sizeof *job ||
+        strncmp(job->version, COREWALK_VERSION, sizeof job->version) != 0)
+        return error_set(error, ERROR_FORMAT,
+                         WORKER_NAME " is only for " COLLECTOR_NAME " " COREWALK_VERSION " to run");
+    worker->files = arena_alloc(&worker->arena, job->file_count + 1, sizeof *worker->files);
+    if (!worker->files)
+        return error_set_no_memory(error);
+    ssize_t size = job->file_count * sizeof *worker->files;
+    return file_read_at(STDIN_FILENO, sizeof *job, worker->files, size) == size ||
+           error_set(error, ERROR_FORMAT, "the list of mapped files is cut short");
+}
+
+/* A module's code is the first executable mapping of its path at or after its start. */
+static int open_mapped(void *context, const char *path, uint64_t start)
+{
+    const struct worker *worker = context;
+    const struct job_file *end = worker->files + worker->job.file_count;
+    const struct job_file *before =
+        array_find_at_or_before(worker->files, worker->job.file_count, sizeof *end, start - 1);
+    uint64_t hash = name_hash(path);
+    for (const struct job_file *file = before ? before + 1 : worker->files; file < end; file++)
+        if (file->path_hash == hash || file->path_hash == 0)
+            return fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    return -1;
+}
+
+static bool write_reports(const struct worker *worker, struct postmortem *postmortem,
+                          const struct diagnosis *diagnosis, struct error *error)
+{
+    const struct record *record = &worker->record;
+    const struct crash_context context = {.id = record->id,
+                                          .time = worker->job.time,
+                                          .host = record->host,
+                                          .uid = record->uid,
+                                          .command_line = record->command_line,
+                                          .cgroup = record->cgroup,
+                                          .unit = record->unit,
+                                          .container_id = record->container_id};
+    struct report_options options = REPORT_DEFAULT_OPTIONS;
+    options.locals = worker->job.locals;
+    options.source = false; /* source files were not mapped, and the crasher chose their paths */
+    const struct report report = {postmortem, diagnosis, &options, &context};
+    for (options.format = 0; (int)options.format < JOB_FORMATS; options.format++) {
+        if (worker->job.reports[options.format] < 0)
+            continue;
+        FILE *stream = fdopen(worker->job.reports[options.format], "w");
+        if (!stream)
+            return error_set_errno(error, "cannot write the report");
+        bool written = report_write(&report, stream, error);
+        fclose(stream);
+        if (!written)
+            return false;
+    }
+    return true;
+}
+
+static bool write_verdict(int fd, const struct diagnosis *diagnosis, struct error *error)
+{
+    struct job_verdict verdict = {0};
+    snprintf(verdict.cause, sizeof verdict.cause, "%s", cause_name(diagnosis->cause));
+    snprintf(verdict.signature, sizeof verdict.signature, "%s", diagnosis->signature.hash);
+    snprintf(verdict.summary, sizeof verdict.summary, "%s",
+             diagnosis->summary ? diagnosis->summary : "");
+    return file_write(fd, &verdict, sizeof verdict) ||
+           error_set_errno(error, "cannot write the summary");
+}
+
+static bool analyze(struct worker *worker, struct error *error)
+{
+    const struct job *job = &worker->job;
+    const struct module_options files = {.debug_directories = worker->sandbox.readable,
+                                         .debug_directory_count = worker->sandbox.readable_count,
+                                         .open_mapped = open_mapped,
+                                         .open_mapped_context = worker};
+    struct postmortem *postmortem = postmortem_open(job->core, "the core", &files, error);
+    if (!postmortem)
+        return false;
+    core_withhold(postmortem->core, job->environment_start, job->environment_end);
+    struct diagnosis diagnosis;
+    diagnosis_make(postmortem, &diagnosis);
+    bool done = write_reports(worker, postmortem, &diagnosis, error) &&
+                write_verdict(job->verdict, &diagnosis, error);
+    postmortem_close(postmortem);
+    return done;
+}
+
+static bool work(const char *const *folders, size_t folder_count, struct error *error)
+{
+    struct worker worker = {0};
+    if (!read_job(&worker, error))
+        return false;
+    worker.sandbox = (struct sandbox){.account = worker.job.account,
+                                      .memory_limit = worker.job.memory_limit,
+                                      .seconds = worker.job.seconds,
+                                      .readable = folders,
+                                      .readable_count = folder_count};
+    bool done = sandbox_enter(&worker.sandbox, error) &&
+                record_read(worker.job.record, &worker.arena, &worker.record, error) &&
+                analyze(&worker, error);
+    arena_destroy(&worker.arena);
+    return done;
+}
+
+static bool check(const char *const *folders, size_t folder_count, struct error *error)
+{
+    struct sandbox sandbox = {account_find(0), UINT64_MAX,   UINT64_MAX,
+                              folders,         folder_count, false};
+    if (!sandbox_enter(&sandbox, error))
+        return false;
+    for (size_t i = 0; i < folder_count; i++) {
+        CLOSED_AT_EXIT int fd = open(folders[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0)
+            return error_set_errno(error, "its user cannot read debug_dir %s", folders[i]);
+    }
+    dprintf(STDOUT_FILENO, COREWALK_VERSION "%s\n", sandbox.has_landlock ? WORKER_HAS_LANDLOCK : "");
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    tzset(); /* reads a file, which the sandbox would refuse */
+    const char *const *arguments = (const char *const *)argv;
+    struct error error;
+    bool done = argc > 1 && strcmp(argv[1], WORKER_CHECK_OPTION) == 0
+                    ? check(arguments + 2, argc - 2, &error)
+                    : work(arguments + 1, MAX(argc - 1, 0), &error);
+    if (!done)
+        dprintf(STDERR_FILENO, "%s\n", error.message);
+    /* Exit handlers, such as a sanitizer's, would make calls that the sandbox refuses. */
+    _exit(!done);
+}
