@@ -13,6 +13,7 @@ void record_write_members(const struct record *record, struct json_stream *json)
     json_stream_string(json, "time", record->time);
     json_stream_string(json, "host", record->host);
     json_stream_number(json, "pid", record->pid);
+    json_stream_number(json, "tid", record->tid);
     json_stream_number(json, "uid", record->uid);
     json_stream_number(json, "gid", record->gid);
     json_stream_bool(json, "root_only", record->root_only);

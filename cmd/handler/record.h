@@ -14,7 +14,7 @@ struct record {
     const char *id;
     const char *time; /* ISO 8601, in UTC */
     const char *host;
-    int32_t pid;
+    int32_t pid, tid; /* in the first pid namespace */
     uint32_t uid, gid;
     bool root_only; /* the process had privileges that its user has not */
     const char *signal;

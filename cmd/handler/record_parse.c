@@ -39,6 +39,7 @@ static struct record record_from(const json_object *object, struct arena *arena)
         .time = string_member(object, "time", arena),
         .host = string_member(object, "host", arena),
         .pid = (int32_t)id_member(object, "pid"),
+        .tid = (int32_t)id_member(object, "tid"),
         .uid = id_member(object, "uid"),
         .gid = id_member(object, "gid"),
         .root_only = json_object_get_boolean(member(object, "root_only", json_type_boolean)),

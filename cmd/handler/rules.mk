@@ -29,11 +29,8 @@ $(BUILD)/corewalk-worker: $(call objects,cmd/handler/worker/main.c) $(HANDLER_LI
 
 # The settings file belongs to the administrator: only an example of it is installed.
 install-handler: $(HANDLER_PROGRAMS)
-	install -D -m 755 -t $(DESTDIR)$(HANDLER_DIR) $^
-	install -D -m 644 -t $(DESTDIR)$(DATADIR)/corewalk packaging/corewalk.conf
-	install -D -m 644 -t $(DESTDIR)$(DATADIR)/man/man5 packaging/man/corewalk.conf.5
+	install -D -m 755 -t "$(DESTDIR)$(HANDLER_DIR)" $^
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/corewalk" packaging/corewalk.conf
 
 uninstall-handler:
-	rm -f $(addprefix $(DESTDIR)$(HANDLER_DIR)/,$(notdir $(HANDLER_PROGRAMS))) \
-		$(DESTDIR)$(DATADIR)/corewalk/corewalk.conf $(DESTDIR)$(DATADIR)/man/man5/corewalk.conf.5
-	-rmdir $(DESTDIR)$(HANDLER_DIR) $(DESTDIR)$(DATADIR)/corewalk
+	rm -rf "$(DESTDIR)$(HANDLER_DIR)" "$(DESTDIR)$(DATADIR)/corewalk"

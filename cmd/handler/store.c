@@ -37,6 +37,11 @@ bool store_is_at(const char *path)
     return fd >= 0 && version_of(fd) != 0;
 }
 
+bool store_is_unmade(const char *path)
+{
+    return folder_is_empty(AT_FDCWD, path) || (access(path, F_OK) != 0 && errno == ENOENT);
+}
+
 bool store_open(const char *path, struct store *out, struct error *error)
 {
     *out = (struct store){path, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};

@@ -62,21 +62,12 @@ bool store_check_owner(const struct store *store, struct error *error)
     return true;
 }
 
-static bool is_empty(int directory)
-{
-    struct arena arena = {0};
-    folder_names names = {0};
-    bool empty = folder_list(directory, ".", &arena, &names) && names.count == 0;
-    arena_destroy(&arena);
-    return empty;
-}
-
 /* An empty folder that is open to all, such as a newly mounted tmpfs, can safely be taken over. */
 static void close_if_empty(int directory)
 {
     struct stat status;
     if (fstat(directory, &status) == 0 && status.st_mode & (S_IWGRP | S_IWOTH) &&
-        is_empty(directory) && fchmod(directory, 0755) == 0 && !is_empty(directory))
+        folder_is_empty(directory, ".") && fchmod(directory, 0755) == 0 && !folder_is_empty(directory, "."))
         fchmod(directory, status.st_mode);
 }
 

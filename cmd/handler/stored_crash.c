@@ -3,9 +3,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/handler/folder.h"
+#include "cmd/handler/quantity.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 static void find_core(int directory, struct arena *arena, struct stored_crash *crash)
@@ -43,6 +45,14 @@ bool stored_crash_read(const char *directory, struct arena *arena, struct stored
     out->repeats = store_read_counter(folder, ENTRY_REPEATS);
     find_core(folder, arena, out);
     return !arena->failed || error_set_no_memory(error);
+}
+
+bool stored_crash_is_in_progress(const struct stored_crash *crash)
+{
+    /* Readers cannot see the collectors' locks. After a day, the pid is surely another's. */
+    pid_t pid = crash->record.collector_pid;
+    return crash->record.state == RECORD_PENDING && pid > 0 && time(NULL) - crash->time < DAY &&
+           (kill(pid, 0) == 0 || errno == EPERM);
 }
 
 bool stored_crashes_read(const char *store_path, struct arena *arena, struct warnings *warnings,

@@ -23,6 +23,9 @@ typedef ARRAY(struct stored_crash) stored_crashes;
 bool stored_crashes_read(const char *store_path, struct arena *arena, struct warnings *warnings,
                          stored_crashes *out, struct error *error);
 
+/* Whether a collector is still at work on a pending crash, and was not killed. */
+bool stored_crash_is_in_progress(const struct stored_crash *crash);
+
 /* Reads the entry in `directory`. If it has no record, fails with ERROR_NONE. */
 bool stored_crash_read(const char *directory, struct arena *arena, struct stored_crash *out,
                        struct error *error);

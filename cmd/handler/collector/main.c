@@ -46,6 +46,7 @@ static void start_record(struct collection *self)
         .time = time,
         .host = gethostname(host, sizeof host) == 0 ? host : NULL,
         .pid = self->dump.pid,
+        .tid = self->dump.tid,
         .uid = self->dump.uid,
         .gid = self->dump.gid,
         .signal = signal_name(self->dump.signal),

@@ -35,6 +35,7 @@ static void write_json(const struct record *record, const char *reason, struct j
     json_stream_number(json, "schema_version", REPORT_SCHEMA_VERSION);
     write_facts(record, json);
     json_stream_open(json, "crash", '{');
+    json_stream_number(json, "tid", record->tid);
     json_stream_string(json, "signal", record->signal);
     json_stream_string(json, "cause", "unknown");
     json_stream_string(json, "summary", stub_summary(record, json->out->arena));
