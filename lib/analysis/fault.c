@@ -270,11 +270,14 @@ static bool diagnose_memory_fault(struct examination *self)
     }
     if (strike->effect.kind == INSTRUCTION_TRAP)
         return examination_conclude(self, CAUSE_TRAP, "trap instruction");
-    if (!signal->has_code && !strike->effect.has_address)
+    /* Such as `leave`, after a callee has restored an overwritten frame pointer. */
+    if (frame_at(self, 0) && frame_at(self, 0)->at.cfa &&
+        diagnose_stack_corruption(self, frame_at(self, 0)->at.cfa))
+        return true;
+    if (!signal->has_code)
         return false;
     self->detail = "the address is not canonical, or not aligned as the instruction needs";
-    return signal->has_code &&
-           examination_conclude(self, CAUSE_INVALID_ADDRESS, "general protection fault");
+    return examination_conclude(self, CAUSE_INVALID_ADDRESS, "general protection fault");
 }
 
 static bool diagnose_arithmetic(struct examination *self)

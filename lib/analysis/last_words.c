@@ -113,7 +113,8 @@ static bool diagnose_libc(struct examination *self)
         return examination_conclude(self, cause, "buffer overflow");
     case CAUSE_HEAP_CORRUPTION:
         /* Which other check trips depends on the heap's layout. */
-        self->variety = message && strstr(message, "double free") ? "double free" : NULL;
+        if (message && strstr(message, "double free") && !strstr(message, "(out)"))
+            self->variety = "double free";
         return examination_conclude(self, cause, "heap corruption");
     default:
         return message && examination_conclude(self, cause, "abort");

@@ -102,6 +102,8 @@ bool runtime_owns_level(const struct place *place, size_t level)
         return true;
     if (at->file && is_system_source(at->file))
         return true;
+    if (at->directory && text_starts_with(at->directory, "/rustc/"))
+        return true;
     return at->function && (name_is_listed(reserved_names, at->function) || is_rust_library(at) ||
                             (!at->scopes && name_is_listed(library_names, at->function)));
 }

@@ -42,10 +42,17 @@ struct name_list {
     ARRAY(const char *) names;
 };
 
+/* C's, or a Rust crate's. */
+static bool is_main(const char *name)
+{
+    const char *scope_end = strchr(name, ':');
+    return strcmp(name, "main") == 0 || (scope_end && strcmp(scope_end, "::main") == 0);
+}
+
 static void trail_add(struct trail *trail, const char *name, bool nameless)
 {
     /* main says nothing, and is gone if it makes a tail call. */
-    if (name && strcmp(name, "main") == 0)
+    if (name && is_main(name))
         trail->ended = true;
     if (!name || (trail->ended && trail->count))
         return;

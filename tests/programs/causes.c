@@ -106,7 +106,14 @@ STEP(illegal)
 #if defined __x86_64__
 STEP(wild_through_rbp)
 {
-    __asm__ volatile("mov %0, %%rbp; mov 8(%%rbp), %%eax" : : "r"(not_canonical) : "rax", "rbp");
+    __asm__ volatile("mov %0, %%rbp; mov 8(%%rbp), %%eax" : : "r"(not_canonical) : "rax");
+}
+
+STEP(smash_frame_pointer)
+{
+    volatile char bytes[length];
+    bytes[0] = 1;
+    __asm__ volatile("mov %0, %%rbp; leave" : : "r"(not_canonical));
 }
 
 STEP(breakpoint)
@@ -194,7 +201,7 @@ static const struct {
     S(raise_usr1), S(spin), S(illegal), S(past_file_end), S(sent_segv), S(sent_abort),
     S(stale_assert), S(stale_fault),
 #if defined __x86_64__
-    S(wild_through_rbp), S(breakpoint),
+    S(wild_through_rbp), S(smash_frame_pointer), S(breakpoint),
 #endif
 };
 /* clang-format on */

@@ -70,6 +70,7 @@ def test_cause(programs: Programs, plain: Path, step: str, cause: str, summary: 
     ("call_high", "bad_call", "0x4141414141414140 in call_high"),
     ("smash", "stack_corruption", "in overrun: the return address is 0x4242424242424242"),
     ("smash_zeros", "stack_corruption", "the return address is 0x0"),
+    ("smash_frame_pointer", "stack_corruption", "the frame pointer is outside all memory"),
     ("divide", "arithmetic", "integer division by zero or overflow in divide"),
     ("breakpoint", "trap", "in breakpoint"),
 ])
