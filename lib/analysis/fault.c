@@ -3,6 +3,7 @@
 #include "analysis/examination.h"
 #include "analysis/machinery.h"
 #include "base/text.h"
+#include "dwarf/cfi_row.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -150,6 +151,19 @@ static bool diagnose_stack_overflow(struct examination *self)
     return examination_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
 }
 
+/* Whether the register that the faulting function keeps its frame in points at nothing. */
+static bool has_wild_frame_base(const struct examination *self, uint64_t *base)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct registers *registers = &self->strike.registers;
+    struct module *module = module_set_find(postmortem->modules, registers->pc);
+    const struct cfi_row *row =
+        module ? cfi_row_at(postmortem->debug, module, registers->pc) : NULL;
+    return row && row->cfa.kind == CFI_IN_REGISTER &&
+           registers_get(registers, row->cfa.source_slot, base) &&
+           !core_segment_at(postmortem->core, *base);
+}
+
 /* The bad address came out of overwritten stack memory, or the overrun itself left the stack. */
 static bool diagnose_stack_corruption(struct examination *self, uint64_t address)
 {
@@ -163,10 +177,9 @@ static bool diagnose_stack_corruption(struct examination *self, uint64_t address
          (segment && distance_between(address, segment->end) < NEAR)))
         return smashed_return(self, stack->smashed_return.value);
 
-    uint64_t cfa = frame_at(self, 0) ? frame_at(self, 0)->at.cfa : 0;
+    uint64_t base;
     bool wild_sp = sp && distance_between(address, sp) < NEAR && !segment;
-    bool wild_cfa =
-        cfa && distance_between(address, cfa) < NEAR && !core_segment_at(postmortem->core, cfa - 1);
+    bool wild_cfa = has_wild_frame_base(self, &base) && distance_between(address, base) < NEAR;
     if (!wild_sp && !wild_cfa)
         return false;
     self->detail = wild_sp ? "the stack pointer is outside all memory"
@@ -271,8 +284,8 @@ static bool diagnose_memory_fault(struct examination *self)
     if (strike->effect.kind == INSTRUCTION_TRAP)
         return examination_conclude(self, CAUSE_TRAP, "trap instruction");
     /* Such as `leave`, after a callee has restored an overwritten frame pointer. */
-    if (frame_at(self, 0) && frame_at(self, 0)->at.cfa &&
-        diagnose_stack_corruption(self, frame_at(self, 0)->at.cfa))
+    uint64_t base;
+    if (has_wild_frame_base(self, &base) && diagnose_stack_corruption(self, base))
         return true;
     if (!signal->has_code)
         return false;

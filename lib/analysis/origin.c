@@ -2,6 +2,7 @@
 #include "analysis/evidence.h"
 #include "analysis/examination.h"
 #include "analysis/machinery.h"
+#include "analysis/runtime.h"
 
 #include <elf.h>
 
@@ -26,14 +27,11 @@ static void describe(const struct postmortem *postmortem, struct strike *strike)
 }
 
 static struct strike strike_at(const struct examination *self, size_t frame,
-                               struct signal_info signal)
+                               const struct registers *registers, struct signal_info signal)
 {
-    struct strike strike = {.signal = signal, .frame = frame};
-    if (frame < self->stack->count && self->stack->frames[frame].at.registers) {
-        const struct activation *at = &self->stack->frames[frame].at;
-        registers_restore(&strike.registers, at->registers, at->pc);
+    struct strike strike = {.signal = signal, .frame = frame, .registers = *registers};
+    if (registers->known)
         describe(self->postmortem, &strike);
-    }
     strike.is_fault = signal_is_fault_kind(signal.number) && signal.has_code && signal.code > 0;
     return strike;
 }
@@ -134,22 +132,18 @@ static bool strike_without_siginfo(const struct examination *self, const struct 
                                    struct strike *strike)
 {
     const struct postmortem *postmortem = self->postmortem;
-    unsigned machinery = machinery_from(self->stack, strike->frame);
-    if (frame->number ? frame->number == SIGNAL_ABRT : machinery & MACHINERY_ABORT) {
+    if (machinery_from(self->stack, strike->frame) & MACHINERY_ABORT) {
         strike->signal.number = SIGNAL_ABRT;
         return true;
     }
     if (frame->has_fault_address && instruction_fits_fault(strike, frame->fault_address))
         return set_fault(strike, signal_for_page_fault(postmortem, frame), true,
                          frame->fault_address);
-    if (frame->number && !signal_is_fault_kind(frame->number))
-        return false;
-    int number = frame->number ? frame->number : frame->last_fault;
+    int number = frame->last_fault;
     if (infer_fault(postmortem, strike, number ? number : postmortem->core->signal.number))
         return true;
     /* Other faults would have shown in the instruction. */
-    return (frame->number || number == SIGNAL_ILL) && !(machinery & MACHINERY_RAISE) &&
-           set_fault(strike, number, false, 0);
+    return number == SIGNAL_ILL && set_fault(strike, number, false, 0);
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */
@@ -159,12 +153,12 @@ static bool strike_in_signal_frame(const struct examination *self, size_t index,
     struct signal_info signal;
     bool found;
     if (read_siginfo(self->postmortem, frame, &signal)) {
-        *out = strike_at(self, index, signal);
+        *out = strike_at(self, index, &frame->interrupted, signal);
         int last = self->postmortem->core->signal.number;
         found =
             is_crash_kind(signal.number) || (signal.number == SIGNAL_QUIT && last == SIGNAL_QUIT);
     } else {
-        *out = strike_at(self, index, (struct signal_info){.number = frame->number});
+        *out = strike_at(self, index, &frame->interrupted, (struct signal_info){0});
         found = strike_without_siginfo(self, frame, out);
     }
     out->access = out->is_fault && out->signal.has_address ? frame->access : ACCESS_UNKNOWN;
@@ -209,8 +203,15 @@ static bool find_returned_strike(const struct examination *self, struct strike *
             registers_get(&frame.interrupted, arch->sp_slot, &frame_sp) && frame_sp == sp)
             return strike_in_signal_frame(self, 0, &frame, out);
     }
+    /* It was on an alternate stack. The program's own code raises nothing by itself. */
     *out = *last;
-    return infer_fault(postmortem, out, last->signal.number);
+    struct system_call call;
+    return infer_fault(postmortem, out, last->signal.number) ||
+           ((last->signal.number == SIGNAL_ILL || last->signal.number == SIGNAL_FPE) &&
+            self->stack->count && self->stack->frames[0].at.place->symbol &&
+            frame_level_is_own(&self->stack->frames[0], 0) &&
+            !arch->system_call(&self->stack->thread->notes, postmortem->memory, &call) &&
+            set_fault(out, last->signal.number, false, 0));
 }
 
 static bool may_follow_a_handler(const struct examination *self)
@@ -257,7 +258,10 @@ static void refine_address(const struct postmortem *postmortem, struct strike *s
 void origin_find(struct examination *self)
 {
     struct diagnosis *out = self->out;
-    self->strike = strike_at(self, 0, self->postmortem->core->signal);
+    struct registers registers;
+    if (!self->postmortem->arch->load_registers(&self->stack->thread->notes, &registers))
+        registers = (struct registers){0};
+    self->strike = strike_at(self, 0, &registers, self->postmortem->core->signal);
     settle_bare_signal(self);
     refine_address(self->postmortem, &self->strike);
     out->signal = self->strike.signal;

@@ -146,6 +146,7 @@ def test_fault_behind_a_handler(programs: Programs, plain: Path, handler: str) -
     ("aborts", "call_null", "bad_call", "SIGSEGV"),
     ("aborts", "past_file_end", "bus_error", "SIGBUS"),
     ("aborts+info", "illegal", "illegal_instruction", "SIGILL"),
+    ("raises+info+altstack", "illegal", "illegal_instruction", "SIGILL"),
     ("raises+nodefer", "fail_assert", "assertion_failed", "SIGABRT"),
     ("aborts+info", "sent_segv", "killed", "SIGSEGV"),
     pytest.param("aborts", "divide", "arithmetic", "SIGFPE", marks=on_x86),
