@@ -213,12 +213,15 @@ static const char *what_printed_by_llvm(struct postmortem *postmortem, const str
 static bool belongs_to_exception(const struct thrown *thrown, uint64_t what, uint64_t pointer)
 {
     struct postmortem *postmortem = thrown->postmortem;
-    if (pointer - thrown->object < OBJECT_REACH)
-        return true;
     struct word_list members = evidence_words_at(postmortem, thrown->object, OBJECT_REACH);
     for (size_t i = 0; i < members.count; i++)
         if (members.items[i] == pointer)
             return true;
+    /* A buffer in the object, not a freed block after it, which starts with a short pointer. */
+    if (pointer - thrown->object < OBJECT_REACH) {
+        const char *text = evidence_text(postmortem, pointer);
+        return text && strlen(text) >= 8;
+    }
     const struct module *module = module_set_find(postmortem->modules, pointer);
     return module && module == module_set_find(postmortem->modules, what) &&
            !evidence_is_writable(postmortem, pointer);

@@ -106,10 +106,12 @@ static void trail_add_frame(struct trail *trail, const struct stack *stack, size
     const struct frame *frame = &stack->frames[index];
     const struct place *place = frame->at.place;
     for (size_t level = 0; level < frame_level_count(frame); level++) {
-        if (!frame_level_is_own(frame, level))
+        const char *function = place->levels[level].function;
+        bool met_before = function && map_get(&trail->names, (uintptr_t)function);
+        if (!met_before && !frame_level_is_own(frame, level))
             continue;
-        if (place->levels[level].function) {
-            trail_add_named(trail, place->levels[level].function);
+        if (function) {
+            trail_add_named(trail, function);
             continue;
         }
         /* A recursive function has several call sites but one entry. The innermost frame keeps its
