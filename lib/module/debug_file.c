@@ -90,6 +90,13 @@ static void try_local_places(struct search *search)
     search->rejected = rejected;
 }
 
+/* These seldom have their debug files installed: a warning would be in nearly every report. */
+static bool is_system_library(const struct module *module)
+{
+    return !module->is_executable &&
+           (text_starts_with(module->path, "/lib") || text_starts_with(module->path, "/usr/"));
+}
+
 static void report_absence(const struct search *search)
 {
     const struct wanted *wanted = search->context;
@@ -100,8 +107,7 @@ static void report_absence(const struct search *search)
                     "%s is not the debug file of %s: it %s; pass the directory of the right one "
                     "with --debug-dir",
                     search->rejected.path, module_describe(module), search->rejected.reason);
-    /* System libraries seldom have theirs installed, and their exported names go a long way. */
-    else if (module->is_executable && module->file && (wanted->link || !main->has_symtab))
+    else if (module->file && !is_system_library(module) && (wanted->link || !main->has_symtab))
         module_warn(module, "debug_file_missing",
                     "%s is stripped, and its debug file%s%s was not found; install its debug "
                     "package, pass --debug-dir, or set DEBUGINFOD_URLS",

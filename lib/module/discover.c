@@ -22,6 +22,8 @@ static bool is_loaded(const struct core *core, const struct mapping *head,
     uint64_t bias = head->start - layout_origin(layout);
     if (layout->type == ET_EXEC && bias)
         return false;
+    if (holds_auxv(core, AT_PHDR, head->start, head->end))
+        return true;
     for (size_t i = 0; i < layout->loads.count; i++) {
         const struct extent *load = &layout->loads.items[i];
         if (!load->file_size)
@@ -101,12 +103,40 @@ static bool are_headers_dumped(const struct core *core)
            core->writer == CORE_BY_KERNEL && !core->slim_version;
 }
 
+/* A program that moved its first pages to huge ones has its header in no mapping of its file. Its
+ * data still is in one, which gives the name. */
+static const struct module *add_moved_program(struct module_set *set)
+{
+    const struct core *core = set->core;
+    uint64_t start;
+    struct layout layout;
+    if (!core_auxv(core, AT_PHDR, &start))
+        return NULL;
+    start -= start % core->page_size;
+    if (!layout_from_memory(&core->memory, core->arch, start, set->arena, &layout))
+        return NULL;
+    uint64_t data = start - layout_origin(&layout) + layout.loads.items[layout.loads.count - 1].address;
+    const struct mapping *head = core_mapping_at(core, start), *tail = core_mapping_at(core, data);
+    struct module *module =
+        tail && !(head && same_file(head, tail)) ? module_set_add(set, tail->path, start, start) : NULL;
+    if (module) {
+        module->deleted = tail->deleted;
+        module_set_header(module, &layout);
+    }
+    return module;
+}
+
 static void discover_from_mappings(struct module_set *set)
 {
     const struct core *core = set->core;
     const struct mapping *head = core->mappings.items, *limit = head + core->mappings.count;
     bool headers_dumped = are_headers_dumped(core);
+    const struct module *moved = add_moved_program(set);
     while (head < limit) {
+        if (moved && head->start >= moved->start && head->start < moved->end) {
+            head++;
+            continue;
+        }
         const struct mapping *next = head + 1;
         struct module *module = NULL;
         struct layout layout;
@@ -116,9 +146,9 @@ static void discover_from_mappings(struct module_set *set)
             if (is_loaded(core, head, &layout) &&
                 (module = module_set_add(set, head->path, head->start, head->end)))
                 module_set_header(module, &layout);
-            while (module && next < limit && next->start < module->end && same_file(next, head))
+            while (module && next < limit && next->start < module->end)
                 next++;
-        } else if (!module_set_find(set, head->start)) {
+        } else {
             bool is_other = head->file_offset == 0 &&
                             memory_read(&core->memory, head->start, magic, sizeof magic) &&
                             memcmp(magic, ELFMAG, SELFMAG) != 0;

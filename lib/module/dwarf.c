@@ -48,6 +48,13 @@ static Dwarf *load_dwarf(struct module *module)
     struct elf_file *file = module_debug_file(module);
     if (!file || !file->has_dwarf)
         return NULL;
+    /* libdw would look up references to the supplementary file in this one, and find other types. */
+    Elf_Scn *supplement = NULL;
+    elf_file_next_section(file, ".debug_sup", &supplement);
+    if (supplement) {
+        warn_unusable(module, file, "libdw cannot follow .debug_sup; run dwz without --dwarf-5");
+        return NULL;
+    }
     Dwarf *dwarf = open_dwarf(module, file);
     if (!dwarf) {
         if (file->has_dwarf)

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum { SECTION_ALIGNMENT = 64, GNU_HEADER_SIZE = 12, MAX_PACKED_SECTIONS = 4096 };
-static const uint64_t MAX_PLAIN_SIZE = 64ULL << 30;
+/* Deflate cannot pack tighter than 1032 to 1, and DWARF comes nowhere near that with zstd. */
+static const uint64_t MAX_PLAIN_SIZE = 32ULL << 30, MAX_RATIO = 1032;
 
 static const char *section_name(Elf *elf, const GElf_Shdr *header)
 {
@@ -66,7 +67,7 @@ static void add_packed(struct elf_file *file, Elf_Scn *section, const GElf_Shdr 
         packed.plain_size = cursor_unsigned_at(&cursor, 4, 8);
         cursor_seek(&cursor, GNU_HEADER_SIZE);
     }
-    if (cursor.failed || packed.plain_size > MAX_PLAIN_SIZE - file->room_size) {
+    if (cursor.failed || packed.plain_size > MAX_PLAIN_SIZE - file->room_size || packed.plain_size > MAX_RATIO * bytes.size) {
         packed.method = 0; /* expanding it will fail, and be reported */
         packed.plain_size = 0;
     } else {

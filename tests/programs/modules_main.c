@@ -1,8 +1,12 @@
 /* Crashes in modules_library.c, which may be linked in or be a shared library. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include "modules.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,6 +28,18 @@ static void map_whole(const char *path, int protection)
         exit(1);
 }
 
+/* What servers do to run from huge pages: the first page becomes anonymous memory. */
+static void move_first_page(void)
+{
+    extern char __executable_start[];
+    size_t size = getpagesize();
+    void *copy =
+        mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(copy, __executable_start, size);
+    if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, __executable_start) == MAP_FAILED)
+        exit(1);
+}
+
 __attribute__((noinline)) int settle_order(int attempt)
 {
     struct order order = {.amount = 1234, .attempt = attempt};
@@ -37,7 +53,9 @@ int main(int argc, char **argv)
         map_whole(getenv("MAP_AS_DATA"), PROT_READ);
     if (getenv("MAP_AS_CODE"))
         map_whole(getenv("MAP_AS_CODE"), PROT_READ | PROT_EXEC);
-    if (getenv("UNLINK"))
+    if (getenv("MOVE_FIRST_PAGE"))
+ move_first_page();
+ if (getenv("UNLINK"))
         unlink(argv[argc - 1]);
     return settle_order(3) + 1;
 }

@@ -112,6 +112,16 @@ def test_dwz(program: Path, tmp_path: Path, link: str) -> None:
     assert link in message(analysis, "debug_file_missing")
 
 
+def test_a_supplementary_file_is_not_misread(program: Path, tmp_path: Path) -> None:
+    need("dwz")
+    run("dwz", "--dwarf-5", "-m", tmp_path / "common", program,
+        shutil.copy(program, tmp_path / "twin"))
+    (tmp_path / "twin").unlink()
+    analysis = report(tmp_path / "core", program)
+    assert_named(analysis)
+    assert ".debug_sup" in message(analysis, "debug_file_unusable")
+
+
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5 -fdebug-types-section"), ("clang", "-gdwarf-5")])
 def test_dwo_files_follow_the_program(tmp_path: Path, compiler: str, flags: str) -> None:

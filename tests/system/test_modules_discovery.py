@@ -116,6 +116,19 @@ def test_without_header_pages(tmp_path: Path, flag: str) -> None:
     assert "wrong_layout" not in functions(analysis)
 
 
+def test_a_static_program_without_header_pages(tmp_path: Path) -> None:
+    core = dump_filtered(build_whole(tmp_path, "-static"), "0x3")
+    assert_complete(report(core))
+    build_whole(tmp_path, "-static", "-fstack-protector-all")
+    assert module(report(core), "prog")["status"] == "mismatch"
+
+
+def test_a_program_that_moved_its_first_page(tmp_path: Path) -> None:
+    analysis = report(crash(build_whole(tmp_path), env={"MOVE_FIRST_PAGE": "1"}))
+    assert_complete(analysis)
+    assert module(analysis, "prog")["status"] == "matched"
+
+
 def test_a_missing_library_is_taken_from_the_core(tmp_path: Path) -> None:
     core = dump_filtered(build_with_library(tmp_path), "0x37")
     (tmp_path / "libpay.so").unlink()

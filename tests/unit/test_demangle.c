@@ -4,9 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void names_are_bare(void **state)
+TEST(names_are_bare)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"main", "main"},
         {"parse.isra.0.cold", "parse"},
@@ -30,9 +29,8 @@ static void names_are_bare(void **state)
     arena_destroy(&arena);
 }
 
-static void a_name_that_doubles_with_each_parameter_is_left_alone(void **state)
+TEST(a_name_that_doubles_with_each_parameter_is_left_alone)
 {
-    (void)state;
     char symbol[1024] = "_Z1f1AIiiE";
     for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
         snprintf(symbol + strlen(symbol), 16, "S_IS%c_S%c_E", *digit, *digit);
