@@ -115,10 +115,12 @@ static const struct module *add_moved_program(struct module_set *set)
     start -= start % core->page_size;
     if (!layout_from_memory(&core->memory, core->arch, start, set->arena, &layout))
         return NULL;
-    uint64_t data = start - layout_origin(&layout) + layout.loads.items[layout.loads.count - 1].address;
+    uint64_t data =
+        start - layout_origin(&layout) + layout.loads.items[layout.loads.count - 1].address;
     const struct mapping *head = core_mapping_at(core, start), *tail = core_mapping_at(core, data);
-    struct module *module =
-        tail && !(head && same_file(head, tail)) ? module_set_add(set, tail->path, start, start) : NULL;
+    struct module *module = tail && !(head && same_file(head, tail))
+                                ? module_set_add(set, tail->path, start, start)
+                                : NULL;
     if (module) {
         module->deleted = tail->deleted;
         module_set_header(module, &layout);
@@ -146,9 +148,9 @@ static void discover_from_mappings(struct module_set *set)
             if (is_loaded(core, head, &layout) &&
                 (module = module_set_add(set, head->path, head->start, head->end)))
                 module_set_header(module, &layout);
-            while (module && next < limit && next->start < module->end)
+            while (module && next < limit && next->start < module->end && same_file(next, head))
                 next++;
-        } else {
+        } else if (!module_set_find(set, head->start)) {
             bool is_other = head->file_offset == 0 &&
                             memory_read(&core->memory, head->start, magic, sizeof magic) &&
                             memcmp(magic, ELFMAG, SELFMAG) != 0;

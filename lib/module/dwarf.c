@@ -48,7 +48,8 @@ static Dwarf *load_dwarf(struct module *module)
     struct elf_file *file = module_debug_file(module);
     if (!file || !file->has_dwarf)
         return NULL;
-    /* libdw would look up references to the supplementary file in this one, and find other types. */
+    /* libdw would look up references to the supplementary file in this one, and find other types.
+     */
     Elf_Scn *supplement = NULL;
     elf_file_next_section(file, ".debug_sup", &supplement);
     if (supplement) {
@@ -100,14 +101,24 @@ Dwarf_CFI *module_eh_frame(struct module *module, uint64_t *bias)
     return file && !file->debug_only ? dwfl_module_eh_cfi(elf_file_handle(file), &own_bias) : NULL;
 }
 
-Dwarf_CFI *module_debug_frame(struct module *module, uint64_t *bias)
+static struct elf_file *file_with_debug_frame(struct module *module)
 {
     struct elf_file *file = module_main_file(module);
     if (!file || !file->has_debug_frame)
         file = module_debug_file(module);
+    return file && file->has_debug_frame && open_dwarf(module, file) ? file : NULL;
+}
+
+Dwarf_CFI *module_debug_frame(struct module *module, uint64_t *bias)
+{
+    struct elf_file *file = file_with_debug_frame(module);
     Dwarf_Addr own_bias;
     *bias = module->bias;
-    if (!file || !file->has_debug_frame || !open_dwarf(module, file))
-        return NULL;
-    return dwfl_module_dwarf_cfi(elf_file_handle(file), &own_bias);
+    return file ? dwfl_module_dwarf_cfi(elf_file_handle(file), &own_bias) : NULL;
+}
+
+Elf *module_debug_frame_elf(struct module *module)
+{
+    const struct elf_file *file = file_with_debug_frame(module);
+    return file ? file->elf : NULL;
 }

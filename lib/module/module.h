@@ -90,6 +90,8 @@ Elf *module_elf(struct module *module);
 Dwarf *module_dwarf(struct module *module, uint64_t *bias);
 Dwarf_CFI *module_eh_frame(struct module *module, uint64_t *bias);
 Dwarf_CFI *module_debug_frame(struct module *module, uint64_t *bias);
+/* The file that module_debug_frame reads, with its sections decompressed. */
+Elf *module_debug_frame_elf(struct module *module);
 /* The split unit of a skeleton unit, from a .dwo or .dwp file. Use this, not libdw's own look-up,
  * which opens whatever path the unit names. */
 bool module_split_unit(struct module *module, Dwarf_Die *skeleton, Dwarf_Die *split);

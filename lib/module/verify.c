@@ -98,19 +98,21 @@ static bool has_same_dynamic_section(const struct core *core, const struct elf_f
     return true;
 }
 
-/* Tables of pointers move with any change to the code, which helps where there is no dynamic
- * section. A few of them are rewritten at start-up, so the majority decides. */
-static bool has_same_pointers(const struct core *core, const struct elf_file *file, uint64_t bias)
+/* Constant pointers to functions move with any change to the code, which helps where there is no
+ * dynamic section. A few of them are rewritten at start-up, so the majority decides. */
+static bool has_same_pointers(const struct core *core, const struct elf_file *file,
+                              const char *section_name, uint64_t bias)
 {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
-    struct bytes table = elf_file_next_section(file, ".data.rel.ro", &section);
+    struct bytes table = elf_file_next_section(file, section_name, &section);
     if (!table.size || !gelf_getshdr(section, &header))
         return true;
     size_t word_size = core->arch->word_size, same = 0, different = 0;
     for (size_t i = 0; i < MIN(table.size / word_size, MAX_POINTERS); i++) {
         uint64_t value = bytes_load(table.start + i * word_size, word_size, core->arch->big_endian);
-        if (!value || !layout_load_at(&file->layout, value))
+        const struct extent *target = layout_load_at(&file->layout, value);
+        if (!value || !target || !(target->flags & PF_X))
             continue;
         if (word_agrees(core, bias + header.sh_addr + i * word_size, value, bias))
             same++;
@@ -199,7 +201,8 @@ struct verdict verify_file(const struct module *module, const struct elf_file *f
             return mismatch("differs from the pages that the core holds");
     if (!has_same_dynamic_section(set->core, file, bias))
         return mismatch("differs from the dynamic section that the core holds");
-    if (!has_same_pointers(set->core, file, bias))
+    if (!has_same_pointers(set->core, file, ".data.rel.ro", bias) ||
+        !has_same_pointers(set->core, file, "__libc_IO_vtables", bias))
         return mismatch("differs from the constant pointers that the core holds");
     if (in_core->loads.count)
         return compare_elf_headers(module, file);

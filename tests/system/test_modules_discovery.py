@@ -119,7 +119,7 @@ def test_without_header_pages(tmp_path: Path, flag: str) -> None:
 def test_a_static_program_without_header_pages(tmp_path: Path) -> None:
     core = dump_filtered(build_whole(tmp_path, "-static"), "0x3")
     assert_complete(report(core))
-    build_whole(tmp_path, "-static", "-fstack-protector-all")
+    build_whole(tmp_path, "-static", "-fstack-protector-all", "-finstrument-functions")
     assert module(report(core), "prog")["status"] == "mismatch"
 
 
