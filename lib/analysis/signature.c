@@ -229,7 +229,9 @@ static void hash(struct arena *arena, const char *kind, const char *variety, siz
     output_printf(&text, "%u\n%s\n%s\n", out->version, kind, variety ? variety : "");
     for (size_t i = 0; i < out->frame_count; i++)
         output_printf(&text, "%s\n", sorted[i]);
-    snprintf(out->hash, sizeof out->hash, "%016" PRIx64, (uint64_t)XXH64(text.bytes, text.size, 0));
+    const char *lines = output_string(&text);
+    if (lines)
+        snprintf(out->hash, sizeof out->hash, "%016" PRIx64, (uint64_t)XXH64(lines, text.size, 0));
 }
 
 void signature_make(const struct examination *self, struct signature *out)
