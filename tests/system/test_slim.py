@@ -198,3 +198,28 @@ def test_output_is_private_and_may_be_a_pipe(tmp_path: Path) -> None:
 def test_wrong_usage(options: tuple[str, ...], tmp_path: Path) -> None:
     corewalk("slim", DEMO, *options, status=2, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("rounds", [40, pytest.param(1500, marks=pytest.mark.slow)])
+def test_hostile_headers_end_in_a_slim_core_or_an_error(rounds: int, core_of: Cores,
+                                                        tmp_path: Path) -> None:
+    original = slim(core_of("alternate"), tmp_path / "slim", "--budget", "8K").read_bytes()
+    notes = program_headers(tmp_path / "slim")[0]
+    elf_headers = [match.start() for match in re.finditer(b"\x7fELF", original)]
+    chance = random.Random(rounds)
+    for _ in range(rounds):
+        data = bytearray(original)
+        for _ in range(12):
+            start, size = chance.choice([(64, notes[2] - 64), (notes[2], 2048),
+                                         (notes[2] + notes[5] - 1024, 1024),
+                                         (chance.choice(elf_headers[1:]), 768)])
+            at = (start + chance.randrange(size)) & -4
+            (old,) = struct.unpack_from("<Q", data, at)
+            value = chance.choice([0, -1, -4096, 1 << 40, old + 1, old - 4096, old << 12])
+            struct.pack_into("<Q", data, at, value % (1 << 64))
+        (tmp_path / "bad").write_bytes(data)
+        result = corewalk("slim", tmp_path / "bad", "-o", "/dev/null", status=None, timeout=20)
+        streamed = run("sh", "-c", 'exec "$0" "$1" /dev/null <"$1"', BUILD / "tools/slim_stream",
+                       tmp_path / "bad", status=None, timeout=20)
+        assert {result.returncode, streamed.returncode} <= {0, 1}
+        assert "runtime error" not in streamed.stderr and "Sanitizer" not in streamed.stderr

@@ -21,6 +21,7 @@ struct selection {
     struct store store;
     struct roots roots[ROOT_KINDS];
     uint64_t static_tls_size;
+    uint64_t stacks_size; /* so far, counting twice what threads share */
 };
 
 /* Keeps a range, and has its pointers followed later. */

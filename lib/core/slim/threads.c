@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #define STACK_LIMIT (128 * MIB)
+#define ALL_STACKS_LIMIT (512 * MIB)
 /* A stack whose top is not known may lie in the heap, as alternate and coroutine stacks often do.
  */
 #define OWN_MAPPING_LIMIT (8 * MIB)
@@ -17,7 +18,7 @@
 #define TLS_LIMIT (256 * KIB)
 #define ARGUMENTS_LIMIT (256 * KIB)
 
-enum { STACKS_PER_THREAD = 8, SIGNAL_FRAME_ALIGNMENT = 8, LOCK_SIZE = 64 };
+enum { STACKS_PER_THREAD = 8, SIGNAL_FRAME_ALIGNMENT = 8, LOCK_SIZE = 64, GUARD_SEGMENTS = 16 };
 
 struct thread_walk {
     struct selection *selection;
@@ -29,7 +30,8 @@ struct thread_walk {
 
 const struct segment *stack_segment(const struct core *core, uint64_t sp)
 {
-    for (size_t i = first_segment_after(core, sp); i < core->segments.count; i++) {
+    size_t first = first_segment_after(core, sp);
+    for (size_t i = first; i < MIN(core->segments.count, first + GUARD_SEGMENTS); i++) {
         const struct segment *segment = &core->segments.items[i];
         if (segment->start > sp && segment->start - sp > OVERRUN_LIMIT)
             break;
@@ -109,10 +111,12 @@ static uint64_t find_interrupted_stacks(struct thread_walk *walk, struct range s
 static void keep_stacks(struct thread_walk *walk, uint64_t sp)
 {
     add_stack(walk, sp);
-    for (size_t i = 0; i < walk->stack_count; i++) {
+    for (size_t i = 0; i < walk->stack_count && walk->selection->stacks_size < ALL_STACKS_LIMIT;
+         i++) {
         bool certain;
         struct range stack = live_stack(walk->selection->store.core, walk->thread,
                                         walk->stack_pointers[i], &certain);
+        walk->selection->stacks_size += stack.end - stack.start;
         uint64_t entered_at = find_interrupted_stacks(walk, stack);
         if (entered_at && !certain)
             stack.end = MIN(stack.end, entered_at + SIGNAL_FRAME_SIZE);
