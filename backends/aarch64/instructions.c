@@ -293,6 +293,10 @@ static void load_store_extension(uint32_t word, struct instruction *out)
     if (!tags && !indexed)
         instruction_access(out, loads ? ACCESS_READ : ACCESS_WRITE,
                            sum_of(base, signed_field(word, 12, 9)));
+    else if (tags && indexed)
+        instruction_access(
+            out, ACCESS_WRITE,
+            sum_of(base, field(word, 10, 2) == 1 ? 0 : signed_field(word, 12, 9) * 16));
     if (loads || (!tags && indexed))
         instruction_clobber(out, data_register(word, 0));
     if (field(word, 10, 1))

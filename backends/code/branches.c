@@ -127,15 +127,6 @@ static void add_exit(struct exit_list *list, struct branch_target target, uint64
     list->targets[list->count++] = target;
 }
 
-static uint64_t slots_written(const struct instruction *instruction)
-{
-    uint64_t slots = instruction->clobbered;
-    for (unsigned i = 0; i < instruction->step_count; i++)
-        if (instruction->steps[i].kind != STEP_STORE)
-            slots |= SLOT_BIT(instruction->steps[i].slot);
-    return slots;
-}
-
 /* A jump to the sum of two registers is a switch: no pointer to a function is made that way. */
 static bool is_switch(const struct instruction *jump, uint64_t sums)
 {
@@ -143,20 +134,41 @@ static bool is_switch(const struct instruction *jump, uint64_t sums)
            (jump->target.index != NO_SLOT || sums & SLOT_BIT(jump->target.base));
 }
 
+/* Spares a sweep one read of memory for each instruction. */
+struct window {
+    uint64_t start;
+    size_t size;
+    uint8_t bytes[1024];
+};
+
+static bool window_decode(const struct instruction_set *set, const struct memory *memory,
+                          struct window *window, uint64_t address, struct instruction *out)
+{
+    if (address - window->start + INSTRUCTION_MAX_LENGTH > window->size) {
+        window->start = address;
+        window->size = memory_read_some(memory, address, window->bytes, sizeof window->bytes);
+    }
+    size_t offset = address - window->start;
+    return instruction_decode(set, window->bytes + offset, window->size - offset, address, out);
+}
+
 static void add_exits_of(const struct instruction_set *set, const struct memory *memory,
                          struct code_range range, struct exit_list *list)
 {
+    struct window window = {.start = range.start};
     uint64_t sums = 0;
     uint64_t size = range.end > range.start ? MIN(range.end - range.start, EXITS_MAX_BYTES) : 0;
     for (uint64_t offset = 0; offset < size && list->count < list->capacity;) {
         struct instruction instruction;
-        if (!instruction_read(set, memory, range.start + offset, &instruction)) {
+        if (!window_decode(set, memory, &window, range.start + offset, &instruction)) {
+            if (window.size == 0)
+                return;
             offset += set->alignment;
             continue;
         }
         if (instruction.flow == FLOW_JUMP && !is_switch(&instruction, sums))
             add_exit(list, target_of(set, &instruction), range.start + offset + instruction.length);
-        uint64_t written = slots_written(&instruction);
+        uint64_t written = instruction_writes(&instruction);
         sums = instruction.adds_to_register ? sums | written : sums & ~written;
         if (instruction.flow != FLOW_NEXT && !instruction.conditional)
             sums = 0;

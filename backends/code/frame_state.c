@@ -64,10 +64,9 @@ static struct value evaluate(const struct instruction_set *set, const struct slo
 static void overwrite(const struct instruction_set *set, struct slot_state *state, int64_t start,
                       int64_t end)
 {
-    for (uint64_t rest = callers_slots(set) | SLOT_BIT(set->sp_slot); rest; rest &= rest - 1) {
-        int slot = __builtin_ctzll(rest);
+    for (int slot = 0; slot < set->slot_count; slot++) {
         int64_t at = state[slot].saved_at;
-        if (at < end && at + slot_size(set, slot) > start)
+        if (at != NOT_SAVED && at < end && at + slot_size(set, slot) > start)
             state[slot].saved_at = NOT_SAVED;
     }
 }
@@ -121,10 +120,10 @@ static void transfer(const struct instruction_set *set, struct slot_state *state
         if (step->kind == STEP_LOAD)
             loaded[i] = on_stack ? load(set, state, at, step->size) : UNKNOWN;
         else if (on_stack)
-            store(set, state, i ? (int)(step->slot + i) % 16 : step->slot, at, step->size);
+            store(set, state, step_slot(step, i), at, step->size);
     }
     for (unsigned i = 0; step->kind == STEP_LOAD && i < step->count; i++)
-        assign(set, state, i ? (int)(step->slot + i) % 16 : step->slot, loaded[i]);
+        assign(set, state, step_slot(step, i), loaded[i]);
 }
 
 static struct value insert(struct value value, const struct step *step)

@@ -1,6 +1,7 @@
 #include "backends/code/graph.h"
 
 #include "base/array.h"
+#include "base/cursor.h"
 
 #include <string.h>
 
@@ -42,6 +43,31 @@ int32_t graph_next(const struct graph *graph, int32_t position,
     return next < part_end(graph, position) ? next : NO_POSITION;
 }
 
+/* gcc for s390 keeps the size of a large frame in the function's pool of literals. */
+static void read_literal(const struct graph *graph, struct instruction *add)
+{
+    uint64_t address, literal;
+    if (sum_evaluate(graph->set, add->operand, &graph->constants, &address) &&
+        memory_read_unsigned(graph->memory, address, add->added_literal, &literal)) {
+        int slot = __builtin_ctzll(add->clobbered);
+        add->clobbered = 0;
+        instruction_assign(add, slot, sum_of(slot, sign_extend(literal, add->added_literal * 8)));
+    }
+}
+
+static void note_constants(struct graph *graph, const struct instruction *instruction)
+{
+    const struct step *step = instruction->steps;
+    if (instruction->step_count && step->count > 1) /* an epilogue */
+        return;
+    uint64_t written = instruction_writes(instruction);
+    graph->constants.known &= ~written;
+    if (instruction->step_count && step->kind == STEP_SET && sum_is_constant(step->sum) &&
+        !(graph->written & written))
+        registers_set(&graph->constants, step->slot, step->sum.offset);
+    graph->written |= written;
+}
+
 bool graph_decode(struct graph *graph, int32_t position, struct instruction *out)
 {
     if (graph->budget == 0) {
@@ -52,8 +78,12 @@ bool graph_decode(struct graph *graph, int32_t position, struct instruction *out
     uint64_t address = position < graph->body_size
                            ? graph->function.body.start + position
                            : graph->function.cold.start + (position - graph->body_size);
-    return instruction_decode(graph->set, graph->code + position,
-                              part_end(graph, position) - position, address, out);
+    if (!instruction_decode(graph->set, graph->code + position,
+                            part_end(graph, position) - position, address, out))
+        return false;
+    if (out->added_literal)
+        read_literal(graph, out);
+    return true;
 }
 
 int32_t graph_skip_padding(struct graph *graph, int32_t position)
@@ -80,9 +110,9 @@ static int32_t sweep_on(const struct graph *graph, int32_t position, unsigned le
 
 /* To avoid a processor erratum, a linker may move one instruction to a veneer that jumps straight
  * back. This puts it in its place again. */
-static void undo_veneer(struct graph *graph, const struct memory *memory, int32_t position,
-                        struct instruction *jump)
+static void undo_veneer(struct graph *graph, int32_t position, struct instruction *jump)
 {
+    const struct memory *memory = graph->memory;
     struct instruction moved, back;
     uint64_t veneer = jump->target.offset;
     if (instruction_read(graph->set, memory, veneer, &moved) && moved.flow == FLOW_NEXT &&
@@ -93,8 +123,7 @@ static void undo_veneer(struct graph *graph, const struct memory *memory, int32_
         *jump = moved;
 }
 
-static void mark_blocks(struct graph *graph, const struct memory *memory, int32_t position,
-                        int32_t end)
+static void mark_blocks(struct graph *graph, int32_t position, int32_t end)
 {
     unsigned due = MARK_START; /* for the next instruction that is more than padding */
     bool just_called = false;
@@ -105,6 +134,7 @@ static void mark_blocks(struct graph *graph, const struct memory *memory, int32_
             due = MARK_START;
             continue;
         }
+        note_constants(graph, &instruction);
         if (just_called || !instruction.padding)
             graph->block_numbers[position] |= due;
         int32_t target = graph_jump_position(graph, &instruction);
@@ -112,7 +142,7 @@ static void mark_blocks(struct graph *graph, const struct memory *memory, int32_
             graph->block_numbers[target] |= MARK_JUMPED_TO;
         else if (instruction.flow == FLOW_JUMP && !instruction.conditional &&
                  instruction_is_direct(&instruction))
-            undo_veneer(graph, memory, position, &instruction);
+            undo_veneer(graph, position, &instruction);
         just_called = instruction.flow == FLOW_CALL || instruction.flow == FLOW_PAUSE;
         if (just_called)
             due = MARK_START | MARK_AFTER_CALL;
@@ -148,6 +178,7 @@ struct graph *graph_build(const struct instruction_set *set, const struct memory
     struct graph *graph = scratch;
     memset(graph, 0, offsetof(struct graph, sources));
     graph->set = set;
+    graph->memory = memory;
     graph->function = *function;
     graph->body_size = body_size;
     graph->size = body_size + cold_size;
@@ -159,8 +190,8 @@ struct graph *graph_build(const struct instruction_set *set, const struct memory
         return NULL;
     memset(graph->block_numbers, 0, graph->size * sizeof *graph->block_numbers);
     graph->block_numbers[0] = MARK_START;
-    mark_blocks(graph, memory, 0, graph->body_size);
-    mark_blocks(graph, memory, graph->body_size, graph->size);
+    mark_blocks(graph, 0, graph->body_size);
+    mark_blocks(graph, graph->body_size, graph->size);
     return number_blocks(graph) ? graph : NULL;
 }
 

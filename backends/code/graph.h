@@ -34,7 +34,10 @@ struct hidden_source {
 
 struct graph {
     const struct instruction_set *set;
+    const struct memory *memory;
     struct function_code function;
+    struct registers constants; /* those that the function sets once and then leaves alone */
+    uint64_t written;           /* the registers that it sets at all */
     int32_t body_size, size;
     int32_t budget; /* instructions that may still be decoded */
     bool failed;    /* past a limit, or the code contradicts what was concluded */

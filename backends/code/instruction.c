@@ -26,6 +26,17 @@ bool instruction_read(const struct instruction_set *set, const struct memory *me
     return instruction_decode(set, bytes, size, address, out);
 }
 
+uint64_t instruction_writes(const struct instruction *instruction)
+{
+    uint64_t slots = instruction->clobbered;
+    for (unsigned i = 0; i < instruction->step_count; i++) {
+        const struct step *step = &instruction->steps[i];
+        for (unsigned nth = 0; step->kind != STEP_STORE && nth < step->count; nth++)
+            slots |= SLOT_BIT(step_slot(step, nth));
+    }
+    return slots;
+}
+
 bool sum_evaluate(const struct instruction_set *set, struct sum sum,
                   const struct registers *registers, uint64_t *value)
 {

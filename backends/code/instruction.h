@@ -28,6 +28,11 @@ struct step {
     struct sum sum;
 };
 
+static inline int step_slot(const struct step *step, unsigned nth)
+{
+    return nth ? (int)(step->slot + nth) % 16 : step->slot;
+}
+
 enum flow {
     FLOW_NEXT,
     FLOW_CALL,
@@ -53,6 +58,9 @@ struct instruction {
     struct step steps[3];
     uint64_t clobbered; /* slots that change after the steps, in ways that they do not tell */
 
+    /* The size of the operand, if that may be in a pool of literals and is added to the one
+     * register that is clobbered. Otherwise 0. */
+    uint8_t added_literal;
     int8_t compared_with_sp; /* a register, or NO_SLOT */
     bool adds_to_register;   /* a variable amount, as the dispatch of a jump table does */
     bool padding, traps, divides;
@@ -86,6 +94,9 @@ bool instruction_decode(const struct instruction_set *set, const uint8_t *bytes,
                         uint64_t address, struct instruction *out);
 bool instruction_read(const struct instruction_set *set, const struct memory *memory,
                       uint64_t address, struct instruction *out);
+
+/* Every slot that it changes, apart from what a callee does. */
+uint64_t instruction_writes(const struct instruction *instruction);
 
 /* False if the sum needs a register that is not known. */
 bool sum_evaluate(const struct instruction_set *set, struct sum sum,

@@ -65,6 +65,13 @@ static void leave_probe_loop(const struct instruction_set *set, const struct blo
     }
 }
 
+/* A call to the very next instruction leaves an address behind that no return takes away. */
+static bool only_reads_pc(const struct graph *graph, const struct instruction *call, int32_t next)
+{
+    return call->flow == FLOW_CALL && next != NO_POSITION && instruction_is_direct(call) &&
+           graph_position(graph, call->target.offset) == next;
+}
+
 static void run_block(struct graph *graph, struct block *block)
 {
     const struct instruction_set *set = graph->set;
@@ -90,6 +97,8 @@ static void run_block(struct graph *graph, struct block *block)
             leave_probe_loop(set, block, state, sp_limit);
 
         position = graph_next(graph, position, &instruction);
+        if (only_reads_pc(graph, &instruction, position))
+            return;
         if (instruction.flow == FLOW_CALL)
             graph->calls_misaligned |= trial_call_misaligned(set, state);
         if (instruction.flow == FLOW_CALL || instruction.flow == FLOW_PAUSE)
@@ -132,8 +141,10 @@ static void settle(struct graph *graph)
 static int32_t replay(struct graph *graph, const struct block *block, int32_t end,
                       struct slot_state *state, struct instruction *last)
 {
-    memcpy(state, block->state, frame_state_size(graph->set));
     *last = (struct instruction){.flow = FLOW_NEXT};
+    if (!block->state)
+        return NO_POSITION;
+    memcpy(state, block->state, frame_state_size(graph->set));
     int32_t position = block->start;
     int sp_limit = NO_SLOT;
     while (position < end) {
@@ -271,7 +282,7 @@ struct graph *prologue_analyze(const struct instruction_set *set, const struct m
     graph_flow_into(graph, &graph->blocks[0], entry);
     settle(graph);
     while (resolve(graph, VERDICT_CONFIRMED, false) || resolve(graph, VERDICT_OPEN, false) ||
-           resolve(graph, VERDICT_OPEN, true))
+           resolve(graph, VERDICT_CONFIRMED, true) || resolve(graph, VERDICT_OPEN, true))
         continue;
     return graph->failed ? NULL : graph;
 }
@@ -287,7 +298,7 @@ bool prologue_state_at(struct graph *graph, uint64_t pc, bool in_call, struct sl
     const struct block *block = graph_block_at(graph, start);
     struct instruction last;
     graph->budget = graph->size;
-    return block->state && (start < graph->body_size) == (inside < graph->body_size) &&
+    return (start < graph->body_size) == (inside < graph->body_size) &&
            replay(graph, block, inside + in_call, state, &last) == inside + in_call &&
            (in_call ? last.flow == FLOW_CALL : last.flow == FLOW_NEXT || last.conditional);
 }

@@ -29,17 +29,15 @@ bool trial_call_misaligned(const struct instruction_set *set, const struct slot_
 static enum verdict join(const struct graph *graph, const struct block *block,
                          const struct slot_state *state)
 {
-    const struct instruction_set *set = graph->set;
-    bool fits = frame_state_compatible(set, block->state, state) &&
-                !(frame_state_lost(set, state) & ~frame_state_lost(set, block->state));
-    return fits ? VERDICT_CONFIRMED : VERDICT_REFUTED;
+    return frame_state_compatible(graph->set, block->state, state) ? VERDICT_CONFIRMED
+                                                                   : VERDICT_REFUTED;
 }
 
 static bool is_impossible(const struct graph *graph, const struct slot_state *state,
-                          const struct instruction *executed)
+                          const struct instruction *executed, uint64_t lost_before)
 {
     const struct instruction_set *set = graph->set;
-    if (frame_state_lost(set, state) & (SLOT_BIT(set->link_slot) | SLOT_BIT(set->sp_slot)) ||
+    if (frame_state_lost(set, state) & ~lost_before ||
         (frame_state_on_stack(set, state, set->sp_slot) && state[set->sp_slot].offset > 0))
         return true;
     return executed->flow == FLOW_CALL && !graph->calls_misaligned &&
@@ -51,6 +49,7 @@ enum verdict trial_run(struct graph *graph, int32_t position, const struct slot_
     const struct instruction_set *set = graph->set;
     struct slot_state state[STATE_MAX_SLOTS];
     memcpy(state, assumed, frame_state_size(set));
+    uint64_t lost = frame_state_lost(set, state);
     for (int count = 0; count < TRIAL_MAX_INSTRUCTIONS && position != NO_POSITION; count++) {
         const struct block *block = graph_block_at(graph, position);
         if (block && block->state)
@@ -60,9 +59,9 @@ enum verdict trial_run(struct graph *graph, int32_t position, const struct slot_
             instruction.flow == FLOW_PAUSE)
             break;
         if (trial_is_return(set, state, &instruction))
-            return frame_state_lost(set, state) ? VERDICT_REFUTED : trial_leave(set, state);
+            return trial_leave(set, state);
         frame_state_execute(set, state, &instruction);
-        if (is_impossible(graph, state, &instruction))
+        if (is_impossible(graph, state, &instruction, lost))
             return VERDICT_REFUTED;
 
         int32_t target = graph_jump_position(graph, &instruction);

@@ -5,7 +5,7 @@
 #include "backends/s390/opcodes.h"
 #include "base/cursor.h"
 
-enum { FP = 11, LINK = 14, SP = 15, F0 = 16, ALWAYS = 15 };
+enum { FP = 11, POOL_BASE = 13, LINK = 14, SP = 15, F0 = 16, ALWAYS = 15 };
 
 struct decoding {
     const uint8_t *bytes;
@@ -287,6 +287,12 @@ static bool arithmetic(struct decoding *d)
     case 0xc208:
     case 0xc209: /* agfi, afi */
         return assign(d, op & 1 ? 4 : 8, sum_of(d->r1, immediate(d, 4)));
+    case 0xc204:
+    case 0xc205: /* slgfi, slfi */
+        return assign(d, op & 1 ? 4 : 8, sum_of(d->r1, -(immediate(d, 4) & UINT32_MAX)));
+    case 0xc20a:
+    case 0xc20b: /* algfi, alfi */
+        return assign(d, op & 1 ? 4 : 8, sum_of(d->r1, immediate(d, 4) & UINT32_MAX));
     case 0x1a00:
     case 0xb908: /* ar, agr */
         d->out->adds_to_register = true;
@@ -298,6 +304,8 @@ static bool arithmetic(struct decoding *d)
     case 0xe308:
     case 0xe318: /* a, ag, agf */
         d->out->adds_to_register = true;
+        if (d->out->operand.base == POOL_BASE && (op != 0x5a00 || d->word_size == 4))
+            d->out->added_literal = op == 0xe308 ? 8 : 4;
         return false;
     case 0x1500:
     case 0x1900:

@@ -2,60 +2,65 @@
 
 #include "base/cursor.h"
 
+/* clang-format off */
 /* A row for each high digit of the opcode, in the letters of enum x86_form. A group has the form
  * of most of its members. */
-static const char ONE_BYTE_FORMS[] = /* 0 */ "eEgG..!!eEgG..!!"
-                                             /* 1 */ "eEgG..!!eEgG..!!"
-                                             /* 2 */ "eEgG..!!eEgG..!!"
-                                             /* 3 */ "eEgG..!!RRRR..!!"
-                                             /* 4 */ "!!!!!!!!!!!!!!!!"
-                                             /* 5 */ "................"
-                                             /* 6 */ "!!!G!!!!.G.G...."
-                                             /* 7 */ "................"
-                                             /* 8 */ "eE!ERRxXeEgGENRE"
-                                             /* 9 */ "..........!....."
-                                             /* a */ "................"
-                                             /* b */ "................"
-                                             /* c */ "eE..!!eE......!."
-                                             /* d */ "eEeE!!!.RRRRRRRR"
-                                             /* e */ "..........!....."
-                                             /* f */ "!.!!..eE......eE";
+static const char ONE_BYTE_FORMS[] =
+    /* 0 */ "eEgG..!!eEgG..!!"
+    /* 1 */ "eEgG..!!eEgG..!!"
+    /* 2 */ "eEgG..!!eEgG..!!"
+    /* 3 */ "eEgG..!!RRRR..!!"
+    /* 4 */ "!!!!!!!!!!!!!!!!"
+    /* 5 */ "................"
+    /* 6 */ "!!!G!!!!.G.G...."
+    /* 7 */ "................"
+    /* 8 */ "eE!ERRxXeEgGENRE"
+    /* 9 */ "..........!....."
+    /* a */ "................"
+    /* b */ "................"
+    /* c */ "eE..!!eE......!."
+    /* d */ "eEeE!!!.RRRRRRRR"
+    /* e */ "..........!....."
+    /* f */ "!.!!..eE......eE";
 
-static const char MAP_0F_FORMS[] = /* 0 */ "RRGG!.....!.!N.R"
-                                           /* 1 */ "RSRSRRRSNNNNNNNN"
-                                           /* 2 */ "EERR!!!!RSRSGGRR"
-                                           /* 3 */ "......!.!!!!!!!!"
-                                           /* 4 */ "GGGGGGGGGGGGGGGG"
-                                           /* 5 */ "GRRRRRRRRRRRRRRR"
-                                           /* 6 */ "RRRRRRRRRRRRRRRR"
-                                           /* 7 */ "RRRRRRR.RRRRRRES"
-                                           /* 8 */ "................"
-                                           /* 9 */ "eeeeeeeeeeeeeeee"
-                                           /* a */ "...REERR...EEERG"
-                                           /* b */ "eEGEGGGGGREEGGGG"
-                                           /* c */ "xXRSRGRE........"
-                                           /* d */ "RRRRRRSGRRRRRRRR"
-                                           /* e */ "RRRRRRRSRRRRRRRR"
-                                           /* f */ "RRRRRRRRRRRRRRRR";
+static const char MAP_0F_FORMS[] =
+    /* 0 */ "RRGG!.....!.!N.R"
+    /* 1 */ "RSRSRRRSNNNNNNNN"
+    /* 2 */ "EERR!!!!RSRSGGRR"
+    /* 3 */ "......!.!!!!!!!!"
+    /* 4 */ "GGGGGGGGGGGGGGGG"
+    /* 5 */ "GRRRRRRRRRRRRRRR"
+    /* 6 */ "RRRRRRRRRRRRRRRR"
+    /* 7 */ "RRRRRRR.RRRRRRES"
+    /* 8 */ "................"
+    /* 9 */ "eeeeeeeeeeeeeeee"
+    /* a */ "...REERR...EEERG"
+    /* b */ "eEGEGGGGGREEGGGG"
+    /* c */ "xXRSRGRE........"
+    /* d */ "RRRRRRSGRRRRRRRR"
+    /* e */ "RRRRRRRSRRRRRRRR"
+    /* f */ "RRRRRRRRRRRRRRRR";
 
 /* 1, 2, 3: that many bytes; 4: four, whatever the prefixes; z: two or four; v: two, four or eight;
  * a: an address. */
-static const char ONE_BYTE_IMMEDIATES[] = /* 0 */ "....1z......1z.."
-                                                  /* 1 */ "....1z......1z.."
-                                                  /* 2 */ "....1z......1z.."
-                                                  /* 3 */ "....1z......1z.."
-                                                  /* 4 */ "................"
-                                                  /* 5 */ "................"
-                                                  /* 6 */ "........zz11...."
-                                                  /* 7 */ "1111111111111111"
-                                                  /* 8 */ "1z.1............"
-                                                  /* 9 */ "................"
-                                                  /* a */ "aaaa....1z......"
-                                                  /* b */ "11111111vvvvvvvv"
-                                                  /* c */ "112...1z3.2..1.."
-                                                  /* d */ "................"
-                                                  /* e */ "1111111144.1...."
-                                                  /* f */ "......1z........";
+static const char ONE_BYTE_IMMEDIATES[] =
+    /* 0 */ "....1z......1z.."
+    /* 1 */ "....1z......1z.."
+    /* 2 */ "....1z......1z.."
+    /* 3 */ "....1z......1z.."
+    /* 4 */ "................"
+    /* 5 */ "................"
+    /* 6 */ "........zz11...."
+    /* 7 */ "1111111111111111"
+    /* 8 */ "1z.1............"
+    /* 9 */ "................"
+    /* a */ "aaaa....1z......"
+    /* b */ "11111111vvvvvvvv"
+    /* c */ "112...1z3.2..1.."
+    /* d */ "................"
+    /* e */ "1111111144.1...."
+    /* f */ "......1z........";
+/* clang-format on */
 
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum { MAP_FP16 = 5, MAP_FP16_MORE = 6, MAP_XOP_8 = 8, MAP_XOP_A = 10 };

@@ -11,6 +11,8 @@ static void write_entries(const struct invocation *invocation, struct cfi_writer
     const char *path = invocation->operands[0];
     struct cfi_sections sections;
     cfi_sections_find(writer->module, writer->arch, invocation->arena, warnings, &sections);
+    if (sections.code_overlaps)
+        writer->module = NULL;
     if (invocation->report.format == FORMAT_JSON)
         cfi_write_entries_json(writer, sections.list.items, sections.list.count);
     else
@@ -25,7 +27,17 @@ static void write_entries(const struct invocation *invocation, struct cfi_writer
 static bool write_row(const struct invocation *invocation, struct cfi_writer *writer,
                       struct debug_info *debug, uint64_t address, struct error *error)
 {
-    const struct cfi_row *row = debug ? cfi_row_at(debug, writer->module, address) : NULL;
+    if (!debug)
+        return error_set_no_memory(error);
+    struct cfi_sections sections;
+    cfi_sections_find(writer->module, writer->arch, debug->arena, debug->warnings, &sections);
+    if (sections.code_overlaps)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "%s has several sections of code at address 0, so an address names no one "
+                         "place; link it first",
+                         invocation->operands[0]);
+    cfi_sections_link(&sections);
+    const struct cfi_row *row = cfi_row_at(debug, writer->module, address);
     if (!row)
         return error_set(error, ERROR_FORMAT,
                          "%s has no usable call frame information for 0x%" PRIx64

@@ -1,5 +1,6 @@
 #include "dwarf/cfi_entry_sections.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 
 /* Compilers write one of each. Every one costs a pass over the section headers. */
@@ -98,13 +99,49 @@ static void search_file(struct search *search, Elf *elf, bool with_eh_frame)
     }
 }
 
+static bool has_overlapping_code(Elf *elf)
+{
+    GElf_Ehdr file_header;
+    GElf_Shdr header;
+    size_t count = 0;
+    if (!gelf_getehdr(elf, &file_header) || file_header.e_type != ET_REL)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        count +=
+            gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_size;
+    return count > 1;
+}
+
 void cfi_sections_find(struct module *module, const struct arch *arch, struct arena *arena,
                        struct warnings *warnings, struct cfi_sections *out)
 {
-    *out = (struct cfi_sections){0};
+    *out = (struct cfi_sections){.code_overlaps = has_overlapping_code(module_elf(module))};
     struct search search = {arch, arena, warnings, out, false};
     search_file(&search, module_elf(module), true);
-    uint64_t bias;
-    if (!search.has_debug_frame && module_debug_frame(module, &bias))
-        search_file(&search, dwarf_getelf(module_dwarf(module, &bias)), false);
+    if (!search.has_debug_frame)
+        search_file(&search, module_debug_frame_elf(module), false);
+}
+
+/* Stores an FDE's start as a linker would. */
+static void link_fde(const struct cfi_section *section, const struct cfi_entry *fde)
+{
+    static const uint8_t SIZES[8] = {
+        [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
+    uint8_t encoding = fde->cie.address_encoding;
+    uint64_t offset = fde->offset + (fde->dwarf64 ? 20 : 8);
+    unsigned size = SIZES[encoding & 7];
+    if ((encoding & 0xf0) == DW_EH_PE_pcrel && size && offset + size <= section->size)
+        bytes_store((uint8_t *)section->bytes + offset, size, section->arch->big_endian,
+                    fde->start - (section->address + offset));
+}
+
+void cfi_sections_link(const struct cfi_sections *sections)
+{
+    for (size_t i = 0; i < sections->list.count; i++) {
+        struct cfi_entry_reader reader = {.section = &sections->list.items[i]};
+        for (struct cfi_entry entry;
+             reader.section->relocation_count && cfi_entry_next(&reader, &entry);)
+            if (entry.kind == CFI_ENTRY_FDE)
+                link_fde(reader.section, &entry);
+    }
 }

@@ -34,23 +34,28 @@ struct library {
     const struct arch *arch;
     const struct instruction_set *set;
     Elf *elf;
+    Dwarf *dwarf; /* if the CFI is from .debug_frame */
     Dwarf_CFI *cfi;
     struct memory memory;
     struct code_range text;
-    const uint8_t *text_bytes;
+
     ARRAY(struct function) functions;
     bool verbose;
     unsigned long counts[2][2][OUTCOMES]; /* by landing pads, then by in_call */
 };
 
-static size_t read_text(void *context, uint64_t address, void *out, size_t size)
+static size_t read_segments(void *elf, uint64_t address, void *out, size_t size)
 {
-    const struct library *library = context;
-    if (address < library->text.start || address >= library->text.end)
-        return 0;
-    size = MIN(size, library->text.end - address);
-    memcpy(out, library->text_bytes + (address - library->text.start), size);
-    return size;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t offset = address - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && offset < segment.p_filesz) {
+            size = MIN(size, segment.p_filesz - offset);
+            memcpy(out, elf_rawfile(elf, NULL) + segment.p_offset + offset, size);
+            return size;
+        }
+    }
+    return 0;
 }
 
 static Elf_Data *section_named(Elf *elf, const char *name, uint64_t *address)
@@ -64,10 +69,10 @@ static Elf_Data *section_named(Elf *elf, const char *name, uint64_t *address)
             *address = header.sh_addr;
             return elf_getdata(section, NULL);
         }
-    errx(1, "no %s", name);
+    return NULL;
 }
 
-static void open_library(const char *path, struct arena *arena, struct library *library)
+static void open_library(const char *path, struct library *library)
 {
     GElf_Ehdr header;
     struct error error;
@@ -84,14 +89,28 @@ static void open_library(const char *path, struct arena *arena, struct library *
                    : header.e_machine == EM_AARCH64 ? &aarch64_instructions
                    : arch->word_size == 8           ? &s390x_instructions
                                                     : &s390_instructions;
-    library->cfi = dwarf_getcfi_elf(library->elf);
-    library->memory = (struct memory){read_text, library, arch->word_size, arch->big_endian};
+    library->memory =
+        (struct memory){read_segments, library->elf, arch->word_size, arch->big_endian};
     Elf_Data *text = section_named(library->elf, ".text", &library->text.start);
+    if (!text)
+        errx(1, "no .text");
     library->text.end = library->text.start + text->d_size;
-    library->text_bytes = text->d_buf;
+}
 
-    struct cfi_section section = {.is_eh_frame = true, .arch = arch};
-    Elf_Data *frames = section_named(library->elf, ".eh_frame", &section.address);
+static void find_functions(struct arena *arena, struct library *library)
+{
+    struct cfi_section section = {.arch = library->arch};
+    Elf_Data *frames = section_named(library->elf, ".debug_frame", &section.address);
+    section.is_eh_frame = !frames;
+    if (section.is_eh_frame) {
+        frames = section_named(library->elf, ".eh_frame", &section.address);
+        library->cfi = dwarf_getcfi_elf(library->elf);
+    } else {
+        library->dwarf = dwarf_begin_elf(library->elf, DWARF_C_READ, NULL);
+        library->cfi = dwarf_getcfi(library->dwarf);
+    }
+    if (!frames || !library->cfi)
+        errx(1, "no call frame information");
     section.bytes = frames->d_buf;
     section.size = frames->d_size;
     struct cfi_entry entry;
@@ -318,12 +337,16 @@ int main(int argc, char **argv)
     void *scratch = arena_alloc(&arena, 1, CODE_SCRATCH_SIZE);
     if (optind + 1 != argc || every == 0 || !scratch)
         errx(2, "usage: prologue_check [-l] [-v] [-e EVERY] ELF");
-    open_library(argv[optind], &arena, &library);
+    open_library(argv[optind], &library);
+    find_functions(&arena, &library);
     if (list)
         list_instructions(&library);
     else
         check_functions(&library, every, scratch);
-    dwarf_cfi_end(library.cfi);
+    if (library.dwarf)
+        dwarf_end(library.dwarf);
+    else
+        dwarf_cfi_end(library.cfi);
     elf_end(library.elf);
     arena_destroy(&arena);
     return 0;
