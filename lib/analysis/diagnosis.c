@@ -166,7 +166,9 @@ static void blame(struct examination *self, struct output *summary)
     struct stack_position at = {self->first_frame, 0};
     if (at.frame >= stack->count)
         return;
-    stack_find_own(stack, self->first_frame, &at);
+    if (!stack_find_own(stack, self->first_frame, &at) &&
+        stack->frames[at.frame].trust == TRUST_SCAN)
+        return;
     const struct frame *frame = &stack->frames[at.frame];
     const struct place *place = frame->at.place;
     self->out->blamed_frame = frame->index + at.level;

@@ -84,7 +84,11 @@ static bool diagnose_bad_jump(struct examination *self)
         return false;
     if (!module_set_is_code(modules, pc)) {
         self->first_frame += frame_at(self, 1) != NULL; /* the target may be a module's data */
-        return arrived_by_return(self) ? smashed_return(self, pc) : bad_call(self, pc);
+        if (!arrived_by_return(self))
+            return bad_call(self, pc);
+        /* The link register also has the bits that do not select memory. */
+        registers_get(&strike->registers, self->postmortem->arch->link_slot, &pc);
+        return smashed_return(self, pc);
     }
     /* A target that is not canonical faults before the jump. */
     const struct instruction_effect *effect = &strike->effect;
@@ -112,16 +116,16 @@ static bool is_stack_overflow(const struct examination *self, uint64_t address)
     uint64_t sp = stack_pointer(self);
     if (sp < NULL_REACH || address < sp - PROBE_REACH || evidence_is_writable(postmortem, address))
         return false;
+    bool left_stack = !evidence_is_writable(postmortem, sp);
     for (size_t i = 0; i < FRAMES_IN_REACH && frame_at(self, i); i++) {
         const struct frame *frame = frame_at(self, i);
         if (frame->trust == TRUST_SCAN)
             break;
         /* A caller on another stack, as of a coroutine, has anything between it and `sp`. */
         if (address < frame->at.cfa && evidence_is_writable(postmortem, frame->at.cfa) &&
-            (i == 0 || stack_lies_above(postmortem, address)))
+            (i == 0 || left_stack || stack_lies_above(postmortem, address)))
             return true;
     }
-    bool left_stack = !evidence_is_writable(postmortem, sp);
     return address < sp + (left_stack ? GUARD_GAP : 0) && stack_lies_above(postmortem, address);
 }
 

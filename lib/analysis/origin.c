@@ -142,8 +142,10 @@ static bool strike_without_siginfo(const struct examination *self, const struct 
     int number = frame->last_fault;
     if (infer_fault(postmortem, strike, number ? number : postmortem->core->signal.number))
         return true;
-    /* Other faults would have shown in the instruction. */
-    return number == SIGNAL_ILL && set_fault(strike, number, false, 0);
+    /* Other faults would have shown in the instruction at the pc. A trap may lie before it. */
+    set_fault(strike, SIGNAL_ILL, false, 0);
+    describe(postmortem, strike);
+    return number == SIGNAL_ILL || strike->effect.kind == INSTRUCTION_TRAP;
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */

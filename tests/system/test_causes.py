@@ -190,6 +190,8 @@ def test_snapshots(plain: Path) -> None:
     ("builtin_trap", "trap", "in builtin_trap"),
     ("illegal", "illegal_instruction", "in illegal"),
     ("raise_segv", "abort", "in raise_segv"),
+    ("huge_frame", "stack_overflow", "in huge_frame"),
+    ("aborts builtin_trap", "trap", "in builtin_trap"),
     ("aborts null_read", "null_dereference", "at 0x8 in null_read"),
     ("aborts+info null_read", "null_dereference", "at 0x8 in null_read"),
     ("aborts raise_usr1", "abort", "in handler_aborts"),
