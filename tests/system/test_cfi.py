@@ -126,14 +126,17 @@ def test_the_row_at_an_address(rare_forms: Path) -> None:
     assert "not an address" in corewalk("cfi", rare_forms, "main", status=2).stderr
 
 
-def test_debug_frame_in_a_separate_file(tmp_path: Path, rare_forms: Path) -> None:
+def test_debug_frame_in_a_separate_file(tmp_path: Path) -> None:
+    path = build(tmp_path, "frame_shapes.c", "-shared", "-fPIC", "-nostdlib",
+                 "-fno-asynchronous-unwind-tables", compiler=X86.tool("gcc"))
     objcopy = X86.tool("objcopy")
-    before = entries_of(rare_forms)
-    run(objcopy, "--only-keep-debug", "--compress-debug-sections", rare_forms, tmp_path / "a.debug")
-    run(objcopy, "--strip-debug", f"--add-gnu-debuglink={tmp_path / 'a.debug'}", rare_forms)
-    assert entries_of(rare_forms) == before != []
+    before = [entry for entry in entries_of(path) if entry["section"] == ".debug_frame"]
+    run(objcopy, "--only-keep-debug", "--compress-debug-sections", path, tmp_path / "a.debug")
+    run(objcopy, "--strip-debug", "--remove-section=.eh_frame*",
+        f"--add-gnu-debuglink={tmp_path / 'a.debug'}", path)
+    assert entries_of(path) == before != []
     (tmp_path / "a.debug").unlink()
-    assert "has no .eh_frame or .debug_frame" in corewalk("cfi", rare_forms).stderr
+    assert "has no .eh_frame or .debug_frame" in corewalk("cfi", path).stderr
 
 
 def test_aarch64_return_address_signing(tmp_path: Path) -> None:
