@@ -115,6 +115,11 @@ void store_keep_string(struct store *store, uint64_t address, uint64_t limit)
     store_keep(store, range_around(address, 0, length));
 }
 
+static bool is_control(uint8_t byte)
+{
+    return byte < ' ' && byte != '\n' && byte != '\t' && byte != '\r' && byte != '\033';
+}
+
 bool store_has_text(struct store *store, uint64_t address, size_t size)
 {
     uint8_t bytes[GRANULE];
@@ -123,8 +128,7 @@ bool store_has_text(struct store *store, uint64_t address, size_t size)
     unsigned continuations = 0; /* UTF-8 has at most three in a row */
     for (size_t i = 0; i < size; i++) {
         continuations = (bytes[i] & 0xc0) == 0x80 ? continuations + 1 : 0;
-        if (continuations > 3 || bytes[i] >= 0xf8 ||
-            (bytes[i] < ' ' && !memchr("\n\t\r\033", bytes[i], 4)))
+        if (continuations > 3 || bytes[i] >= 0xf8 || is_control(bytes[i]))
             return false;
     }
     return true;
