@@ -314,6 +314,13 @@ static bool diagnose_arithmetic(struct examination *self)
                                 findings[code < COUNT_OF(findings) ? code : 0]);
 }
 
+static bool diagnose_illegal_instruction(struct examination *self)
+{
+    if (self->strike.effect.kind == INSTRUCTION_TRAP)
+        self->detail = "a deliberate trap, as from __builtin_trap";
+    return examination_conclude(self, CAUSE_ILLEGAL_INSTRUCTION, "illegal instruction");
+}
+
 void fault_diagnose(struct examination *self)
 {
     int number = self->strike.signal.number;
@@ -323,10 +330,10 @@ void fault_diagnose(struct examination *self)
         diagnose_memory_fault(self);
     else if (diagnose_runtime_check(self))
         return;
+    else if (number == SIGNAL_ILL)
+        diagnose_illegal_instruction(self);
     else if (number == SIGNAL_TRAP || self->strike.effect.kind == INSTRUCTION_TRAP)
         examination_conclude(self, CAUSE_TRAP, "trap instruction");
-    else if (number == SIGNAL_FPE)
-        diagnose_arithmetic(self);
     else
-        examination_conclude(self, CAUSE_ILLEGAL_INSTRUCTION, "illegal instruction");
+        diagnose_arithmetic(self);
 }

@@ -76,7 +76,7 @@ static bool infer_fault(const struct postmortem *postmortem, struct strike *stri
         core_mapping_at(postmortem->core, effect->address))
         return set_fault(strike, hint, true, effect->address);
     if (effect->kind == INSTRUCTION_TRAP)
-        return set_fault(strike, signal_is_fault_kind(hint) ? hint : SIGNAL_ILL, false, 0);
+        return set_fault(strike, signal_is_fault_kind(hint) ? hint : SIGNAL_TRAP, false, 0);
     return effect->kind == INSTRUCTION_DIVIDE && hint == SIGNAL_FPE &&
            set_fault(strike, hint, false, 0);
 }

@@ -171,7 +171,8 @@ void handler_faults(int number) { *wild = number; }
 /* "aborts", "raises" or "faults", with any of "+info", "+nodefer" and "+altstack". */
 static void install(const char *how)
 {
-    static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGALRM, SIGUSR1, SIGABRT};
+    static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,
+                                  SIGTRAP, SIGALRM, SIGUSR1, SIGABRT};
     static char stack[128 << 10];
     struct sigaction action = {
         .sa_handler = strstr(how, "aborts")   ? handler_aborts

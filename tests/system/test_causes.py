@@ -50,7 +50,6 @@ def check(analysis: Json, cause: str, summary: str = "") -> None:
     ("free_wild", "heap_corruption", "in free_wild"),
     ("past_file_end", "bus_error", "offset 4100 is past the end of"),
     ("illegal", "illegal_instruction", "illegal instruction in illegal"),
-    ("builtin_trap", "trap", "in builtin_trap"),
     ("raise_trap", "trap", "SIGTRAP raised by the program in raise_trap"),
     ("raise_segv", "abort", "SIGSEGV raised by the program in raise_segv"),
     ("plain_abort", "abort", "abort in plain_abort"),
@@ -72,6 +71,7 @@ def test_cause(programs: Programs, plain: Path, step: str, cause: str, summary: 
     ("smash_zeros", "stack_corruption", "the return address is 0x0"),
     ("smash_frame_pointer", "stack_corruption", "the frame pointer is outside all memory"),
     ("divide", "arithmetic", "integer division by zero or overflow in divide"),
+    ("builtin_trap", "illegal_instruction", "in builtin_trap: a deliberate trap"),
     ("breakpoint", "trap", "in breakpoint"),
 ])
 def test_x86_cause(programs: Programs, plain: Path, step: str, cause: str, summary: str) -> None:
@@ -187,11 +187,9 @@ def test_snapshots(plain: Path) -> None:
     ("recurse", "stack_overflow", "in recurse"),
     ("fail_assert", "assertion_failed", "free seats"),
     ("double_free", "heap_corruption", "double free"),
-    ("builtin_trap", "trap", "in builtin_trap"),
     ("illegal", "illegal_instruction", "in illegal"),
     ("raise_segv", "abort", "in raise_segv"),
     ("huge_frame", "stack_overflow", "in huge_frame"),
-    ("aborts builtin_trap", "trap", "in builtin_trap"),
     ("aborts null_read", "null_dereference", "at 0x8 in null_read"),
     ("aborts+info null_read", "null_dereference", "at 0x8 in null_read"),
     ("aborts raise_usr1", "abort", "in handler_aborts"),
@@ -199,3 +197,13 @@ def test_snapshots(plain: Path) -> None:
 def test_emulated(programs: Programs, arch: str, arguments: str, cause: str, summary: str) -> None:
     program = programs.get("causes.c", *PLAIN, "-static", compiler=f"{arch}-linux-gnu-gcc")
     check(emulate(arch, program, *arguments.split()), cause, summary)
+
+
+@pytest.mark.parametrize("handler", [(), ("aborts",)], ids=" ".join)
+@pytest.mark.parametrize("arch, cause, summary", [
+    ("aarch64", "trap", "trap instruction in builtin_trap"),
+    ("s390x", "illegal_instruction", "in builtin_trap: a deliberate trap")])
+def test_emulated_trap(programs: Programs, handler: tuple[str, ...], arch: str, cause: str,
+                       summary: str) -> None:
+    program = programs.get("causes.c", *PLAIN, "-static", compiler=f"{arch}-linux-gnu-gcc")
+    check(emulate(arch, program, *handler, "builtin_trap"), cause, summary)
