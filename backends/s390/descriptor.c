@@ -36,14 +36,15 @@ enum { PSW_WORDS = 2, GENERAL_WORDS = 18, ACCESS_SIZE = 64, FLOATS_START = 8, FL
 
 enum signal_layout { LAYOUT_SIGRETURN, LAYOUT_RT_SIGRETURN };
 
-/* From the kernel's struct sigframe and rt_sigframe, and their 32-bit twins. 0 for "none". */
+/* From the kernel's struct sigframe and rt_sigframe, and their 32-bit twins. 0 for "none".
+ * The first has a field for the signal number, but the kernel stores the interrupted r2 in it. */
 static const struct signal_offsets {
     uint16_t context;
-    uint16_t context_pointer, number; /* sigreturn */
-    uint16_t siginfo, link;           /* rt_sigreturn */
-    uint16_t vectors;                 /* the low halves of v0 to v15, then v16 to v31 */
-} OFFSETS_64[] = {{176, 168, 520, 0, 0, 528}, {336, 0, 0, 168, 304, 808}},
-  OFFSETS_31[] = {{112, 104, 384, 0, 0, 456}, {256, 0, 0, 100, 236, 720}};
+    uint16_t context_pointer; /* sigreturn */
+    uint16_t siginfo, link;   /* rt_sigreturn */
+    uint16_t vectors;         /* the low halves of v0 to v15, then v16 to v31 */
+} OFFSETS_64[] = {{176, 168, 0, 0, 528}, {336, 0, 168, 304, 808}},
+  OFFSETS_31[] = {{112, 104, 0, 0, 456}, {256, 0, 100, 236, 720}};
 
 enum { SVC = 0x0a, SYSTEM_FUTEX = 238, SYSTEM_FUTEX_TIME64 = 422 };
 #define SAVE_AREA_SIZE(word) (16 * (word) + 32)
@@ -215,9 +216,6 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
         return false;
     *out = (struct signal_frame){.siginfo = at->siginfo ? origin->signal_frame + at->siginfo : 0};
     set_context(&out->interrupted, origin, context, context + floats, memory->word_size);
-    uint64_t number;
-    if (at->number && memory_read_unsigned(memory, origin->signal_frame + at->number, 4, &number))
-        out->number = (int)number;
     return true;
 }
 

@@ -26,7 +26,6 @@ enum access_kind { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
 struct signal_frame {
     struct registers interrupted;
     uint64_t siginfo;       /* its address; 0 if this layout has none */
-    int number;             /* 0 if the frame does not tell outside the siginfo */
     bool has_fault_address; /* from the machine context, for handlers without SA_SIGINFO */
     uint64_t fault_address;
     enum access_kind access; /* from the saved error code or syndrome */

@@ -104,7 +104,7 @@ static struct step step_through_signal(struct unwinder *unwinder, const struct p
     struct signal_frame frame;
     if (!unwinder->arch->read_signal_frame(&from->signal, unwinder->memory, &frame))
         return (struct step){STEP_MEMORY_MISSING, .address = from->signal.signal_frame};
-    uint64_t number = frame.number;
+    uint64_t number = 0;
     if (frame.siginfo)
         memory_read_unsigned(unwinder->memory, frame.siginfo, 4, &number);
     to->registers = frame.interrupted;
