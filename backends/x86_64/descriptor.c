@@ -174,18 +174,37 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
     return true;
 }
 
-static bool follow_chain(const struct memory *memory, uint64_t head, struct chain_link *out)
+/* A frame record is the first thing pushed, unless gcc realigned the stack before it. It then
+ * copies the return address, and saves the caller's stack pointer among the registers below. */
+static void find_caller_sp(const struct memory *memory, struct chain_link *link)
 {
-    bool readable = frame_record_read(memory, head, out);
-    out->sp_is_exact = true; /* the record is the first thing pushed */
-    return readable;
+    enum { LEAST_REALIGNMENT = 32, MOST_PADDING = 256, SAVED_WORDS = 6 };
+    link->sp_is_exact = true;
+    for (int i = 1; link->caller_sp % LEAST_REALIGNMENT == 0 && i <= SAVED_WORDS; i++) {
+        uint64_t sp, original;
+        if (memory_read_word(memory, link->return_slot - 8 - 8 * i, &sp) && sp % 16 == 0 &&
+            sp > link->caller_sp && sp - link->caller_sp <= MOST_PADDING &&
+            memory_read_word(memory, sp - 8, &original) && original == link->return_address) {
+            link->caller_sp = sp;
+            return;
+        }
+    }
 }
 
 static bool link_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
 {
-    bool readable = frame_record_around(memory, slot, out);
-    out->sp_is_exact = true;
-    return readable;
+    if (!frame_record_around(memory, slot, out))
+        return false;
+    find_caller_sp(memory, out);
+    return true;
+}
+
+static bool follow_chain(const struct memory *memory, uint64_t head, struct chain_link *out)
+{
+    if (!frame_record_read(memory, head, out))
+        return false;
+    find_caller_sp(memory, out);
+    return true;
 }
 
 const struct arch x86_64_arch = {

@@ -93,7 +93,7 @@ static enum fit find_fit(struct unwinder *unwinder, const struct site *caller,
         if (function && routine_contains(function, entry))
             return FIT_YES;
         enters_module |= module_set_find(unwinder->debug->modules, entry) == callee->module &&
-                         (!routine_at(unwinder, entry) || !is_readable(unwinder, entry));
+                         !is_readable(unwinder, entry);
     }
     if (function && caller->call.kind == BRANCH_DIRECT && !is_readable(unwinder, caller->address))
         return fit_by_call_sites(unwinder, caller, callee);
@@ -118,11 +118,11 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
 {
     const struct routine *own = routine_at(unwinder, caller->address);
     const struct routine *called = routine_at(unwinder, callee->address);
-    if (!own || !called)
+    if (!called)
         return false;
     struct site rival = {0};
     for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++) {
-        if (!routine_contains(own, pc - 1) || !unwinder_spend(unwinder, EFFORT_WORD) ||
+        if ((own && !routine_contains(own, pc - 1)) || !unwinder_spend(unwinder, EFFORT_WORD) ||
             !unwinder->arch->code->call_before(unwinder->memory, pc, &rival.call))
             continue;
         const struct reach *reach = call_reach(unwinder, &rival);

@@ -72,7 +72,8 @@ static bool try_cfa(struct unwinder *unwinder, struct position *from, uint64_t c
     const struct cfi_row *row = from->site->row;
     uint64_t base = cfa - row->cfa.offset;
     registers_set(&from->registers, row->cfa.source_slot, base);
-    if (base < from->sp || step_by_row(unwinder, row, from, to).outcome != STEP_DONE ||
+    *probe = (struct probe){.verdict = PROBE_STUCK};
+if (base < from->sp || step_by_row(unwinder, row, from, to).outcome != STEP_DONE ||
         !position_is_verified(to))
         return false;
     *probe = run_probe(unwinder, to, false);
@@ -112,7 +113,10 @@ static bool search_for_cfa(struct unwinder *unwinder, struct position *from, str
             if (probe.verdict == PROBE_PROVEN)
                 return fit != FIT_NO && (is_first || !size_is_known);
         }
-        is_first = false;
+        /* Its own caller is there, and is dead. */
+if (probe.verdict == PROBE_REFUTED && call_fit(unwinder, words.site, from->site) == FIT_YES)
+ return false;
+is_first = false;
     }
     return false;
 }
@@ -124,15 +128,16 @@ struct step probe_for_base(struct unwinder *unwinder, struct position *from, str
     if (base == NO_SLOT)
         return (struct step){.outcome = STEP_NO_RULE};
     enum frame_trust trust = from->site->row_trust;
+const struct registers original = from->registers;
     bool found = try_frame_record(unwinder, from, from->record_hint, to);
     if (!found && row->return_address.kind == CFI_AT_OFFSET) {
         found = search_for_cfa(unwinder, from, to);
         trust = TRUST_SCAN;
     }
-    if (!found) {
-        from->registers.known &= ~SLOT_BIT(base);
-        return (struct step){.outcome = STEP_NO_RULE};
-    }
-    to->trust = trust;
-    return (struct step){STEP_DONE, .cfa = from->registers.slots[base] + row->cfa.offset};
+    uint64_t cfa = found ? from->registers.slots[base] + row->cfa.offset : 0;
+/* An interrupted frame's registers are facts, garbage or not. */
+if (!found || original.origin.whole_context)
+ from->registers = original;
+to->trust = trust;
+return (struct step){found ? STEP_DONE : STEP_NO_RULE, .cfa = cfa};
 }

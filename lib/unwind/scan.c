@@ -14,7 +14,7 @@ struct scan {
     const struct site *callee; /* NULL if frames are known to be lost */
     bool needs_proof;
     bool has_fallback; /* `found` holds a candidate that only lacks proof */
-    bool passed_unverifiable;
+    bool passed_possible_caller;
     struct position *found;
 };
 
@@ -35,14 +35,15 @@ static bool is_confirmed(struct unwinder *unwinder, const struct position *candi
 }
 
 /* Whether a probe got stuck where live frames would and the remains of a finished call would not:
- * past a signal frame, in generated code, or in a missing module with no known frame above it. */
+ * past a signal frame, in generated code, or going from the program into a missing library with no known frame above it. */
 static bool ends_well(struct unwinder *unwinder, const struct position *candidate,
                       const struct probe *probe)
 {
     const struct site *last = probe->last_site;
     if (probe->crossed_signal || (last->landing == LANDS_AFTER_CALL && !last->module))
         return true;
-    if (last->landing != LANDS_UNVERIFIED)
+    const struct module *module = candidate->site->module;
+if (last->landing != LANDS_UNVERIFIED || !module || !module->is_executable)
         return false;
     struct stack_words words = stack_words_from(unwinder, probe->last_sp, CONFIRMATION_REACH);
     while (stack_words_next(unwinder, candidate, &words))
@@ -59,7 +60,7 @@ static bool consider(struct scan *scan, const struct chain_link *link)
     if (!position_from_link(unwinder, scan->from, link, &candidate))
         return false;
     if (!position_is_verified(&candidate)) {
-        scan->passed_unverifiable |= candidate.site->landing == LANDS_UNVERIFIED;
+        scan->passed_possible_caller |= candidate.site->landing == LANDS_UNVERIFIED;
         return false;
     }
     enum fit fit = scan->callee && !candidate.is_trampoline
@@ -85,7 +86,7 @@ static bool consider(struct scan *scan, const struct chain_link *link)
     if (is_borne_out)
         *scan->found = candidate;
     scan->has_fallback = is_borne_out;
-    scan->passed_unverifiable |= fit == FIT_LIKELY;
+    scan->passed_possible_caller = true;
     return is_borne_out && (fit == FIT_LIKELY || candidate.is_trampoline);
 }
 
@@ -177,7 +178,7 @@ bool scan_for_caller(struct unwinder *unwinder, const struct position *from, str
                            scan_stack(&scan, from->sp, link.return_slot - from->sp)))
         return true;
     *to = chained;
-    if (!scan.passed_unverifiable)
+    if (!scan.passed_possible_caller)
         to->trust = TRUST_FRAME_POINTER;
     if (fit == FIT_YES && link.sp_is_exact)
         *cfa = link.caller_sp + unwinder->arch->cfa_above_sp;

@@ -25,7 +25,7 @@ enum landing {
 enum fit {
     FIT_NO,
     FIT_UNKNOWN,
-    FIT_LIKELY, /* it enters the right module, which tells no more */
+    FIT_LIKELY, /* it enters the right module, whose code is not at hand */
     FIT_YES,
 };
 
