@@ -36,7 +36,7 @@ static struct code_range unnamed_code(const struct unwinder *unwinder, const str
 static const struct cfi_row *try_bounds(struct unwinder *unwinder, const struct position *from,
                                         const struct site *caller, uint64_t start, uint64_t end)
 {
-    if (!unwinder_spend(unwinder, EFFORT_ANALYSIS))
+    if (unwinder->effort < 0)
         return NULL;
     const struct cfi_row *row =
         routine_analyse(unwinder, &(struct function_code){.body = {start, end}}, from->site);

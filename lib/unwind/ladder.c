@@ -1,7 +1,9 @@
 #include "unwind/ladder.h"
 
+#include "unwind/call_fit.h"
 #include "unwind/outermost.h"
 #include "unwind/probe.h"
+#include "unwind/routine.h"
 #include "unwind/scan.h"
 #include "unwind/stack_words.h"
 
@@ -68,6 +70,25 @@ static bool is_credible(struct unwinder *unwinder, const struct position *to)
            (step.outcome == STEP_NO_RULE && !to->site->module);
 }
 
+/* Hand-written CFI may leave out a push, which would pass for a smashed stack. */
+static void overrule_cfi(struct unwinder *unwinder, const struct position *from,
+                         struct position *to, struct step *step)
+{
+    const struct routine *routine = routine_at(unwinder, from->site->address);
+    const struct cfi_row *row = routine && unwinder->effort > 0
+                                    ? routine_analyse(unwinder, &routine->code, from->site)
+                                    : NULL;
+    if (!row)
+        return;
+    struct step other = step_by_row(unwinder, row, from, to);
+    if (other.outcome != STEP_DONE || !position_is_verified(to) ||
+        call_fit(unwinder, to->site, from->site) == FIT_NO)
+        return;
+    *step = other;
+    to->trust = from->site->row_trust = TRUST_PROLOGUE;
+    from->site->row = row;
+}
+
 /* Whether a word above points into code that is not at hand. */
 static bool may_have_caller(struct unwinder *unwinder, const struct position *from)
 {
@@ -106,6 +127,8 @@ struct climb ladder_climb(struct unwinder *unwinder, struct position *from, stru
         step = probe_for_base(unwinder, from, to);
     if (step.outcome == STEP_DONE && !is_credible(unwinder, to))
         step.outcome = STEP_BAD_RETURN;
+    if (step.outcome == STEP_BAD_RETURN && from->site->row_trust == TRUST_CFI)
+        overrule_cfi(unwinder, from, to, &step);
 
     struct climb climb = {0};
     switch (step.outcome) {

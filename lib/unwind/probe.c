@@ -21,6 +21,12 @@ static bool is_refuted(struct unwinder *unwinder, const struct position *from,
             call_has_rival(unwinder, to->site, from->site));
 }
 
+static bool is_start_up_frame(struct unwinder *unwinder, const struct position *position)
+{
+    return outermost_is_near_stack_top(unwinder, position->sp) &&
+           (position_is_verified(position) || outermost_is_near_entry(unwinder, position->site));
+}
+
 /* Looking for a base runs probes of its own, which must not look for one in turn. */
 static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
                               bool may_find_base)
@@ -40,8 +46,8 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
                                : step_exactly(unwinder, from, to);
         if (step.outcome == STEP_NO_BASE && may_find_base)
             step = probe_for_base(unwinder, from, to);
-        if (step.outcome == STEP_OUTERMOST || (step.outcome == STEP_NO_RULE && probe.steps &&
-                                               outermost_is_near_stack_top(unwinder, from->sp)))
+        if (step.outcome == STEP_OUTERMOST ||
+            (step.outcome == STEP_NO_RULE && probe.steps && is_start_up_frame(unwinder, from)))
             break;
         if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP ||
             (step.outcome == STEP_DONE && is_refuted(unwinder, from, to, probe.steps)))
@@ -73,7 +79,7 @@ static bool try_cfa(struct unwinder *unwinder, struct position *from, uint64_t c
     uint64_t base = cfa - row->cfa.offset;
     registers_set(&from->registers, row->cfa.source_slot, base);
     *probe = (struct probe){.verdict = PROBE_STUCK};
-if (base < from->sp || step_by_row(unwinder, row, from, to).outcome != STEP_DONE ||
+    if (base < from->sp || step_by_row(unwinder, row, from, to).outcome != STEP_DONE ||
         !position_is_verified(to))
         return false;
     *probe = run_probe(unwinder, to, false);
@@ -114,9 +120,9 @@ static bool search_for_cfa(struct unwinder *unwinder, struct position *from, str
                 return fit != FIT_NO && (is_first || !size_is_known);
         }
         /* Its own caller is there, and is dead. */
-if (probe.verdict == PROBE_REFUTED && call_fit(unwinder, words.site, from->site) == FIT_YES)
- return false;
-is_first = false;
+        if (probe.verdict == PROBE_REFUTED && call_fit(unwinder, words.site, from->site) == FIT_YES)
+            return false;
+        is_first = false;
     }
     return false;
 }
@@ -128,16 +134,16 @@ struct step probe_for_base(struct unwinder *unwinder, struct position *from, str
     if (base == NO_SLOT)
         return (struct step){.outcome = STEP_NO_RULE};
     enum frame_trust trust = from->site->row_trust;
-const struct registers original = from->registers;
+    const struct registers original = from->registers;
     bool found = try_frame_record(unwinder, from, from->record_hint, to);
     if (!found && row->return_address.kind == CFI_AT_OFFSET) {
         found = search_for_cfa(unwinder, from, to);
         trust = TRUST_SCAN;
     }
     uint64_t cfa = found ? from->registers.slots[base] + row->cfa.offset : 0;
-/* An interrupted frame's registers are facts, garbage or not. */
-if (!found || original.origin.whole_context)
- from->registers = original;
-to->trust = trust;
-return (struct step){found ? STEP_DONE : STEP_NO_RULE, .cfa = cfa};
+    /* An interrupted frame's registers are facts, garbage or not. */
+    if (!found || original.origin.whole_context)
+        from->registers = original;
+    to->trust = trust;
+    return (struct step){found ? STEP_DONE : STEP_NO_RULE, .cfa = cfa};
 }

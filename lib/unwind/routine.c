@@ -117,6 +117,7 @@ const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct fu
 {
     if (!unwinder->code_scratch)
         unwinder->code_scratch = arena_alloc(unwinder->arena, CODE_SCRATCH_SIZE, 1);
+    unwinder_spend(unwinder, EFFORT_ANALYSIS);
     struct frame_layout layout;
     if (!unwinder->code_scratch || code->body.start == code->body.end ||
         !unwinder->arch->code->frame_layout(unwinder->memory, code, site->pc,

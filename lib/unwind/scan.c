@@ -35,7 +35,8 @@ static bool is_confirmed(struct unwinder *unwinder, const struct position *candi
 }
 
 /* Whether a probe got stuck where live frames would and the remains of a finished call would not:
- * past a signal frame, in generated code, or going from the program into a missing library with no known frame above it. */
+ * past a signal frame, in generated code, or going from the program into a missing library with no
+ * known frame above it. */
 static bool ends_well(struct unwinder *unwinder, const struct position *candidate,
                       const struct probe *probe)
 {
@@ -43,13 +44,21 @@ static bool ends_well(struct unwinder *unwinder, const struct position *candidat
     if (probe->crossed_signal || (last->landing == LANDS_AFTER_CALL && !last->module))
         return true;
     const struct module *module = candidate->site->module;
-if (last->landing != LANDS_UNVERIFIED || !module || !module->is_executable)
+    if (last->landing != LANDS_UNVERIFIED || !module || !module->is_executable)
         return false;
     struct stack_words words = stack_words_from(unwinder, probe->last_sp, CONFIRMATION_REACH);
     while (stack_words_next(unwinder, candidate, &words))
         if (words.site->landing == LANDS_AFTER_CALL)
             return false;
     return words.next >= words.end;
+}
+
+static bool is_direct_and_unchecked(const struct scan *scan, const struct position *candidate)
+{
+    const struct site *site = candidate->site, *callee = scan->callee;
+    return callee && callee->module && callee->landing != LANDS_UNVERIFIED &&
+           site->landing == LANDS_AFTER_CALL && site->call.kind == BRANCH_DIRECT &&
+           !routine_at(scan->unwinder, callee->address);
 }
 
 /* Returns whether the scan is over, with its answer in `found`. */
@@ -68,6 +77,12 @@ static bool consider(struct scan *scan, const struct chain_link *link)
                        : FIT_UNKNOWN;
     if (fit == FIT_NO)
         return false;
+    /* Where a return address does not fix the stack pointer, one from an earlier call of a live
+     * function passes every probe. Only the call's target can tell them apart. */
+    if (!link->sp_is_exact && fit == FIT_UNKNOWN && is_direct_and_unchecked(scan, &candidate)) {
+        scan->passed_possible_caller = true;
+        return false;
+    }
     struct probe probe = probe_from(unwinder, &candidate);
     if (probe.verdict == PROBE_REFUTED)
         return false;

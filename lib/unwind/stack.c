@@ -100,7 +100,13 @@ static bool join_to_caller(struct unwinder *unwinder, struct stack *stack,
     return !site->tail_calls.count || add_tail_calls(unwinder, stack, &site->tail_calls, caller);
 }
 
-/* The stack pointer may fall or stand still, but every loop has such a step. */
+/* Every loop has a step in which the stack pointer does not rise, other than out of a leaf. */
+static bool may_loop(const struct position *from, const struct position *to)
+{
+    bool leaves_leaf = from->site->kind != SITE_RETURN && to->site->kind == SITE_RETURN;
+    return to->sp < from->sp || (to->sp == from->sp && !leaves_leaf);
+}
+
 static bool was_visited(const struct unwinder *unwinder, const struct position *position)
 {
     const struct arch *arch = unwinder->arch;
@@ -151,7 +157,7 @@ static enum stop_reason walk(struct unwinder *unwinder, struct stack *stack)
             return STOP_NO_UNWIND_INFO;
         if (!climb.has_caller)
             return climb.stop_reason;
-        if (to->sp <= from->sp && (++descents > DESCENT_LIMIT || was_visited(unwinder, to)))
+        if (may_loop(from, to) && (++descents > DESCENT_LIMIT || was_visited(unwinder, to)))
             return STOP_LOOP;
         if (!join_to_caller(unwinder, stack, from, to))
             return STOP_NO_UNWIND_INFO;

@@ -15,10 +15,15 @@ __asm__(".text\n"
         "  call innermost\n"
         "  add $0x40, %rsp; pop %rbx; ret\n"
 
+        /* Its CFI leaves out the push. */
+        ".type careless, @function; careless:\n"
+        "  .cfi_startproc; push $7; call bare_label; pop %rax; ret; .cfi_endproc\n"
+        ".size careless, . - careless\n"
+
         /* The stack pointer is beyond analysis, and the frame pointer is not. */
         ".type realigned, @function; realigned:\n"
         "  push %rbp; mov %rsp, %rbp; push %r12; and $-64, %rsp; xor %r12d, %r12d\n"
-        "  call bare_label\n"
+        "  call careless\n"
         "  mov -8(%rbp), %r12; leave; ret\n"
         ".size realigned, . - realigned\n"
 

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
@@ -21,10 +22,23 @@ static OPAQUE int compare(const void *left, const void *right)
     return begin(NULL) + (left < right);
 }
 
+static void on_fault(int number)
+{
+    static int count;
+    if (++count == 300)
+        __builtin_trap();
+    *nowhere = number;
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argv[argc - 1];
     pthread_t thread;
+    if (strcmp(mode, "nested") == 0) {
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_NODEFER},
+                  NULL);
+        return fault(1) + 1;
+    }
     if (strcmp(mode, "sort") == 0)
         qsort(stack, 100, 8, compare);
     if (strcmp(mode, "thread") == 0)

@@ -24,7 +24,7 @@ def core_of(target: str, program: Path, *arguments: str) -> Path:
         old.unlink()
     # With an empty filter the emulator's own core, which follows, has no memory in it.
     script = 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"'
-    run("bash", "-c", script, "-", f"qemu-{target}", "-s", "512K", program, *arguments,
+    run("bash", "-c", script, "-", f"qemu-{target}", "-s", "2M", program, *arguments,
         cwd=program.parent, status=None)
     (core,) = program.parent.glob("qemu_*.core")
     return core

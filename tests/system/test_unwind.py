@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import need, run
-from support.crashes import build, crash
+from support.crashes import build, crash, need_kernel_cores
 from support.reports import Json, frame, frames, functions, own_functions, report, shown
 from support.stacks import NO_CFI, core_of, need_x86_64, trusts
 
@@ -145,9 +145,9 @@ def test_a_debug_file_alone_gives_the_frames_of_its_library(library: Path) -> No
 
 def test_hand_written_assembly_gives_callers_their_registers(built: Builder) -> None:
     analysis = analyze("x86_64", built("x86_64", "unwind_assembly.c", "-O2"))
-    assert up_to_main(analysis) == ["fault", "innermost", "bare_label", "realigned", "split",
-                                    "with_rare_rules", "holder", "main"]
-    assert trusts(analysis)[2:7] == ["cfi", "prologue", "prologue", "prologue", "cfi"]
+    assert up_to_main(analysis) == ["fault", "innermost", "bare_label", "careless", "realigned",
+                                    "split", "with_rare_rules", "holder", "main"]
+    assert trusts(analysis)[2:8] == ["cfi", *["prologue"] * 4, "cfi"]
     assert [shown(analysis, f"holder.in_{name}") for name in ("rbx", "r12", "r13")] == [
         "41", "42", "unavailable"]
 
@@ -170,6 +170,15 @@ def test_a_stack_ends_where_it_began(built: Builder, target: str, mode: str) -> 
     nameless = report(core, stripped)
     assert frames(nameless)[-1]["pc"] == frames(analysis)[-1]["pc"]
     assert stop_reason(nameless) == "outermost"
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_hundreds_of_nested_signals_are_no_loop(built: Builder, target: str) -> None:
+    need_kernel_cores()
+    program = built(target, "unwind_starts.c", "-O2", "-pthread", "-static")
+    analysis = report("--no-fold", "--locals", "none", core_of(target, program, "nested"), program)
+    assert [each["kind"] for each in frames(analysis)].count("signal") == 300
+    assert up_to_main(analysis)[-2:] == ["fault", "main"]
 
 
 def test_static_functions_of_a_stripped_musl_are_unwound_exactly(built: Builder) -> None:
