@@ -211,8 +211,8 @@ static bool step_outcome(struct machine *machine, const struct step *step)
         outcome.number.bits = op->number2;
         require(machine, step->operand);
         break;
-    case DW_OP_GNU_uninit: /* the place is reserved, but holds no value yet */
-        return check(machine, VALUE_OPTIMIZED_OUT), true;
+    case DW_OP_GNU_uninit: /* gcc's doubt that it was assigned; the location itself holds */
+        return true;
     default:
         return false;
     }

@@ -27,7 +27,9 @@ struct number {
 
 static inline struct number number_make(struct number_type type, wide_bits bits)
 {
-    return (struct number){bits & (~(wide_bits)0 >> (128 - 8 * type.size)), type};
+    if (type.size < NUMBER_MAX_SIZE)
+        bits &= ((wide_bits)1 << 8 * type.size) - 1;
+    return (struct number){bits, type};
 }
 
 static inline bool number_is_integer(const struct number *number)

@@ -78,7 +78,7 @@ enum value_status attribute_evaluate(struct debug_info *debug, Dwarf_Attribute *
     unsigned steps = 0;
     struct evaluation evaluation = evaluation_in(debug, activation, &steps);
     evaluation.object_address = &object_address;
-    struct number number;
+    struct number number = {0};
     enum value_status status =
         evaluate(&evaluation, attribute, push_object ? &object_address : NULL, &number);
     if (status == VALUE_OK)

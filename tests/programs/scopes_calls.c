@@ -32,6 +32,11 @@ SEPARATE int forgets_float(double ratio)
     return fault(0) + 1;
 }
 
+SEPARATE int forgets_twice(double kept)
+{
+    return forgets_float(kept) + forgets_float(kept);
+}
+
 SEPARATE int passes_on(int outer)
 {
     return forgets(outer + 5) + 1;
@@ -152,7 +157,7 @@ SEPARATE void note_case(const char *name)
 int main(int argc, char **argv)
 {
     CASE("entry", forgets(41))
-    CASE("float", forgets_float(2.5))
+    CASE("float", forgets_twice(argc + 0.5))
     CASE("clone", has_clone(21))
     CASE("nested", passes_on(50))
     CASE("changed", changes(60))

@@ -1,12 +1,10 @@
 /* With --gc-sections the first function is left at address 0, and is long enough to cover main. */
 int *volatile nowhere;
 
-#define TIMES_8(statement)                                                                         \
-    statement statement statement statement statement statement statement statement
-
 void discarded(int unused)
 {
-    TIMES_8(TIMES_8(TIMES_8(TIMES_8(*nowhere = unused;))))
+    __asm__ volatile(".fill 8192, 4, 0");
+    *nowhere = unused;
 }
 
 int main(void)

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from support.crashes import build, crash
+from support.guest import Guest
+from support.paths import PROGRAMS
 from support.reports import Json, frames, report, shown
 
 pytestmark = pytest.mark.xdist_group("call_sites")
@@ -27,7 +29,7 @@ def chain(analysis: Json) -> list[str]:
     return names[:names.index("main")]
 
 
-@pytest.mark.parametrize("case, expected, values", [
+CASES = [
     ("entry", "forgets", {"forgets.lost": "41"}),
     ("nested", "forgets passes_on", {"forgets.lost": "55", "passes_on.outer": "50"}),
     ("changed", "changes", {"changes.changed": LOST}),
@@ -38,7 +40,10 @@ def chain(analysis: Json) -> list[str]:
     ("blind", "forgets ^jumps_blindly", {"forgets.lost": LOST}),
     ("pointer", "forgets calls_pointer", {"forgets.lost": "33"}),
     ("pointer_to_jump", "forgets calls_pointer", {"forgets.lost": LOST}),
-])
+]
+
+
+@pytest.mark.parametrize("case, expected, values", CASES)
 def test_case(program: Path, case: str, expected: str, values: dict[str, str]) -> None:
     analysis = report(crash(program, case))
     assert chain(analysis) == ["fault", *expected.split()]
@@ -67,3 +72,23 @@ def test_a_chain_through_the_plt(program: Path) -> None:
 
 def test_a_jump_to_a_function_that_the_loader_chose(program: Path) -> None:
     assert chain(report(crash(program, "ifunc")))[1:] == ["^measures"]
+
+
+@pytest.mark.guest
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+def test_other_architectures(tmp_path: Path, target: str) -> None:
+    guest = Guest(target, tmp_path)
+    guest.add_libc()
+    library = guest.compile("/relay.so", "-O2", "-shared", "-fPIC", "-Wl,-soname,/relay.so",
+                            PROGRAMS / "scopes_library.c")
+    guest.compile("/calls", "-O2", PROGRAMS / "scopes_calls.c", library)
+    names = [case for case, _, _ in CASES] + ["float", "library"]
+    cores = guest.run("ulimit -c unlimited\n" + "".join(
+        f"/calls {name}; mv core {name}\n" for name in names)).files
+    reports = {name: report("--sysroot", guest.root, cores / name) for name in names}
+    for case, expected, values in CASES:
+        assert chain(reports[case]) == ["fault", *expected.split()]
+        assert {path: shown(reports[case], path) for path in values} == values
+    assert shown(reports["float"], "forgets_float.ratio") == "2.5"
+    assert chain(reports["library"]) == ["library_fault", "^library_relay", "^into_library"]

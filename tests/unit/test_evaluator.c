@@ -31,6 +31,11 @@ static const struct arch *arch;
 static struct memory memory;
 static struct registers registers;
 
+static void set_register(unsigned dwarf_number, uint64_t value)
+{
+    registers_set(&registers, arch->registers[dwarf_number].slot, value);
+}
+
 /* Register 2 is known, and register 3 is not. */
 static void use_target(unsigned machine, unsigned word_size)
 {
@@ -38,7 +43,7 @@ static void use_target(unsigned machine, unsigned word_size)
     arch = backends_find(machine, word_size, machine == EM_S390, &error);
     memory = (struct memory){read_memory, NULL, word_size, arch->big_endian};
     registers = (struct registers){0};
-    registers_set(&registers, arch_slot(arch, 2), word_size == 8 ? 0x1122334455667788 : 0x55667788);
+    set_register(2, word_size == 8 ? 0x1122334455667788 : 0x55667788);
 }
 
 static enum value_status status_of(const Dwarf_Op *ops, size_t count)
@@ -59,7 +64,7 @@ static enum value_status locate(const Dwarf_Op *ops, size_t count, size_t size, 
 {
     struct debug_info debug = {.arena = &arena, .arch = arch, .memory = &memory};
     struct activation activation = {.cfa = CFA, .registers = registers_save(&registers, &arena)};
-    struct variable_location location = {LOCATION_COMPUTED, .expression = {ops, count}};
+    struct variable_location location = {.kind = LOCATION_COMPUTED, .expression = {.ops = ops, .count = count}};
     return variable_locate(&debug, &(struct variable){.location = &location}, &activation, size,
                            &arena, out);
 }
@@ -187,7 +192,7 @@ TEST(narrow_values_lie_at_the_right_end_of_a_register)
     use_target(EM_S390, 8);
     assert_object(OPS(OP(reg2)), 2, "\x77\x88", NULL);
     assert_object(OPS(OP(lit5), OP(stack_value)), 2, "\0\5", NULL);
-    registers_set(&registers, arch_slot(arch, S390_F0), 0x40200000deadbeef);
+    set_register(S390_F0, 0x40200000deadbeef);
     assert_object(OPS(OP(regx, S390_F0)), 4, "\x40\x20\0\0", NULL);
     assert_object(OPS(OP(regx, S390_F0), OP(piece, 4), OP(reg2), OP(piece, 1)), 5,
                   "\x40\x20\0\0\x88", NULL);
@@ -207,7 +212,7 @@ TEST(pieces_keep_what_is_known_apart_from_what_is_not)
     assert_int_equal(locate(OPS(OP(reg3), OP(piece, 4), OP(piece, 4)), 8, &object),
                      VALUE_UNAVAILABLE);
     assert_int_equal(locate(OPS(OP(piece, 8)), 8, &object), VALUE_OPTIMIZED_OUT);
-    assert_int_equal(locate(OPS(OP(reg2), OP(GNU_uninit)), 8, &object), VALUE_OPTIMIZED_OUT);
+    assert_object(OPS(OP(reg2), OP(GNU_uninit), OP(piece, 1)), 1, "\x88", NULL);
 }
 
 TEST(random_expressions_end_within_their_object)
