@@ -91,4 +91,6 @@ def test_other_architectures(tmp_path: Path, target: str) -> None:
         assert chain(reports[case]) == ["fault", *expected.split()]
         assert {path: shown(reports[case], path) for path in values} == values
     assert shown(reports["float"], "forgets_float.ratio") == "2.5"
-    assert chain(reports["library"]) == ["library_fault", "^library_relay", "^into_library"]
+    # A 31-bit library's PLT needs r12, which a function must restore, so it calls and returns.
+    relay = "library_relay" if target == "s390" else "^library_relay"
+    assert chain(reports["library"]) == ["library_fault", relay, "^into_library"]
