@@ -24,7 +24,8 @@ static const char *judge(struct search *search, struct elf_file *file)
 {
     struct wanted *wanted = search->context;
     const struct module_files *files = search->module->files;
-    if (!file->has_dwarf && !file->has_symtab)
+    bool has_more_than_symbols = file->has_dwarf || (file->debug_only && file->has_debug_frame);
+    if (!has_more_than_symbols && !file->has_symtab)
         return "";
     if (!elf_file_is_for(file, files->set->arch))
         return "is for another architecture";
@@ -39,7 +40,7 @@ static const char *judge(struct search *search, struct elf_file *file)
         verify_file(search->module, file).status == MODULE_MISMATCH)
         return "";
     wanted->saw_symbols = true;
-    return file->has_dwarf || wanted->symbols_suffice ? NULL : "";
+    return has_more_than_symbols || wanted->symbols_suffice ? NULL : "";
 }
 
 /* The places where gdb looks for the name in .gnu_debuglink, and beside the core. */

@@ -70,7 +70,7 @@ static void remove_abi_tags(char *name)
 {
     char *end;
     while ((name = strstr(name, "[abi:")) && (end = strchr(name, ']')))
-        memmove(name, end + 1, strlen(end));
+        memmove(name, end + 1, strlen(end + 1) + 1);
 }
 
 const char *demangle_name(struct arena *arena, const char *symbol)

@@ -67,7 +67,8 @@ static void add_packed(struct elf_file *file, Elf_Scn *section, const GElf_Shdr 
         packed.plain_size = cursor_unsigned_at(&cursor, 4, 8);
         cursor_seek(&cursor, GNU_HEADER_SIZE);
     }
-    if (cursor.failed || packed.plain_size > MAX_PLAIN_SIZE - file->room_size || packed.plain_size > MAX_RATIO * bytes.size) {
+    if (cursor.failed || packed.plain_size > MAX_PLAIN_SIZE - file->room_size ||
+        packed.plain_size > MAX_RATIO * bytes.size) {
         packed.method = 0; /* expanding it will fail, and be reported */
         packed.plain_size = 0;
     } else {
@@ -220,7 +221,7 @@ struct bytes elf_file_next_section(const struct elf_file *file, const char *name
     GElf_Shdr header;
     while ((*position = elf_nextscn(file->elf, *position)) && gelf_getshdr(*position, &header)) {
         const char *found = section_name(file->elf, &header), *part = dwarf_part(found);
-        if (wanted_part && part ? strcmp(part, wanted_part) == 0 : strcmp(found, name) == 0)
+        if (strcmp(found, name) == 0 || (wanted_part && part && strcmp(part, wanted_part) == 0))
             return contents(file, &header);
     }
     return (struct bytes){0};

@@ -57,6 +57,10 @@ struct module_set *module_set_create(const struct core *core, const struct modul
         /* A wrong --exe is reported even if no frame needs the executable. */
         if (options->executable && set->executable)
             module_main_file(set->executable);
+        else if (options->executable)
+            warnings_add(warnings, "path_unusable",
+                         "--exe %s is not used: the core does not say where the program was loaded",
+                         options->executable);
     }
     if (!arena->failed)
         return set;
@@ -148,12 +152,14 @@ struct module *module_set_add(struct module_set *set, const char *path, uint64_t
 void module_set_add_range(struct module *module, uint64_t start, uint64_t end)
 {
     struct module_set *set = module->files->set;
-    struct module_range *last =
-        set->ranges.count ? &set->ranges.items[set->ranges.count - 1] : NULL;
-    if (last && last->module == module && start >= last->start && start <= last->end)
-        last->end = MAX(last->end, end);
-    else
-        (void)ARRAY_PUSH(set->arena, &set->ranges, (struct module_range){start, end, module});
+    if (set->ranges.count) {
+        struct module_range *last = &set->ranges.items[set->ranges.count - 1];
+        if (last->module == module && start >= last->start && start <= last->end) {
+            last->end = MAX(last->end, end);
+            return;
+        }
+    }
+    (void)ARRAY_PUSH(set->arena, &set->ranges, (struct module_range){start, end, module});
 }
 
 void module_set_header(struct module *module, const struct layout *layout)

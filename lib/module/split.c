@@ -33,8 +33,10 @@ static bool has_repeated_sections(const struct elf_file *file)
 {
     for (enum dwo_section section = DWO_INFO; section <= DWO_TYPES; section++) {
         Elf_Scn *position = NULL;
-        if (elf_file_next_section(file, dwo_section_name(section), &position).size &&
-            elf_file_next_section(file, dwo_section_name(section), &position).size)
+        size_t count = 0;
+        while (elf_file_next_section(file, dwo_section_name(section), &position).size)
+            count++;
+        if (count > 1)
             return true;
     }
     return false;
@@ -114,7 +116,7 @@ static void find_in_package(struct search *search)
     char path[PATH_MAX];
     search->judge = judge_package;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (!paths[i] || (i && strcmp(paths[i], module->path) == 0))
+        if (!paths[i] || (i && paths[0] && strcmp(paths[i], paths[0]) == 0))
             continue;
         snprintf(path, sizeof path, "%s.dwp", paths[i]);
         try_near_module(search, text_file_name(path));

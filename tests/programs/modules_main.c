@@ -54,8 +54,8 @@ int main(int argc, char **argv)
     if (getenv("MAP_AS_CODE"))
         map_whole(getenv("MAP_AS_CODE"), PROT_READ | PROT_EXEC);
     if (getenv("MOVE_FIRST_PAGE"))
- move_first_page();
- if (getenv("UNLINK"))
+        move_first_page();
+    if (getenv("UNLINK"))
         unlink(argv[argc - 1]);
     return settle_order(3) + 1;
 }

@@ -162,8 +162,9 @@ def test_gcore(tmp_path: Path) -> None:
 def test_qemu_user(tmp_path: Path, target: str, flags: list[str]) -> None:
     need(f"qemu-{target}")
     need_kernel_cores()
-    program = (build_whole if flags else build_with_library)(
-        tmp_path, *flags, compiler=f"{target}-linux-gnu-gcc")
+    compiler = f"{target}-linux-gnu-gcc"
+    program = (build_whole(tmp_path, *flags, compiler=compiler) if flags
+               else build_with_library(tmp_path, compiler=compiler))
     # The filter keeps small the second core, the one that the kernel writes of QEMU itself.
     run("sh", "-c", 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"', "-",
         f"qemu-{target}", "-L", f"/usr/{target}-linux-gnu", "./prog", cwd=tmp_path, status=None)
