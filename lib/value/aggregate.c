@@ -154,10 +154,8 @@ static uint64_t type_weight(struct reading *reading, struct type *type)
 
 size_t sequence_add_children(struct reading *reading, const struct job *job)
 {
-    enum { LEAST_SHARE = 8 };
-    /* The sequences that are waiting share the budget, so that a long one does not starve them. */
-    const struct job_queue *queue = &reading->reader->queues[QUEUE_ELEMENTS];
-    uint64_t share = reading->budget / MIN(queue->jobs.count - queue->next + 1, LEAST_SHARE);
+    /* A long sequence leaves half of the budget to those that are waiting. */
+uint64_t share = reading->budget / (reading->waiting & 1u << QUEUE_ELEMENTS ? 2 : 1);
     field_prepare(reading->types, job->child);
     uint64_t affordable = MAX(share / type_weight(reading, job->child->type), 1);
     uint64_t wanted = MIN(job->value->length, reading->limits->elements);

@@ -1,12 +1,8 @@
 /* Containers of nodes: trees, hash tables and lists. A walk ends at the first link that is wrong,
  * and visits no node twice. */
-#include "base/text.h"
-#include "value/container.h"
-#include "value/type_die.h"
+#include "value/container_node.h"
 
-/* Parts of the container, then of a node. In a tree NEXT is the right child and BACK the parent. */
-enum { LENGTH, FIRST, SENTINEL, LOAD_FACTOR = SENTINEL, VALUE, NEXT, BACK, LEFT };
-enum { TREE_DEPTH_LIMIT = 128, NODE_SEARCH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32 };
+enum { TREE_DEPTH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32 };
 
 static bool link_of(struct reading *reading, const struct item *item, uint64_t node, unsigned part,
                     uint64_t *out)
@@ -145,100 +141,14 @@ static bool read_hash_table(struct reading *reading, const struct item *item, st
     return true;
 }
 
-/* Whether a class has a name that is reserved for the library, or is an allocator. */
-static bool is_plumbing(const char *name)
-{
-    const char *allocator = strcasestr(name, "alloc");
-    return (name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'))) ||
-           (allocator && allocator < strchrnul(name, '<'));
-}
-
-/* The node type is an argument of the allocator, somewhere among the library's own bases and
- * members. The search keeps out of other types, which may hold other containers. */
-static struct type *find_node(struct types *types, struct type *container, const char *node_name)
-{
-    struct type *met[NODE_SEARCH_LIMIT] = {container};
-    for (size_t next = 0, count = 1; next < count; next++) {
-        FOR_EACH_CHILD (child, &met[next]->die) {
-            int tag = dwarf_tag(&child);
-            if (tag != DW_TAG_inheritance && tag != DW_TAG_member &&
-                tag != DW_TAG_template_type_parameter)
-                continue;
-            Dwarf_Die inner_die = die_type(&child);
-            struct type *inner = type_of(types, &inner_die);
-            const char *name = inner->kind == TYPE_STRUCT ? die_name(&inner->die) : "";
-            if (is_instance_of(name, node_name))
-                return inner;
-            size_t index = 0;
-            while (index < count && met[index] != inner)
-                index++;
-            if (index == count && count < NODE_SEARCH_LIMIT && is_plumbing(name))
-                met[count++] = inner;
-        }
-    }
-    return NULL;
-}
-
-/* An entry of a map has the children "key" and "value". */
-static bool make_entry(struct types *types, struct field *element)
-{
-    struct field key, value;
-    struct type *entry = container_make_type(types, TYPE_STRUCT, element->type->size);
-    if (!type_find(types, element->type, "first|__cc.first", &key) ||
-        !type_find(types, element->type, "second|__cc.second", &value))
-        return false;
-    element->type = entry;
-    element->type_die = (Dwarf_Die){0};
-    return container_add_field(types, entry, "key", key) &&
-           container_add_field(types, entry, "value", value);
-}
-
-static bool prepare_nodes(struct types *types, struct type *type, struct container *container,
-                          const char *gnu_name, const char *llvm_name, const char *const links[3])
-{
-    bool is_gnu = text_starts_with(container->parts[FIRST].name, "_M_");
-    struct type *node = find_node(types, type, is_gnu ? gnu_name : llvm_name);
-    Dwarf_Die element;
-    if (!node || !type_argument(node, 0, &element) ||
-        !type_find(types, node, "_M_storage|_M_value_field|__value", &container->parts[VALUE]))
-        return false;
-    for (unsigned i = 0; i < 3 && links[i]; i++) {
-        if (!type_find(types, node, links[i], &container->parts[NEXT + i]))
-            return false;
-    }
-    if (!(container->element = field_create(types, NULL, &element)))
-        return false;
-    field_type(types, container->element);
-    return container->shape != SHAPE_MAP || make_entry(types, container->element);
-}
-
-static bool prepare_tree(struct types *types, struct type *type, struct container *container)
-{
-    static const char *const links[3] = {"_M_right|__right", "_M_parent|__parent",
-                                         "_M_left|__left"};
-    return prepare_nodes(types, type, container, "_Rb_tree_node", "__tree_node", links);
-}
-
-static bool prepare_hash_table(struct types *types, struct type *type, struct container *container)
-{
-    static const char *const links[3] = {"_M_nxt|__next"};
-    return prepare_nodes(types, type, container, "_Hash_node", "__hash_node", links);
-}
-
-static bool prepare_list(struct types *types, struct type *type, struct container *container)
-{
-    static const char *const links[3] = {"_M_next|__next", "_M_prev|__prev"};
-    return prepare_nodes(types, type, container, "_List_node", "__list_node", links);
-}
-
 /* clang-format off */
 #define TREE(name, shape) \
-    {"std::", name, shape, read_anchored, prepare_tree, \
+    {"std::", name, shape, read_anchored, node_prepare_tree, \
      {"_M_t._M_impl._M_node_count|__tree.__pair3.__value|__tree.__size", \
       "_M_t._M_impl._M_header._M_parent|__tree.__pair1.__value.__left|__tree.__end_node.__left", \
       "_M_t._M_impl._M_header|__tree.__pair1.__value|__tree.__end_node"}}
 #define HASH_TABLE(name, shape) \
-    {"std::", name, shape, read_hash_table, prepare_hash_table, \
+    {"std::", name, shape, read_hash_table, node_prepare_hash_table, \
      {"_M_h._M_element_count|__table.__p2.__value|__table.__size", \
       "_M_h._M_before_begin._M_nxt|__table.__p1.__value.__next|__table.__first_node.__next", \
       "_M_h._M_rehash_policy._M_max_load_factor|__table.__p3.__value|__table.__max_load_factor"}}
@@ -252,7 +162,7 @@ const struct recipe linked_recipes[] = {
     HASH_TABLE("unordered_multimap", SHAPE_MAP),
     HASH_TABLE("unordered_set", SHAPE_SEQUENCE),
     HASH_TABLE("unordered_multiset", SHAPE_SEQUENCE),
-    {"std::", "list", SHAPE_SEQUENCE, read_anchored, prepare_list,
+    {"std::", "list", SHAPE_SEQUENCE, read_anchored, node_prepare_list,
      {"_M_impl._M_node._M_size|__size_alloc.__value|__size", "_M_impl._M_node._M_next|__end.__next",
       "_M_impl._M_node|__end"}},
     {0},

@@ -17,8 +17,9 @@ enum language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_RUST };
 struct types {
     struct debug_info *debug;
     struct arena *arena;
-    struct map by_die, names, definitions;
-    uint32_t label_count;
+    struct map by_die, names, definitions, structors;
+    struct definition_index *open_definitions;
+ uint32_t label_count;
     unsigned nesting; /* of compilations under way */
     /* The variable being read. Its types are in its module, and those in a partial unit, which
      * names no language, are in its language. */
@@ -155,6 +156,10 @@ const char *type_name(struct types *types, Dwarf_Die *die, unsigned dimension);
 const char *type_name_shorten(struct arena *arena, const char *name);
 
 enum search_effort { SEARCH_FOR_POINTER = 1, SEARCH_FOR_OBJECT };
-/* Finds the one definition of a declared struct in the other units of the module. */
+/* Finds the one definition of a declared struct in another unit. */
 bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum search_effort effort,
                           Dwarf_Die *out);
+/* The same for a C++ class, by way of its constructors and destructor. */
+bool type_find_home(struct types *types, Dwarf_Die *declaration, enum search_effort effort,
+                    Dwarf_Die *out);
+bool type_same_name(struct types *types, Dwarf_Die *one, Dwarf_Die *other);

@@ -2,11 +2,10 @@
 #include "value/container.h"
 #include "value/type_die.h"
 
-enum { BUDGET_ELEMENTS = 200, WRAPPER_LIMIT = 16 };
-
-/* The nodes that a variable has left once a queue's turn comes. They grow with the element limit
- * when that is over BUDGET_ELEMENTS. */
-static const uint64_t budgets[QUEUE_COUNT] = {[QUEUE_MEMBERS] = 10000, [QUEUE_ELEMENTS] = 5000, [QUEUE_TARGETS] = 100};
+/* The nodes of one variable, and of those the ones behind pointers. Both grow with the element
+ * limit when that is over BUDGET_ELEMENTS. */
+enum { HELD_BUDGET = 10000, FOLLOWED_BUDGET = 100, BUDGET_ELEMENTS = 200 };
+enum { WRAPPER_LIMIT = 16 };
 
 struct value_reader *value_reader_create(struct debug_info *debug)
 {
@@ -107,11 +106,11 @@ size_t reading_add_children(struct reading *reading, struct value *value, uint64
 static void run_jobs(struct reading *reading)
 {
     uint64_t scale = MAX(reading->limits->elements, BUDGET_ELEMENTS);
- reading->budget = UINT32_MAX;
+ reading->budget = MIN(HELD_BUDGET * scale / BUDGET_ELEMENTS, UINT32_MAX);
     while (reading->waiting) {
         enum queue index = __builtin_ctz(reading->waiting);
         struct job_queue *queue = &reading->reader->queues[index];
-        reading->budget = MIN(reading->budget, budgets[index] * scale / BUDGET_ELEMENTS);
+        if (index == QUEUE_TARGETS) reading->budget = MIN(reading->budget, FOLLOWED_BUDGET * scale / BUDGET_ELEMENTS);
         struct job job = queue->jobs.items[queue->next++];
         if (queue->next == queue->jobs.count) {
             queue->next = queue->jobs.count = 0;

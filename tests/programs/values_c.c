@@ -47,6 +47,7 @@ struct message {
 
 struct crowded {
     int many[5000];
+ int cube[50][50][50];
     struct shape *shapes[300];
     struct point after;
     int last;
@@ -78,14 +79,14 @@ static NOINLINE int crash(int rows, int columns)
 static NOINLINE int limits(void)
 {
     static struct crowded crowded = {.after = {7, 8}, .last = 9};
-    static struct shape shape = {.id = 1};
+    static struct shape shape = {.id = 1}, *shapes[200];
     static char essay[1000];
     const char *long_text = essay;
     for (int i = 0; i < 999; i++)
         essay[i] = 'a' + i % 26;
     for (int i = 0; i < 300; i++)
-        crowded.shapes[i] = &shape;
-    KEEP(crowded), KEEP(long_text);
+        crowded.shapes[i] = shapes[i % 200] = &shape;
+    KEEP(crowded), KEEP(shapes), KEEP(long_text);
     int result = crash(2, 3);
     KEEP(long_text);
     return result;
@@ -115,7 +116,7 @@ static NOINLINE int aggregates(void)
     char word[8] = "GET\0old", full[3] = "abc", binary[4] = {0, 1, 2}, names[2][4] = {"ab", "cd"};
     uint8_t digest[4] = {0xde, 0xad, 0, 1};
     wchar_t wide[] = L"gr\u00fc\u00df";
-    vector lanes = {1, -2, 3, -4};
+    static vector lanes = {1, -2, 3, -4};
     KEEP(bits), KEEP(packed), KEEP(matrix), KEEP(corners), KEEP(word), KEEP(full), KEEP(binary);
     KEEP(names), KEEP(digest), KEEP(wide), KEEP(lanes);
     return pointers() + 1;

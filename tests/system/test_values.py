@@ -127,10 +127,11 @@ def count_nodes(node: Json) -> int:
 def test_default_limits_cut_elements_and_targets_before_members(tmp_path_factory: Factory) -> None:
     analysis = report(core_of("gcc -O0", tmp_path_factory))
     check(analysis, "limits", {"crowded.after": "{x=7, y=8}", "crowded.last": "9",
-                               "crowded.shapes.[0].id": "1", "crowded.shapes.[199]": "@ ..."})
+                               "crowded.shapes.[199]": "@ ..."})
+    check(analysis, "limits", {"shapes.[0].id": "1", "shapes.[199]": "@ ..."})
     many = variable(analysis, "limits.crowded.many")
     assert (many["length"], len(many["children"]), many["truncated"]) == (5000, 200, True)
-    assert count_nodes(variable(analysis, "limits.crowded")) <= 1000
+    assert 9000 < count_nodes(variable(analysis, "limits.crowded")) <= 10001
     for name in ("essay", "long_text"):
         text = variable(analysis, f"limits.{name}")
         assert len(text["text"]) == 256 and text["truncated"]
@@ -212,13 +213,21 @@ def check_cxx(analysis: Json, sized_list: bool = True) -> None:
 
 
 @pytest.mark.parametrize("command", [
-    "g++ -O2", "clang++ -O0", "clang++ -O0 -stdlib=libc++",
+    "g++ -O0", "clang++ -O0", "clang++ -O0 -stdlib=libc++",
     *(pytest.param(command, marks=pytest.mark.slow) for command in (
         "g++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0", "clang++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0",
-        "g++ -O0 -fdebug-types-section", "g++ -O2 -flto", "g++ -O0 -gsplit-dwarf",
+        "g++ -O2", "g++ -O0 -fdebug-types-section", "g++ -O2 -flto", "g++ -O0 -gsplit-dwarf",
         "clang++ -O0 -fdebug-types-section", "clang++ -O2 -stdlib=libc++ -fstandalone-debug"))])
 def test_cxx(command: str, tmp_path_factory: Factory) -> None:
     check_cxx(report(core_of(command, tmp_path_factory)), sized_list="ABI=0" not in command)
+
+
+def test_types_that_are_defined_in_a_library(tmp_path: Path) -> None:
+    library = build(tmp_path, "values_declared.cc", "-DLIBRARY", "-shared", "-fPIC",
+                    name="libtill.so")
+    program = build(tmp_path, "values_declared.cc", library)
+    check(report(crash(program)), "main", {
+        "till.total": "250", "stock.prices": "{{key=7, value={currency=36 '$', amount=2.5}}}"})
 
 
 def test_rust(tmp_path_factory: Factory) -> None:

@@ -2,6 +2,7 @@
 import collections
 import json
 import os
+import re
 import struct
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -10,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from support.commands import corewalk, need, run
+from support.crashes import build, crash
 from support.paths import PLAIN_BUILD, ROOT
-from support.reports import Json
-from support.value_programs import core_of
+from support.reports import Json, frames, report
+from support.value_programs import SEED, core_of, generate_chain
 
 pytestmark = pytest.mark.xdist_group("values")
 PRINTERS = ("python import sys; sys.path.append('/usr/share/gcc/python'); import libstdcxx.v6; "
@@ -24,14 +26,15 @@ Key = tuple[int, ...]
 class Tally:
     agreed: int = 0
     refused: int = 0  # elements that gdb takes from a container whose invariants do not hold
+    gdb_wrong: int = 0
     missing: list[str] = field(default_factory=list)
     different: list[str] = field(default_factory=list)
 
 
-def our_frames(report: Json) -> dict[Key, Json]:
+def our_frames(analysis: Json) -> dict[Key, Json]:
     """By the keys that gdb_values.py gives them."""
     found: dict[Key, Json] = {}
-    for thread in report["threads"]:
+    for thread in analysis["threads"]:
         visits: collections.Counter[int] = collections.Counter()
         levels = []
         for frame in thread["frames"]:
@@ -47,19 +50,13 @@ def our_frames(report: Json) -> dict[Key, Json]:
 
 def find(frame: Json, path: list[str]) -> Json:
     """The node at a path; None if it is not shown, and "refused" inside a rejected container."""
-    node, in_container = {"children": frame.get("variables", [])}, False
+    node = {"children": frame.get("variables", [])}
     for name in path:
-        if name == "<container>":
-            in_container = True
-            if "length" not in node and node.get("children"):
-                return "refused"
-            continue
-        children = node.get("children", [])
-        cut_short = in_container and node.get("truncated") and node.get("length", 1000) <= 200
-        node = next((child for child in children if child["name"] == name), {})
-        if not node:
-            return "refused" if cut_short else None
-    return node if node["status"] == "ok" else None
+        if name != "<container>":
+            node = next((child for child in node.get("children", []) if child["name"] == name), {})
+        elif "length" not in node and node.get("children"):
+            return "refused"
+    return node if node.get("status") == "ok" else None
 
 
 def same_float(ours: str, theirs: str, size: int) -> bool:
@@ -99,48 +96,83 @@ def agrees(node: Json, kind: str, theirs: Json) -> bool | None:
     return bool(sum(parts) == number)
 
 
+def true_value(function: str, name: str) -> int | None:
+    """What a variable of our own programs holds, where that settles who is right."""
+    if re.fullmatch(r"f\d+", function) and re.fullmatch(r"v\d+", name):
+        return SEED + int(name[1:])
+    return 21 if function == "scattered" and name in ("seed", "partly") else None
+
+
+def judge(tally: Tally, frame: Json, function: str, scalar: Json) -> None:
+    path, kind, theirs = scalar
+    node, truth = find(frame, path), true_value(function, path[0])
+    verdict = agrees(node, kind, theirs) if isinstance(node, dict) else None
+    if truth is not None and not agrees({"value": str(truth)}, kind, theirs) and not verdict:
+        # gdb takes a register that calls clobber to be unchanged in outer frames.
+        tally.gdb_wrong += 1
+        if node is None or node["value"] == str(truth):
+            return
+    if node == "refused":
+        tally.refused += 1
+    elif verdict:
+        tally.agreed += 1
+    else:
+        (tally.missing if verdict is None else tally.different).append(
+            f"{function}: {'.'.join(path)} is {str(theirs)[:60]}, not {str(node)[:200]}")
+
+
 def compare(core: Path, directory: Path, *gdb_options: str) -> Tally:
     need("gdb")
-    report = json.loads(corewalk("--json", "--locals", "all", "--no-fold", core).stdout)
+    analysis = json.loads(corewalk("--json", "--locals", "all", "--no-fold", core).stdout)
     listing = directory / "gdb.jsonl"
     run("gdb", "-nx", "-batch", *gdb_options, "-iex", "set auto-load off", "-iex", PRINTERS,
         "-iex", "set max-value-size unlimited", "-x", ROOT / "tests/tools/gdb_values.py",
-        report["process"]["executable"], core, env={"GDB_VALUES": str(listing)}, timeout=1800)
-    frames, tally = our_frames(report), Tally()
+        analysis["process"]["executable"], core, env={"GDB_VALUES": str(listing)}, timeout=1800)
+    ours, tally = our_frames(analysis), Tally()
     for line in listing.read_text().splitlines():
         record = json.loads(line)
-        frame = frames.get((record["tid"], *record["key"]), {})
-        for path, kind, theirs in record["scalars"]:
-            node = find(frame, path)
-            verdict = agrees(node, kind, theirs) if isinstance(node, dict) else None
-            if node == "refused":
-                tally.refused += 1
-            elif verdict:
-                tally.agreed += 1
-            else:
-                (tally.missing if verdict is None else tally.different).append(
-                    f"{record['function']}: {'.'.join(path)} is {str(theirs)[:60]}, "
-                    f"not {str(node)[:200]}")
+        # gdb makes up the elements of the one's containers, and the other is built to be cut.
+        if record["function"] not in ("damaged", "limits"):
+            frame = ours.get((record["tid"], *record["key"]), {})
+            for scalar in record["scalars"]:
+                judge(tally, frame, record["function"] or "", scalar)
     print(f"{tally.agreed} agree, {len(tally.missing)} missing, {len(tally.different)} differ, "
-          f"{tally.refused} refused", *tally.different[:20], *tally.missing[:20], sep="\n")
+          f"{tally.refused} refused, {tally.gdb_wrong} wrong in gdb",
+          *tally.different[:20], *tally.missing[:20], sep="\n")
     return tally
 
 
 def check(tally: Tally, least: int) -> None:
     assert not tally.different
-    assert tally.agreed >= max(least, 99 * len(tally.missing))
+    assert tally.agreed >= max(least, 99 * (len(tally.missing) + tally.refused))
+
+
+C_BUILDS = ("gcc -O0", "gcc -O2", "gcc -O2 -flto", "clang -O0", "clang -O2",
+            "clang -O2 -flto -fuse-ld=lld")
+WITHOUT_LIBC = ("-iex", "set debug-file-directory")  # gdb then starts ten times sooner
 
 
 @pytest.mark.parametrize("command", [
-    "gcc -O0", "gcc -O2", "gcc -O2 -flto", "clang -O0", "clang -O2",
-    "clang -O2 -flto -fuse-ld=lld", "g++ -O2",
+    *C_BUILDS, "g++ -O0",
     *(pytest.param(command, marks=pytest.mark.slow) for command in (
-        "g++ -O0", "g++ -O2 -flto", "clang++ -O0", "clang++ -O2",
+        "g++ -O2", "g++ -O2 -flto", "clang++ -O0", "clang++ -O2",
         "clang++ -O2 -flto -fuse-ld=lld"))])
 def test_programs(command: str, tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> None:
-    # Without the C library's debug information gdb starts ten times sooner.
-    core = core_of(command, tmp_path_factory)
-    check(compare(core, tmp_path, "-iex", "set debug-file-directory"), 200)
+    check(compare(core_of(command, tmp_path_factory), tmp_path, *WITHOUT_LIBC), 80)
+
+
+@pytest.mark.parametrize("command", C_BUILDS)
+def test_generated_call_chains(command: str, tmp_path: Path) -> None:
+    compiler, *flags = command.split()
+    source = tmp_path / "chain.c"
+    source.write_text(generate_chain(seed=1, length=60))
+    core = crash(build(tmp_path, source, *flags, compiler=compiler))
+    check(compare(core, tmp_path, *WITHOUT_LIBC), 200)
+    for frame in frames(report(core)):  # including those that gdb does not show
+        for node in frame.get("variables", []):
+            truth = true_value(frame["function"], node["name"])
+            shown = {each["value"] for each in node.get("children", [node]) if "value" in each}
+            assert truth is None or shown <= {str(truth)}, (frame["function"], node)
 
 
 @pytest.mark.slow

@@ -67,7 +67,8 @@ def array(value: Any, kind: Any, path: list[str]) -> Scalars:
 
 
 def scalar(value: Any, kind: Any, path: list[str]) -> Scalars:
-    if value.is_optimized_out or "synthetic" in (shown := value.format_string(raw=True)):
+    shown = value.format_string(raw=True)
+    if value.is_optimized_out or shown.startswith(("<synthetic", "<unavailable")):
         return
     if kind.code == gdb.TYPE_CODE_FLT:
         yield path, f"float{kind.sizeof}", shown
