@@ -91,6 +91,7 @@ def test_other_architectures(tmp_path: Path, target: str) -> None:
         assert chain(reports[case]) == ["fault", *expected.split()]
         assert {path: shown(reports[case], path) for path in values} == values
     assert shown(reports["float"], "forgets_float.ratio") == "2.5"
-    # A 31-bit library's PLT needs r12, which a function must restore, so it calls and returns.
-    relay = "library_relay" if target == "s390" else "^library_relay"
-    assert chain(reports["library"]) == ["library_fault", relay, "^into_library"]
+    # The 31-bit PLT needs r12, which a function must restore, so it calls and returns.
+    jump = "" if target == "s390" else "^"
+    assert chain(reports["library"]) == [
+        "library_fault", f"{jump}library_relay", f"{jump}into_library"]
