@@ -17,3 +17,6 @@ struct sanitizer_finding {
 
 /* False unless a sanitizer was reporting an error in the crashed thread. */
 bool sanitizer_examine(struct postmortem *postmortem, struct sanitizer_finding *out);
+
+/* Describes an address in or beside the heap block that the sanitizer's report names. */
+bool sanitizer_locate_block(struct postmortem *postmortem, uint64_t address, struct location *out);

@@ -1,0 +1,134 @@
+/* Addresses in a module: functions and globals. */
+#include "analysis/location/regions.h"
+#include "analysis/sanitizer/asan.h"
+#include "base/text.h"
+#include "module/demangle.h"
+
+#include <inttypes.h>
+
+enum { SYMBOLS_SEARCHED = 8 };
+
+static struct memory_object object_of(const struct symbol *symbol)
+{
+    return (struct memory_object){symbol->start, symbol->size, symbol->name, NULL, 0, NULL};
+}
+
+/* The nearest sized object on either side. Markers such as _end lie between them. */
+static struct memory_object find_neighbour(struct module *module, uint64_t address)
+{
+    size_t count;
+    const struct symbol *symbols = module_symbols(module, &count);
+    const struct symbol *at = array_find_at_or_before(symbols, count, sizeof *symbols, address);
+    size_t next = at ? (size_t)(at - symbols) + 1 : 0;
+    struct memory_object best = {0};
+    for (size_t i = next - MIN(next, SYMBOLS_SEARCHED); i < MIN(next + SYMBOLS_SEARCHED, count);
+         i++) {
+        struct memory_object object = object_of(&symbols[i]);
+        if (symbols[i].kind == SYMBOL_OBJECT && object.size &&
+            object_distance(&object, address) <= OBJECT_NEARBY)
+            object_keep_nearer(&best, &object, address);
+    }
+    return best;
+}
+
+static void name_global(struct postmortem *postmortem, struct memory_object *object)
+{
+    const struct variable *variable = variable_at_address(postmortem->debug, object->start);
+    Dwarf_Die die = variable ? variable->die : (Dwarf_Die){0};
+    const char *name = variable ? debug_info_qualified_name(postmortem->debug, &die) : NULL;
+    name = name ? name : demangle_name(&postmortem->arena, object->name);
+    object->name = name ? name : "";
+    if (variable)
+        object_set_variable(object, variable);
+}
+
+/* The first byte of one global is also the first byte past the one before. */
+static void mention_overrun(struct postmortem *postmortem, struct module *module, uint64_t address,
+                            struct location *out)
+{
+    const struct symbol *before = module_symbol_at(module, address - 1);
+    if (!before || before->kind != SYMBOL_OBJECT || before->start + before->size != address)
+        return;
+    struct memory_object object = object_of(before);
+    name_global(postmortem, &object);
+    location_say(postmortem, out, "and 0 bytes after `%s`", object.name);
+}
+
+static bool describe_global(struct postmortem *postmortem, struct module *module, uint64_t address,
+                            struct location *out)
+{
+    struct memory_object object, redzone_owner;
+    bool described = asan_find_global(postmortem, module, address, &object, &redzone_owner);
+    if (!described) {
+        const struct symbol *symbol = module_symbol_at(module, address);
+        object = symbol && symbol->size ? object_of(symbol) : find_neighbour(module, address);
+    }
+    if (!object.name)
+        return false;
+    name_global(postmortem, &object);
+    out->region = "global";
+    object_describe(postmortem, &object, address, out);
+    if (redzone_owner.name && redzone_owner.start == object.start) {
+        location_say(postmortem, out, "in its redzone");
+    } else if (redzone_owner.name) {
+        name_global(postmortem, &redzone_owner);
+        location_say(postmortem, out, "in the redzone %s `%s`",
+                     object_relation(&redzone_owner, address, &postmortem->arena),
+                     redzone_owner.name);
+    } else if (address == object.start) {
+        mention_overrun(postmortem, module, address, out);
+    }
+    return true;
+}
+
+static bool describe_function(struct postmortem *postmortem, struct module *module,
+                              uint64_t address, struct location *out)
+{
+    const struct symbol *symbol = module_symbol_at(module, address);
+    const struct place *place =
+        symbol && symbol->kind == SYMBOL_FUNCTION ? place_at(postmortem->debug, address) : NULL;
+    const struct place_level *level = place ? &place->levels[place->level_count - 1] : NULL;
+    if (!level || !level->function)
+        return false;
+    out->region = "function";
+    out->object = level->function;
+    out->has_offset = true;
+    out->offset = (int64_t)(address - symbol->start);
+    out->has_size = symbol->size != 0;
+    out->size = symbol->size;
+    location_say(postmortem, out, "%" PRId64 " bytes into the function `%s`", out->offset,
+                 level->function);
+    if (level->file && level->line) {
+        out->file = level->file;
+        out->line = level->line;
+        location_say(postmortem, out, "at %s:%u", text_file_name(level->file), level->line);
+    }
+    return true;
+}
+
+bool location_in_module(struct postmortem *postmortem, uint64_t address, struct location *out)
+{
+    struct module *holder = module_set_find(postmortem->modules, address), *module = holder;
+    /* Running off the last global can leave the module. */
+    if (!module && !module_set_is_mapped(postmortem->modules, address))
+        module = module_set_find(postmortem->modules, address - OBJECT_NEARBY);
+    if (!module)
+        return false;
+    if (describe_function(postmortem, module, address, out) ||
+        describe_global(postmortem, module, address, out)) {
+        if (!module->is_executable)
+            location_say(postmortem, out, "in %s", text_file_name(module->path));
+    } else if (holder) {
+        out->region = "module";
+        out->has_offset = true;
+        out->offset = (int64_t)(address - module->start);
+        location_say(postmortem, out, "%s of %s, at offset 0x%" PRIx64 ", where no symbol is known",
+                     module_set_is_code(postmortem->modules, address) ? "the code or constants"
+                                                                      : "the data",
+                     text_file_name(module->path), address - module->start);
+    } else {
+        return false;
+    }
+    out->module = module->path;
+    return true;
+}

@@ -1,0 +1,91 @@
+#include "analysis/location/object.h"
+
+#include "base/output.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+uint64_t object_distance(const struct memory_object *object, uint64_t address)
+{
+    if (address < object->start)
+        return object->start - address;
+    uint64_t offset = address - object->start;
+    return offset < object->size ? 0 : offset - object->size + 1;
+}
+
+void object_keep_nearer(struct memory_object *best, const struct memory_object *other,
+                        uint64_t address)
+{
+    uint64_t kept = object_distance(best, address), offered = object_distance(other, address);
+    if (!best->name || offered < kept || (kept && offered == kept && other->start < best->start))
+        *best = *other;
+}
+
+void object_set_variable(struct memory_object *object, const struct variable *variable)
+{
+    Dwarf_Die die = variable->die;
+    int line;
+    object->variable = variable;
+    const char *file = dwarf_decl_file(&die);
+    if (file && dwarf_decl_line(&die, &line) == 0) {
+        object->file = file;
+        object->line = line;
+    }
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+const char *object_relation(const struct memory_object *object, uint64_t address,
+                            struct arena *arena)
+{
+    uint64_t offset = address - object->start;
+    bool before = address < object->start, inside = !before && offset < object->size;
+    uint64_t bytes = before ? -offset : inside ? offset : offset - object->size;
+    const char *text = arena_printf(arena, "%" PRIu64 " byte%s %s", bytes, plural(bytes),
+                                    before   ? "before"
+                                    : inside ? "into"
+                                             : "after");
+    return text ? text : "";
+}
+
+void object_describe(struct postmortem *postmortem, const struct memory_object *object,
+                     uint64_t address, struct location *out)
+{
+    struct arena *arena = &postmortem->arena;
+    out->object = object->name;
+    out->has_offset = out->has_size = true;
+    out->offset = (int64_t)(address - object->start);
+    out->size = object->size;
+    out->file = object->file;
+    out->line = object->line;
+    const char *member =
+        object->variable && object_distance(object, address) == 0
+            ? value_path_at(postmortem->values, object->variable, out->offset, arena)
+            : NULL;
+    out->member = member && *member ? member : NULL;
+
+    struct output text = output_to_string(arena);
+    if (out->member)
+        output_printf(&text, "`%s%s`, ", object->name, member);
+    output_printf(&text, "%s `%s` (%" PRIu64 " byte%s", object_relation(object, address, arena),
+                  object->name, object->size, plural(object->size));
+    if (object->line)
+        output_printf(&text, ", declared at %s:%u",
+                      object->file ? text_file_name(object->file) : "line", object->line);
+    output_char(&text, ')');
+    out->description = output_string(&text);
+}
+
+void location_say(struct postmortem *postmortem, struct location *location, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(&postmortem->arena, format, arguments);
+    va_end(arguments);
+    if (text && location->description)
+        text = arena_printf(&postmortem->arena, "%s, %s", location->description, text);
+    location->description = text;
+}
