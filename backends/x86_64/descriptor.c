@@ -9,10 +9,10 @@ enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, 
 /* clang-format off */
 #define GENERAL(number, name) [number] = {name, number, false}
 #define SPECIAL(number, name) [number] = {name, NO_SLOT, false}
-#define WIDE(first, prefix, n) [(first) + (n)] = {prefix #n, NO_SLOT, true}
-#define XMM(n) WIDE((n) < 16 ? X86_64_DWARF_XMM0 : X86_64_DWARF_XMM16 - 16, "xmm", n)
-#define ST(n) WIDE(X86_64_DWARF_ST0, "st", n)
-#define MM(n) WIDE(X86_64_DWARF_MM0, "mm", n)
+#define WIDE(first, prefix, n) [(first) + (n)] = {#prefix #n, NO_SLOT, true}
+#define XMM(n) WIDE((n) < 16 ? X86_64_DWARF_XMM0 : X86_64_DWARF_XMM16 - 16, xmm, n)
+#define ST(n) WIDE(X86_64_DWARF_ST0, st, n)
+#define MM(n) WIDE(X86_64_DWARF_MM0, mm, n)
 
 static const struct register_info REGISTERS[] = {
     GENERAL(0, "rax"), GENERAL(1, "rdx"), GENERAL(2, "rcx"), GENERAL(3, "rbx"),

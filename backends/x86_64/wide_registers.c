@@ -63,7 +63,7 @@ static struct save_area find_area(const struct register_origin *origin, const st
     const struct note *extended = thread_notes_find(origin->notes, NT_X86_XSTATE);
     const struct note *note = extended ? extended : thread_notes_find(origin->notes, NT_FPREGSET);
     if (note)
-        area = (struct save_area){.note = note->bytes, .size = note->size};
+        area = (struct save_area){.note = note->bytes, .memory = memory, .size = note->size};
     if (extended)
         area.features = area_number(&area, SOFTWARE_BYTES, 8);
     return area;

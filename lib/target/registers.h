@@ -29,7 +29,7 @@ struct registers {
 
 static inline bool registers_get(const struct registers *registers, int slot, uint64_t *value)
 {
-    if (slot == NO_SLOT || !(registers->known & SLOT_BIT(slot)))
+    if (slot <= NO_SLOT || !(registers->known & SLOT_BIT(slot)))
         return false;
     *value = registers->slots[slot];
     return true;
@@ -37,6 +37,8 @@ static inline bool registers_get(const struct registers *registers, int slot, ui
 
 static inline void registers_set(struct registers *registers, int slot, uint64_t value)
 {
+    if (slot <= NO_SLOT)
+        return;
     registers->slots[slot] = value;
     registers->known |= SLOT_BIT(slot);
 }

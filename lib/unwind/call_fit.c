@@ -122,7 +122,7 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
         return false;
     struct site rival = {0};
     for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++) {
-        if ((own && !routine_contains(own, pc - 1)) || !unwinder_spend(unwinder, EFFORT_WORD) ||
+        if ((own && !routine_contains(own, pc - 1)) || !unwinder_spend(unwinder, EFFORT_STEP) ||
             !unwinder->arch->code->call_before(unwinder->memory, pc, &rival.call))
             continue;
         const struct reach *reach = call_reach(unwinder, &rival);
@@ -133,11 +133,15 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
     return false;
 }
 
-bool call_has_rival(struct unwinder *unwinder, struct site *caller, const struct site *callee)
+bool call_has_rival(struct unwinder *unwinder, const struct site *caller, const struct site *callee)
 {
-    if (caller->rival_callee != callee) {
-        caller->rival_callee = callee;
-        caller->has_rival = find_rival(unwinder, caller, callee);
+    const struct site *key[] = {caller, callee};
+    bool *answer = map_get_bytes(&unwinder->rivals, key, sizeof key);
+    if (!answer) {
+        answer = ARENA_NEW(unwinder->arena, bool);
+        if (!answer || !map_put_bytes(&unwinder->rivals, unwinder->arena, key, sizeof key, answer))
+            return false;
+        *answer = find_rival(unwinder, caller, callee);
     }
-    return caller->has_rival;
+    return *answer;
 }

@@ -20,4 +20,5 @@ enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct s
 
 /* Whether some other call in the caller's function leads straight to the callee. If that came
  * first, the callee's frame can be dead and still lie right under this call's return address. */
-bool call_has_rival(struct unwinder *unwinder, struct site *caller, const struct site *callee);
+bool call_has_rival(struct unwinder *unwinder, const struct site *caller,
+                    const struct site *callee);

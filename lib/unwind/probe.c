@@ -5,7 +5,7 @@
 #include "unwind/routine.h"
 #include "unwind/stack_words.h"
 
-enum { PROOF_STEPS = 64, DEAD_CHAIN_LIMIT = 16, FRAME_REACH = 256 << 10 };
+enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10 };
 
 static bool is_refuted(struct unwinder *unwinder, const struct position *from,
                        const struct position *to, unsigned steps)
@@ -31,7 +31,7 @@ static bool is_start_up_frame(struct unwinder *unwinder, const struct position *
 static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
                               bool may_find_base)
 {
-    struct position positions[2] = {*start};
+    struct position positions[2] = {*start, *start};
     struct probe probe = {.verdict = PROBE_STUCK};
     bool passed_main = false;
     for (; probe.steps < PROOF_STEPS; probe.steps++) {

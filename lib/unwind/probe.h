@@ -3,6 +3,9 @@
 
 #include "unwind/step.h"
 
+/* More frames than a finished call is likely to leave intact inside live ones. */
+enum { DEAD_CHAIN_LIMIT = 16 };
+
 struct probe {
     enum {
         PROBE_REFUTED, /* a return address above it is none, or its call leads elsewhere */

@@ -35,13 +35,14 @@ static bool is_confirmed(struct unwinder *unwinder, const struct position *candi
 }
 
 /* Whether a probe got stuck where live frames would and the remains of a finished call would not:
- * past a signal frame, in generated code, or going from the program into a missing library with no
- * known frame above it. */
+ * far up, past a signal frame, in generated code, or going from the program into a missing library
+ * with no known frame above it. */
 static bool ends_well(struct unwinder *unwinder, const struct position *candidate,
                       const struct probe *probe)
 {
     const struct site *last = probe->last_site;
-    if (probe->crossed_signal || (last->landing == LANDS_AFTER_CALL && !last->module))
+    if (probe->steps >= DEAD_CHAIN_LIMIT || probe->crossed_signal ||
+        (last->landing == LANDS_AFTER_CALL && !last->module))
         return true;
     const struct module *module = candidate->site->module;
     if (last->landing != LANDS_UNVERIFIED || !module || !module->is_executable)
@@ -105,6 +106,12 @@ static bool consider(struct scan *scan, const struct chain_link *link)
     return is_borne_out && (fit == FIT_LIKELY || candidate.is_trampoline);
 }
 
+/* Any other stack may lie in the heap, with nothing to mark its top. */
+static uint64_t reach_from(const struct unwinder *unwinder, uint64_t start)
+{
+    return outermost_is_on_main_stack(unwinder, start) ? unwinder->initial_sp - start : SCAN_REACH;
+}
+
 static bool scan_stack(struct scan *scan, uint64_t start, uint64_t size)
 {
     struct unwinder *unwinder = scan->unwinder;
@@ -162,7 +169,7 @@ static bool read_link(struct unwinder *unwinder, const struct position *from,
 /* Where the code is missing, a link is believed if the chain goes on to code that is not. */
 static bool chain_leads_to_known_code(struct unwinder *unwinder, const struct position *start)
 {
-    struct position positions[2] = {*start};
+    struct position positions[2] = {*start, *start};
     struct chain_link link;
     for (unsigned i = 0; i < CHAIN_LOOKAHEAD; i++) {
         const struct position *from = &positions[i % 2];
@@ -185,7 +192,8 @@ bool scan_for_caller(struct unwinder *unwinder, const struct position *from, str
     if (read_link(unwinder, from, &link, &chained) && chain_leads_to_known_code(unwinder, &chained))
         fit = call_fit(unwinder, chained.site, from->site);
     if (fit == FIT_NO)
-        return consider_link_register(&scan, NULL) || scan_stack(&scan, from->sp, SCAN_REACH);
+        return consider_link_register(&scan, NULL) ||
+               scan_stack(&scan, from->sp, reach_from(unwinder, from->sp));
 
     /* If this function made no link, the chain's first is its caller's and would skip that. Then
      * the true return address lies before the link. */
@@ -204,5 +212,5 @@ bool scan_past_damage(struct unwinder *unwinder, const struct position *from, ui
                       bool needs_proof, struct position *to)
 {
     struct scan scan = {unwinder, from, .needs_proof = needs_proof, .found = to};
-    return scan_stack(&scan, start, SCAN_REACH);
+    return scan_stack(&scan, start, reach_from(unwinder, start));
 }

@@ -9,7 +9,8 @@ enum { SIGNAL_FRAME_REACH = 64 << 10, SIGNAL_FRAME_ALIGNMENT = 8 };
 
 static bool knows_sp(const struct unwinder *unwinder, const struct position *position)
 {
-    return position->registers.known & SLOT_BIT(unwinder->arch->sp_slot);
+    uint64_t sp;
+    return registers_get(&position->registers, unwinder->arch->sp_slot, &sp);
 }
 
 static bool find_signal_frame(struct unwinder *unwinder, struct position *position)

@@ -49,10 +49,9 @@ struct site {
 
     const struct place *place; /* filled when a frame is reported here */
     /* The latest answers about the frame below, which seldom change. */
-    const struct site *tail_calls_callee, *fit_callee, *rival_callee;
+    const struct site *tail_calls_callee, *fit_callee;
     struct tail_calls tail_calls;
     enum fit fit;
-    bool has_rival;
 };
 
 /* A frame while it is being unwound. */
@@ -74,8 +73,8 @@ struct unwinder {
     struct arena *arena;
     uint64_t float_slots; /* a bit for each */
     struct map sites[SITE_KINDS];
-    struct map routines, reaches; /* of routine.c and call_fit.c */
-    struct cfi_row *entry_row;    /* holds at any function's first instruction */
+    struct map routines, reaches, rivals; /* of routine.c and call_fit.c */
+    struct cfi_row *entry_row;            /* holds at any function's first instruction */
     void *code_scratch;
 
     uint64_t initial_sp; /* the main thread's at the program's start, or 0 */

@@ -44,7 +44,7 @@ def up_to_main(analysis: Json) -> list[str | None]:
     return names[:names.index("main") + 1]
 
 
-SMASHES = {
+SMASHES: dict[str, list[str | None]] = {
     "return_to_unmapped": [None],
     "return_to_zero": [None],
     "fault_below_zero": ["fault", "victim"],

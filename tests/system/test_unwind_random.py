@@ -87,3 +87,31 @@ def test_less_information_never_gives_a_false_frame(tmp_path: Path, target: str,
     if native:
         program.unlink()
         check_against(truth, read())
+
+
+@pytest.mark.parametrize("target", ["x86_64", "aarch64", "s390x"])
+def test_a_shuffled_stack_still_gives_a_report(tmp_path: Path, target: str) -> None:
+    """Words of the live stack are copied over one another, which makes plausible nonsense."""
+    chance = random.Random(target)
+    if target == "x86_64":
+        need_x86_64()
+    (tmp_path / "prog.c").write_text(random_program(chance))
+    program = build(tmp_path, tmp_path / "prog.c", f"-I{PROGRAMS}", "-O0", "-static",
+                    compiler=f"{target}-linux-gnu-gcc")
+    core = core_of(target, program)
+    truth = machine_frames(report("--locals", "none", core, program))
+    original = core.read_bytes()
+    inner, outer = (int(truth[index]["pc"], 16).to_bytes(8, "big" if target == "s390x" else "little")
+                    for index in (2, -2))
+    start, end = original.rindex(inner), original.rindex(outer)
+    slots = [at for at in range(start, end + 8, 8) if any(original[at:at + 8])]
+    changed = 0
+    for _ in range(4 * len(SEEDS)):
+        data = bytearray(original)
+        for source, to in zip(chance.sample(slots, 12), chance.sample(slots, 12)):
+            data[to:to + 8] = original[source:source + 8]
+        core.write_bytes(data)
+        found = machine_frames(report(core, program))
+        assert found[0]["pc"] == truth[0]["pc"]
+        changed += [each["pc"] for each in found] != [each["pc"] for each in truth]
+    assert changed
