@@ -19,7 +19,7 @@ endif
 
 # Deferred, so that `make deps` works before pkg-config is there. libarchive and libdebuginfod are
 # opened on first use: linked, they would make every start several times slower.
-PACKAGES := libdw libelf json-c libzstd libdeflate liblzma
+PACKAGES := libdw libelf json-c libzstd libdeflate
 once = $(eval $1 := $$(shell $2))$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
@@ -31,7 +31,7 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCOREWALK_VERSIO
 COMPILE = $(CC) $(SOURCE_FLAGS) $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
 	-ffile-prefix-map=$(CURDIR)=. $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
-LIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
+LIBS = $(PACKAGE_LIBS) -liberty -lm -pthread $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY_OBJECTS := $(call objects,$(wildcard lib/*/*.c lib/*/*/*.c backends/*.c backends/*/*.c))

@@ -34,8 +34,8 @@ void help_print(const struct command *command, bool overview)
         puts("Tell what died, where, with what values and why, from a Linux core dump.");
         print_commands();
     } else {
-        printf("usage: corewalk %s [OPTIONS] %s\n\n%s\n", command->name, operands,
-               command->summary);
+        printf("usage: corewalk %s [OPTIONS]%s%s\n\n%s\n", command->name, *operands ? " " : "",
+               operands, command->summary);
     }
     puts("\nOptions:");
     for (const struct command_option *own = command->options; own && own->name; own++)

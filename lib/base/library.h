@@ -16,7 +16,7 @@ struct library_function {
 #function, &(table)->function                                                              \
     }
 /* Declares that member. */
-#define LIBRARY_MEMBER(function) __typeof__(function) *(function)
+#define LIBRARY_MEMBER(function) __typeof__ (&(function))(function)
 
 /* The library stays loaded. */
 bool library_load(const char *soname, const struct library_function *functions, size_t count,

@@ -34,4 +34,6 @@ def need(*programs: str) -> None:
     """Skip the test where a program is missing. CI installs them all, so there it fails."""
     for program in programs:
         if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+            if os.environ.get("CI"):
+                pytest.fail(f"{program} is not installed")
+            pytest.skip(f"{program} is not installed")

@@ -24,7 +24,7 @@ def need_kernel_cores() -> None:
         pytest.skip("this machine's core_pattern or core size limit gives tests no kernel cores")
 
 
-def build(directory: Path, source: Argument, *flags: Argument, compiler: str | None = None,
+def build(directory: Path, source: Argument, *flags: Argument, compiler: str = "",
           name: str = "prog") -> Path:
     """Compile a file of tests/programs, or one given by its absolute path, with -g."""
     path = PROGRAMS / source
