@@ -101,8 +101,8 @@ def test_a_shuffled_stack_still_gives_a_report(tmp_path: Path, target: str) -> N
     core = core_of(target, program)
     truth = machine_frames(report("--locals", "none", core, program))
     original = core.read_bytes()
-    inner, outer = (int(truth[index]["pc"], 16).to_bytes(8, "big" if target == "s390x" else "little")
-                    for index in (2, -2))
+    pcs = [int(each["pc"], 16) for each in (truth[2], truth[-2])]
+    inner, outer = (pc.to_bytes(8, "big" if target == "s390x" else "little") for pc in pcs)
     start, end = original.rindex(inner), original.rindex(outer)
     slots = [at for at in range(start, end + 8, 8) if any(original[at:at + 8])]
     changed = 0
