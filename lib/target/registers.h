@@ -18,6 +18,8 @@ struct register_origin {
     uint64_t signal_frame;
     uint8_t signal_layout; /* the backend's own number for that frame's layout */
     bool whole_context;    /* frame 0 or an interrupted frame: not the result of a return */
+    /* An outer frame, reached by exact steps from the whole context that the fields above name. */
+    bool follows_context;
 };
 
 struct registers {

@@ -145,5 +145,6 @@ struct step probe_for_base(struct unwinder *unwinder, struct position *from, str
     if (!found || original.origin.whole_context)
         from->registers = original;
     to->trust = trust;
+    to->registers.origin.follows_context &= trust != TRUST_SCAN;
     return (struct step){found ? STEP_DONE : STEP_NO_RULE, .cfa = cfa};
 }

@@ -203,6 +203,12 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
     if (step.outcome != STEP_DONE)
         return step;
     start_caller(from, to);
+    const struct register_origin *origin = &from->registers.origin;
+    if ((origin->whole_context || origin->follows_context) && !row->signal_frame) {
+        to->registers.origin = *origin;
+        to->registers.origin.whole_context = false;
+        to->registers.origin.follows_context = true;
+    }
     restore_registers(unwinder, row, &from->registers, step.cfa, &to->registers);
     to->sp = step.cfa - unwinder->arch->cfa_above_sp;
     to->record_hint = row->same_value & SLOT_BIT(unwinder->arch->fp_slot) ? from->record_hint : 0;
