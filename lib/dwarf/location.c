@@ -2,6 +2,7 @@
 
 #include "dwarf/line_table.h"
 #include "dwarf/scopes.h"
+#include "dwarf/spared_registers.h"
 
 static struct variable_location absent(enum value_status status)
 {
@@ -152,6 +153,23 @@ static bool is_not_stored_yet(const struct location_context *context, Dwarf_Attr
            is_in_prologue(context->debug, context->place);
 }
 
+/* LLVM 14 can leave out the DW_OP_deref of a spilled integer, and so converts its slot's address.
+ */
+static bool converts_stack_address(const struct location_context *context,
+                                   const struct expression *expression)
+{
+    const struct variable_location *base = context->frame_base;
+    if (!base || base->kind != LOCATION_REGISTER)
+        return false;
+    for (size_t i = 1; i < expression->count; i++) {
+        const Dwarf_Op *op = &expression->ops[i];
+        if (op->atom == DW_OP_convert &&
+            (op[-1].atom == DW_OP_fbreg || op[-1].atom == DW_OP_breg0 + base->dwarf_number))
+            return true;
+    }
+    return false;
+}
+
 void location_decode_variable(const struct location_context *context, Dwarf_Die *die,
                               struct variable_location *out)
 {
@@ -159,8 +177,12 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
     *out = absent(VALUE_OPTIMIZED_OUT);
     if (dwarf_attr(die, DW_AT_location, &attribute)) {
         location_decode(context, &attribute, out);
+        out->outlives_call = out->expression.count &&
+                             spared_registers_are_used(context, &attribute, out->expression.ops);
         if (is_not_stored_yet(context, &attribute, out))
             *out = absent(VALUE_UNAVAILABLE);
+        if (converts_stack_address(context, &out->expression))
+            *out = absent(VALUE_OPTIMIZED_OUT);
     } else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
         *out = decode_constant(&attribute, context->owner->bias);
     } else if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {

@@ -23,6 +23,7 @@ struct variable_location {
     size_t size;
     bool is_negative, is_string;     /* of a constant */
     struct number_type integer_type; /* only from location_of_reference */
+    bool outlives_call;              /* see spared_registers.h */
     struct expression expression;
 };
 

@@ -184,10 +184,36 @@ static bool float_to_integer(struct number *number, struct number_type type)
     return true;
 }
 
+/* Exact for every double and 64-bit integer. */
+static bool to_long_double(struct number *number, struct number_type type)
+{
+    enum { EXPONENT_BIAS = 16383 };
+    bool negative = number->type.kind == NUMBER_SIGNED && as_signed(number) < 0;
+    uint64_t digits = (uint64_t)(negative ? -(wide_bits)as_signed(number) : number->bits);
+    int exponent = 64;
+    if (number->type.kind == NUMBER_FLOAT) {
+        double value = as_double(number);
+        if (!isfinite(value))
+            return false;
+        negative = signbit(value);
+        digits = (uint64_t)ldexp(frexp(fabs(value), &exponent), 64);
+    }
+    int shift = digits ? __builtin_clzll(digits) : 0;
+    digits <<= shift;
+    wide_bits top = (unsigned)negative << 15 | (digits ? exponent - shift - 1 + EXPONENT_BIAS : 0);
+    /* x87 stores the leading one, and binary128 does not. */
+    *number =
+        number_make(type, type.kind == NUMBER_X87 ? top << 64 | digits
+                                                  : top << 112 | (wide_bits)(digits << 1) << 48);
+    return true;
+}
+
 bool number_convert(struct number *number, struct number_type type)
 {
-    if (number->type.kind == NUMBER_OPAQUE || type.kind == NUMBER_OPAQUE)
+    if (number->type.kind > NUMBER_FLOAT || type.kind == NUMBER_OPAQUE)
         return false;
+    if (type.kind > NUMBER_FLOAT)
+        return number->type.size <= 8 && to_long_double(number, type);
     if (number->type.kind == NUMBER_FLOAT) {
         if (type.kind != NUMBER_FLOAT)
             return float_to_integer(number, type);

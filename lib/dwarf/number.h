@@ -12,6 +12,8 @@ enum number_kind {
     NUMBER_SIGNED,
     NUMBER_UNSIGNED,
     NUMBER_FLOAT,
+    NUMBER_X87, /* the two formats of long double, which can only be converted to */
+    NUMBER_BINARY128,
     NUMBER_OPAQUE, /* can be moved, but not computed with */
 };
 

@@ -1,5 +1,6 @@
 /* From a decoded location to the bytes of an object. */
 #include "dwarf/location.h"
+#include "dwarf/spared_registers.h"
 
 enum { MAX_ASSEMBLED_SIZE = 1 << 20 };
 
@@ -298,5 +299,13 @@ enum value_status variable_locate(struct debug_info *debug, const struct variabl
 {
     unsigned steps = 0;
     struct evaluation evaluation = evaluation_in(debug, activation, &steps);
-    return location_locate(&evaluation, variable->location, size, scratch, out);
+    enum value_status status = location_locate(&evaluation, variable->location, size, scratch, out);
+    if (!variable->location->outlives_call || !activation ||
+        (status == VALUE_OK && out->known ? out->unknown_status : status) != VALUE_UNAVAILABLE)
+        return status;
+    struct activation spared = *activation;
+    spared.registers = spared_registers_of(debug, activation, scratch);
+    evaluation.activation = &spared;
+    return spared.registers ? location_locate(&evaluation, variable->location, size, scratch, out)
+                            : status;
 }

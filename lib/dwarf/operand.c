@@ -11,6 +11,7 @@ bool location_number_type(const struct arch *arch, Dwarf_Die *type, struct numbe
     uint64_t size = arch->word_size, encoding = DW_ATE_unsigned;
     die_number(&base, DW_AT_byte_size, &size);
     die_number(&base, DW_AT_encoding, &encoding);
+    const char *name = dwarf_diename(&base);
     *out = (struct number_type){NUMBER_OPAQUE, size};
     if (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char)
         out->kind = NUMBER_SIGNED;
@@ -19,6 +20,8 @@ bool location_number_type(const struct arch *arch, Dwarf_Die *type, struct numbe
         out->kind = NUMBER_UNSIGNED;
     else if (encoding == DW_ATE_float && (size == 4 || size == 8))
         out->kind = NUMBER_FLOAT;
+    else if (encoding == DW_ATE_float && size == 16 && name && !strcmp(name, "long double"))
+        out->kind = arch->long_double == LONG_DOUBLE_X87 ? NUMBER_X87 : NUMBER_BINARY128;
     return size >= 1 && size <= NUMBER_MAX_SIZE;
 }
 

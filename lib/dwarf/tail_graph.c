@@ -1,7 +1,5 @@
 #include "dwarf/tail_graph.h"
 
-#include "base/text.h"
-
 enum { MAX_EXITS = 128, MAX_JUMP_SIZE = 8 };
 
 struct exits {
@@ -41,10 +39,7 @@ static bool claims_all_tail_calls(Dwarf_Die *die)
 /* LLVM makes the claim too, but leaves out jumps through memory and to its runtime routines. */
 static bool lists_all_tail_calls(struct function *function)
 {
-    Dwarf_Attribute attribute;
-    const char *producer =
-        dwarf_formstring(dwarf_attr(&function->unit->die, DW_AT_producer, &attribute));
-    return producer && text_starts_with(producer, "GNU ") && claims_all_tail_calls(&function->die);
+    return unit_is_from_gcc(function->unit) && claims_all_tail_calls(&function->die);
 }
 
 /* Takes the site's jump out of `exits`. */

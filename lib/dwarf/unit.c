@@ -139,6 +139,13 @@ struct unit *unit_open(struct debug_info *debug, struct debug_module *owner, Dwa
     return ARRAY_PUSH(debug->arena, &owner->opened_units, unit) ? unit : NULL;
 }
 
+bool unit_is_from_gcc(struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_producer, &attribute));
+    return producer && text_starts_with(producer, "GNU ");
+}
+
 static bool unit_die_at_offset(Dwarf *dwarf, uint64_t offset, Dwarf_Die *die)
 {
     Dwarf_Off next;

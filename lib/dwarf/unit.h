@@ -40,6 +40,8 @@ struct debug_module *debug_module_of_unit(struct debug_info *debug, Dwarf_CU *un
 struct unit *unit_at(struct debug_info *debug, struct debug_module *owner, uint64_t address);
 struct unit *unit_open(struct debug_info *debug, struct debug_module *owner, Dwarf_Die *skeleton);
 
+bool unit_is_from_gcc(struct unit *unit);
+
 /* Adds the ranges of a DIE, less those that the linker discarded. False if none is left. */
 bool unit_index_ranges(struct debug_info *debug, const struct debug_module *owner, Dwarf_Die *die,
                        struct range_index *index, uint64_t value);

@@ -122,6 +122,12 @@ def test_slots_are_not_shown_once_their_frame_is_popped(tmp_path: Path, level: s
     assert shown(report(crash(program)), "smashed.local") == "unavailable"
 
 
+@pytest.mark.parametrize("arguments", [[], ["handled"]])
+def test_scratch_registers_that_a_call_spares(tmp_path: Path, arguments: list[str]) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_spared.c", "-O2"), *arguments))
+    assert variables(analysis, "keeps") == [("number", "42"), ("ratio", "3.5")]
+
+
 def test_a_nested_function(tmp_path: Path) -> None:
     analysis = report(crash(build(tmp_path, "scopes_nested.c")))
     assert own_functions(analysis) == ["inner", "main"]

@@ -64,7 +64,8 @@ static enum value_status locate(const Dwarf_Op *ops, size_t count, size_t size, 
 {
     struct debug_info debug = {.arena = &arena, .arch = arch, .memory = &memory};
     struct activation activation = {.cfa = CFA, .registers = registers_save(&registers, &arena)};
-    struct variable_location location = {.kind = LOCATION_COMPUTED, .expression = {.ops = ops, .count = count}};
+    struct variable_location location = {.kind = LOCATION_COMPUTED,
+                                         .expression = {.ops = ops, .count = count}};
     return variable_locate(&debug, &(struct variable){.location = &location}, &activation, size,
                            &arena, out);
 }
@@ -179,6 +180,11 @@ TEST(typed_numbers_agree_with_c)
         assert_int_equal((int32_t)left.bits, (int32_t)quotient);
         assert_true(number_convert(&long_one, wide) && (__int128)long_one.bits == a);
     }
+    struct number x87 = number_make(whole, -3), quad = {0x40400000 /* 3.0f */, single};
+    assert_true(number_convert(&x87, (struct number_type){NUMBER_X87, 16}));
+    assert_true(x87.bits == (wide_bits)0xc000c << 60);
+    assert_true(number_convert(&quad, (struct number_type){NUMBER_BINARY128, 16}));
+    assert_true(quad.bits == (wide_bits)0x40008 << 108);
     struct number large = number_make(whole, 256);
     assert_true(number_convert(&large, single));
     assert_false(number_convert(&large, byte));
