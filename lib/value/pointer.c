@@ -239,7 +239,7 @@ static const char *data_member_text(struct reading *reading, struct type *pointe
     for (size_t i = 0; class.type && i < class.type->fields.count; i++) {
         struct field *field = &class.type->fields.items[i];
         if (field->offset == offset && !field->virtual_path && !field->bit_size &&
-            field_type(reading->types, field) == target->type)
+            field_type(reading->types, field)->kind == target->type->kind && field->type->size == target->type->size)
             return arena_printf(reading->scratch, "&%s::%s", field->owner, field->name);
     }
     return arena_printf(reading->scratch, "%" PRIu64, offset);

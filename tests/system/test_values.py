@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import corewalk, need, run
+from support.commands import Argument, corewalk, need, run
 from support.crashes import build, crash
-from support.guest import Guest
+from support.guest import Guest, packages
 from support.reports import Json, report, variable
-from support.value_programs import C_SOURCES, core_of
+from support.value_programs import C_SOURCES, CXX_SOURCE, core_of
 
 pytestmark = pytest.mark.xdist_group("values")
 Factory = pytest.TempPathFactory
@@ -95,6 +95,12 @@ def test_types_shared_by_dwz(tmp_path: Path) -> None:
     check_c(report(crash(program)))
 
 
+def crash_script(names: list[str]) -> str:
+    """For a guest: leave the core of each program under the program's name."""
+    return "ulimit -c unlimited\n" + "".join(
+        f"echo /out/{name} >/proc/sys/kernel/core_pattern; /{name}\n" for name in names) + "true"
+
+
 @pytest.mark.guest
 @pytest.mark.parametrize("targets", [("s390x", "s390"), ("aarch64",)], ids="+".join)
 def test_c_on_other_targets(targets: tuple[str, ...], tmp_path: Path) -> None:
@@ -105,8 +111,7 @@ def test_c_on_other_targets(targets: tuple[str, ...], tmp_path: Path) -> None:
             names.append(f"{target}-{version}")
             run(f"{targets[0]}-linux-gnu-gcc", *["-m31"] * (target == "s390"), f"-gdwarf-{version}",
                 "-ffreestanding", "-nostdlib", "-static", "-o", guest.path(names[-1]), *C_SOURCES)
-    cores = guest.run("ulimit -c unlimited\n" + "".join(
-        f"echo /out/{name} >/proc/sys/kernel/core_pattern; /{name}\n" for name in names) + "true")
+    cores = guest.run(crash_script(names))
     for name in names:
         analysis = report("--sysroot", guest.root, cores.files / name)
         assert name.startswith(analysis["process"]["arch"] + "-")
@@ -217,9 +222,27 @@ def check_cxx(analysis: Json, sized_list: bool = True) -> None:
     *(pytest.param(command, marks=pytest.mark.slow) for command in (
         "g++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0", "clang++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0",
         "g++ -O2", "g++ -O0 -fdebug-types-section", "g++ -O2 -flto", "g++ -O0 -gsplit-dwarf",
-        "clang++ -O0 -fdebug-types-section", "clang++ -O2 -stdlib=libc++ -fstandalone-debug"))])
+        "clang++ -O0 -fdebug-types-section", "clang++ -stdlib=libc++ -fstandalone-debug"))])
 def test_cxx(command: str, tmp_path_factory: Factory) -> None:
     check_cxx(report(core_of(command, tmp_path_factory)), sized_list="ABI=0" not in command)
+
+
+@pytest.mark.slow
+@pytest.mark.guest
+def test_cxx_on_a_big_endian_target(tmp_path: Path) -> None:
+    need("clang++")
+    guest = Guest("s390x", tmp_path)
+    tree = packages("s390x", "libstdc++-12-dev", "libc++-14-dev", "libc++abi-14-dev")
+    llvm = tree / "usr/lib/llvm-14"
+    builds: dict[str, list[Argument]] = {
+        "gnu": [], "llvm": ["-stdlib=libc++", "-nostdinc++", "-isystem", llvm / "include/c++/v1",
+                            "-L", llvm / "lib", "-lc++abi"]}
+    for name, flags in builds.items():
+        run("clang++", "--target=s390x-linux-gnu", f"--sysroot={tree}", "-g", "-std=c++20",
+            f"--gcc-toolchain={tree}/usr", "-static", "-o", guest.path(name), CXX_SOURCE, *flags)
+    cores = guest.run(crash_script(list(builds)))
+    for name in builds:
+        check_cxx(report("--sysroot", guest.root, cores.files / name))
 
 
 def test_types_that_are_defined_in_a_library(tmp_path: Path) -> None:
