@@ -27,6 +27,7 @@ class Tally:
     agreed: int = 0
     refused: int = 0  # elements that gdb takes from a container whose invariants do not hold
     gdb_wrong: int = 0
+    compiler_wrong: int = 0  # both show what the DWARF says, and that is not so
     gdb_lucky: int = 0  # right, from a register that the callee was free to change
     missing: list[str] = field(default_factory=list)
     different: list[str] = field(default_factory=list)
@@ -108,7 +109,10 @@ def judge(tally: Tally, frame: Json, function: str, scalar: Json) -> None:
     path, kind, theirs = scalar
     node, truth = find(frame, path), true_value(function, path[0])
     verdict = agrees(node, kind, theirs) if isinstance(node, dict) else None
-    if truth is not None and not agrees({"value": str(truth)}, kind, theirs) and not verdict:
+    if truth is not None and not agrees({"value": str(truth)}, kind, theirs):
+        if verdict:
+            tally.compiler_wrong += 1
+            return
         # gdb takes a register that calls clobber to be unchanged in outer frames.
         tally.gdb_wrong += 1
         if node is None or node["value"] == str(truth):
@@ -143,7 +147,8 @@ def compare(core: Path, directory: Path, *gdb_options: str) -> Tally:
             for scalar in record["scalars"]:
                 judge(tally, frame, record["function"] or "", scalar)
     print(f"{tally.agreed} agree, {len(tally.missing)} missing, {len(tally.different)} differ, "
-          f"{tally.refused} refused, {tally.gdb_wrong} wrong in gdb, {tally.gdb_lucky} lucky",
+          f"{tally.refused} refused, {tally.gdb_wrong} wrong in gdb, {tally.gdb_lucky} lucky, "
+          f"{tally.compiler_wrong} wrong in the DWARF",
           *tally.different[:20], *tally.missing[:20], sep="\n")
     return tally
 
@@ -174,9 +179,10 @@ def test_generated_call_chains(command: str, tmp_path: Path) -> None:
     source.write_text(generate_chain(seed=1, length=60))
     core = crash(build(tmp_path, source, *flags, compiler=compiler))
     tally = compare(core, tmp_path, *WITHOUT_LIBC)
-    if command.startswith("gcc -O2") and tally.missing:
-        pytest.xfail("conversions to long double are not evaluated")
     check(tally, 200)
+    if compiler == "clang":  # version 14 leaves out DW_OP_deref for some spilled values
+        return
+    assert not tally.gdb_lucky and not tally.compiler_wrong
     for frame in frames(report(core)):  # including those that gdb does not show
         for node in frame.get("variables", []):
             truth = true_value(frame["function"], node["name"])
