@@ -160,12 +160,14 @@ NOINLINE int damaged()
     shop::Item *hidden = Undumped<shop::Item>().allocate(1);
     fill_with_pointers(vector), fill_with_pointers(string), fill_with_pointers(map);
     fill_with_pointers(hash), fill_with_pointers(list), fill_with_pointers(deque);
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) // leading zeros would be libc++'s empty string
+        string.words[0] |= ~(~0ul >> 1);
     for (int i = 0; i < 100; i++)
         ring.it.insert(i), loop.it.push_back(i), knot.it.insert(i);
     auto nth = [](auto &raw, int index) -> const int & {
         return *std::next(raw.it.begin(), index);
     };
-    relink(nth(ring, 49), nth(ring, 50), nth(ring, 40), 1);
+    relink(nth(ring, 49), nth(ring, 50), nth(ring, 40), 2);
     relink(nth(loop, 9), nth(loop, 10), nth(loop, 2), 2);
     relink(nth(knot, 5), nth(knot, 6), nth(knot, 3), 4);
     keep(vector, string, map, hash, list, deque, ring, loop, knot, secret, hidden);
