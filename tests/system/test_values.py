@@ -236,7 +236,7 @@ def test_cxx_on_a_big_endian_target(tmp_path: Path) -> None:
     llvm = tree / "usr/lib/llvm-14"
     builds: dict[str, list[Argument]] = {
         "gnu": [], "llvm": ["-stdlib=libc++", "-nostdinc++", "-isystem", llvm / "include/c++/v1",
-                            "-L", llvm / "lib", "-lc++", "-lsupc++",  # libc++abi.a does not link here
+                            "-L", llvm / "lib", "-lc++", "-lsupc++",  # libc++abi.a fails to link
                             "-Wl,--allow-multiple-definition"]}
     for name, flags in builds.items():
         run("clang++", "--target=s390x-linux-gnu", f"--sysroot={tree}", "-g", "-std=c++20",

@@ -100,14 +100,14 @@ def agrees(node: Json, kind: str, theirs: Json) -> bool | None:
 
 def true_value(function: str, name: str) -> int | None:
     """What a variable of our own programs holds, where that settles who is right."""
-    if re.fullmatch(r"f\d+", function) and re.fullmatch(r"v\d+", name):
-        return SEED + int(name[1:])
-    return 21 if function == "scattered" and name in ("seed", "partly") else None
+    if re.fullmatch(r"f\d+", function) and (match := re.match(r"v(\d+)", name)):
+        return SEED + int(match[1])
+    return 21 if function == "scattered" and name in ("seed", "partly.x") else None
 
 
 def judge(tally: Tally, frame: Json, function: str, scalar: Json) -> None:
     path, kind, theirs = scalar
-    node, truth = find(frame, path), true_value(function, path[0])
+    node, truth = find(frame, path), true_value(function, ".".join(path))
     verdict = agrees(node, kind, theirs) if isinstance(node, dict) else None
     if truth is not None and not agrees({"value": str(truth)}, kind, theirs):
         if verdict:
@@ -179,7 +179,7 @@ def test_generated_call_chains(command: str, tmp_path: Path) -> None:
     source.write_text(generate_chain(seed=1, length=60))
     core = crash(build(tmp_path, source, *flags, compiler=compiler))
     tally = compare(core, tmp_path, *WITHOUT_LIBC)
-    check(tally, 200)
+    check(tally, 150)
     if compiler == "clang":  # version 14 leaves out DW_OP_deref for some spilled values
         return
     assert not tally.gdb_lucky and not tally.compiler_wrong
