@@ -180,9 +180,7 @@ def test_generated_call_chains(command: str, tmp_path: Path) -> None:
     core = crash(build(tmp_path, source, *flags, compiler=compiler))
     tally = compare(core, tmp_path, *WITHOUT_LIBC)
     check(tally, 150)
-    if compiler == "clang":  # version 14 leaves out DW_OP_deref for some spilled values
-        return
-    assert not tally.gdb_lucky and not tally.compiler_wrong
+    assert not tally.compiler_wrong and (compiler == "clang" or not tally.gdb_lucky)
     for frame in frames(report(core)):  # including those that gdb does not show
         for node in frame.get("variables", []):
             truth = true_value(frame["function"], node["name"])
