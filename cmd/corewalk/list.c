@@ -4,6 +4,7 @@
 #include "cmd/corewalk/terminal.h"
 #include "cmd/handler/quantity.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -115,6 +116,16 @@ static void write_row(const struct stored_crash *crash, struct output *out)
                   repeats);
 }
 
+/* Only root can read this count. */
+static void mention_unrecorded(const struct invocation *invocation)
+{
+    const char *path =
+        arena_printf(invocation->arena, "%s/" STORE_UNRECORDED, crash_choice_store(invocation));
+    uint64_t count = path ? store_read_counter(AT_FDCWD, path) : 0;
+    if (count)
+        terminal_say("crashes that could only be counted, and are in the system log: %" PRIu64, count);
+}
+
 static enum exit_status run(const struct invocation *invocation)
 {
     struct filter filter;
@@ -139,6 +150,8 @@ static enum exit_status run(const struct invocation *invocation)
     for (size_t i = 0; i < shown; i++)
         (json ? write_json : write_row)(&crashes.items[reverse ? found - 1 - i : found - shown + i],
                                         &out);
+    if (!json)
+        mention_unrecorded(invocation);
     if (!found && !json)
         terminal_say(geteuid() == 0 ? "no crashes found" : "no crashes of yours found");
     return output_finish(&out, &error) ? EXIT_DONE : terminal_fail(&error);

@@ -34,15 +34,15 @@ static bool print_report(const char *path, bool as_text, struct error *error)
 static void print_storage(const struct stored_crash *crash, struct arena *arena)
 {
     if (crash->core)
-        printf("\nKept: the %s core, %s on disk (corewalk export %s -o core)\n",
+        printf("\nKept       the %s core, %s on disk (corewalk export %s -o core)\n",
                core_kind_name(crash->core), text_size(arena, crash->core_size),
                text_printable(arena, crash->record.id));
     else
-        puts("\nKept: no core");
+        puts("\nKept       no core");
     if (crash->record.core_note)
-        printf("Why: %s\n", text_printable(arena, crash->record.core_note));
+        printf("Why        %s\n", text_printable(arena, crash->record.core_note));
     if (crash->repeats)
-        printf("Later crashes of this program that were only counted: %" PRIu64 "\n",
+        printf("Repeats    %" PRIu64 " later crashes of this program were only counted\n",
                crash->repeats);
 }
 

@@ -83,9 +83,9 @@ static void write_text(const struct record *record, const char *reason, struct o
     output_printf(out, "%s\n\n", text_printable(out->arena, stub_summary(record, out->arena)));
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i].text)
-            output_printf(out, "  %-10s %s\n", facts[i].label,
+            output_printf(out, "%-10s %s\n", facts[i].label,
                           text_printable(out->arena, facts[i].text));
-    output_printf(out, "\nWarning: %s\n", text_printable(out->arena, reason));
+    output_printf(out, "\nWarning    %s\n", text_printable(out->arena, reason));
 }
 
 const char *stub_report(const struct record *record, enum report_format format, const char *reason,

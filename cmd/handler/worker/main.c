@@ -101,6 +101,10 @@ static bool analyze(struct worker *worker, struct error *error)
     if (!postmortem)
         return false;
     core_withhold(postmortem->core, job->environment_start, job->environment_end);
+    if (job->file_count == 0)
+        warnings_add(&postmortem->warnings, "process_gone",
+                     "the handler could not open the process's files through /proc; see 'corewalk "
+                     "doctor', and give the core from 'corewalk export' to 'corewalk report'");
     struct diagnosis diagnosis;
     diagnosis_make(postmortem, &diagnosis);
     bool done = write_reports(worker, postmortem, &diagnosis, error) &&
