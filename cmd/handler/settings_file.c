@@ -51,11 +51,14 @@ static char *next_line(char *buffer, int capacity, void *context)
     reading->next += reading->next < reading->end && end[0] == '\r' && end[1] == '\n';
     reading->number++;
 
-    const char *line = arena_copy(reading->arena, start, end - start);
+    char *line = arena_copy(reading->arena, start, end - start);
     if (!line)
         return NULL;
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
+    /* Text copied from a web page has no-break spaces. Within quotes they may be meant. */
+    for (char *at = line, *quote = line + strcspn(line, "\"'"); (at = strstr(at, "\xc2\xa0")) && at < quote;)
+        at[0] = at[1] = ' ';
     reading->line = line + strspn(line, " \t\f");
     reading->buffer = buffer;
     reading->understood = strchr("#;[", *reading->line) != NULL;
