@@ -35,15 +35,6 @@ bool folder_list(int directory, const char *path, struct arena *arena, folder_na
     return !failure;
 }
 
-bool folder_is_empty(int directory, const char *path)
-{
-    struct arena arena = {0};
-    folder_names names = {0};
-    bool empty = folder_list(directory, path, &arena, &names) && names.count == 0;
-    arena_destroy(&arena);
-    return empty;
-}
-
 int folder_open(int directory, const char *name)
 {
     return openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -1,5 +1,5 @@
 /* Files by directory descriptor. No symbolic link is followed in a name's last part, except by
- * the first two functions. Failures leave the cause in errno. */
+ * folder_list. Failures leave the cause in errno. */
 #pragma once
 
 #include "base/array.h"
@@ -8,7 +8,6 @@ typedef ARRAY(const char *) folder_names;
 
 /* Appends the names in the folder `path` under `directory`, without . and .. */
 bool folder_list(int directory, const char *path, struct arena *arena, folder_names *out);
-bool folder_is_empty(int directory, const char *path);
 
 int folder_open(int directory, const char *name);
 int folder_open_file(int directory, const char *name);

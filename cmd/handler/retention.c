@@ -91,6 +91,14 @@ static void evict(struct sweep *sweep, struct candidate *candidate, bool whole, 
                      (struct removal){candidate->entry->id, whole, reason, bytes});
 }
 
+static bool is_left_over(int folder, const char *name)
+{
+    if (strcmp(name, ENTRY_CORE_PLAIN) == 0)
+        return faccessat(folder, ENTRY_CORE_COMPRESSED, F_OK, 0) == 0;
+    /* Repeats are counted by other collectors, long after the entry's own has finished. */
+    return text_ends_with(name, ENTRY_UNFINISHED_SUFFIX) && !text_starts_with(name, ENTRY_REPEATS);
+}
+
 /* Adds up an entry's files, and removes what a killed collector left. False without a record. */
 static bool survey(struct sweep *sweep, struct candidate *candidate)
 {
@@ -103,9 +111,7 @@ static bool survey(struct sweep *sweep, struct candidate *candidate)
         const char *name = candidate->files.items[i];
         has_record |= strcmp(name, ENTRY_RECORD) == 0;
         struct stat status;
-        if (text_ends_with(name, ENTRY_UNFINISHED_SUFFIX) ||
-            (strcmp(name, ENTRY_CORE_PLAIN) == 0 &&
-             faccessat(folder, ENTRY_CORE_COMPRESSED, F_OK, 0) == 0)) {
+        if (is_left_over(folder, name)) {
             remove_name(sweep, folder, name, 0);
         } else if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
             uint64_t bytes = (uint64_t)status.st_blocks * S_BLKSIZE;

@@ -61,8 +61,7 @@ static const char *const VALID[] = {
     [TIMEOUT] = "a time above 0 such as 30s or 10m",
     [PATH] = "an absolute path",
     [PATHS] = "an absolute path",
-    [WORDS] = "a program's absolute path and its arguments, with matching quotes and without "
-              "pipes or redirection, since no shell runs it",
+    [WORDS] = "an absolute path and arguments, with closed quotes and no shell syntax",
 };
 
 void settings_set_defaults(struct settings *settings)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ID_TIME_FORMAT "%Y%m%d-%H%M%S"
@@ -39,7 +40,15 @@ bool store_is_at(const char *path)
 
 bool store_is_unmade(const char *path)
 {
-    return folder_is_empty(AT_FDCWD, path) || (access(path, F_OK) != 0 && errno == ENOENT);
+    static const char *const parts[] = {STORE_FORMAT_FILE, STORE_CRASHES, STORE_STATE};
+    CLOSED_AT_EXIT int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT;
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (fstatat(fd, parts[i], &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
+            return false;
+    return true;
 }
 
 bool store_open(const char *path, struct store *out, struct error *error)

@@ -37,7 +37,7 @@ struct store {
 
 /* Whether the folder is a store, of any version. */
 bool store_is_at(const char *path);
-/* Whether there is nothing at the path, or an empty folder. */
+/* Whether there is nothing at the path, or a folder with no part of a store in it. */
 bool store_is_unmade(const char *path);
 /* Fails for a folder that is no store, or one of a later version. */
 bool store_open(const char *path, struct store *out, struct error *error);

@@ -62,22 +62,34 @@ bool store_check_owner(const struct store *store, struct error *error)
     return true;
 }
 
-/* An empty folder that is open to all, such as a newly mounted tmpfs, can safely be taken over. */
-static void close_if_empty(int directory)
+/* A folder that is open to all, such as a newly mounted tmpfs, can be taken over as long as nobody
+ * has planted any of the store's names in it. */
+static void close_if_unmade(const char *path, int directory)
 {
     struct stat status;
     if (fstat(directory, &status) == 0 && status.st_mode & (S_IWGRP | S_IWOTH) &&
-        folder_is_empty(directory, ".") && fchmod(directory, 0755) == 0 && !folder_is_empty(directory, "."))
+        store_is_unmade(path) && fchmod(directory, 0755) == 0 && !store_is_unmade(path))
         fchmod(directory, status.st_mode);
+}
+
+static bool make_path(const char *path)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        make_folder(AT_FDCWD, parent, 0755);
+    }
+    return make_folder(AT_FDCWD, path, 0755);
 }
 
 static bool prepare(const char *path, struct error *error)
 {
     CLOSED_AT_EXIT int fd =
-        make_folder(AT_FDCWD, path, 0755) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+        make_path(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0)
         return error_set_errno(error, "cannot make the store %s", path);
-    close_if_empty(fd);
+    close_if_unmade(path, fd);
     if (!store_check_owner(&(struct store){path, fd}, error))
         return false;
     return faccessat(fd, STORE_FORMAT_FILE, F_OK, 0) == 0 || write_format(fd) ||

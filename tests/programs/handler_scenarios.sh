@@ -138,6 +138,7 @@ limits() {
 
 full_disk() {
     mount -t tmpfs -o size=6m none $store
+    touch $store/filler
     crash heap 8
     settle
     cat /dev/zero >$store/filler
@@ -261,7 +262,6 @@ hook() {
     corewalk install
 }
 
-mkdir -p /var/lib
 mount -t cgroup2 none /sys/fs/cgroup
 echo 'corewalk:x:999:999::/:/bin/false' >/etc/passwd
 corewalk install || exit

@@ -56,7 +56,7 @@ def guest_with_handler(architecture: str, directory: Path) -> guest.Guest:
     folder = sysroot / "usr/lib" / f"{architecture}-linux-gnu"
     for name, inside in PLACES.items():
         machine.add(build / name, inside)
-        add_libraries(machine, folder, [*needed_by(build / name), "libinih.so.1", "libgcc_s.so.1"])
+        add_libraries(machine, folder, [*needed_by(build / name), "libgcc_s.so.1"])
     headers = run("readelf", "-l", build / "corewalk").stdout
     loader = Path(re.findall(r"interpreter: (.*)\]", headers)[0])
     machine.add(next(sysroot.glob(f"usr/lib*/{loader.name}")), str(loader))

@@ -129,7 +129,7 @@ TEST(no_line_disturbs_the_next)
 {
     static const char *const pieces[] = {"command", "debug_dir", "=",  ":",   " ",  "\t",      "\"",
                                          "'",       "#",         ";",  "[",   "]",  "/bin/sh", "\r",
-                                         "\n",      "\\",        "é",  "max_age", ID ID ID ID};
+                                         "\n",      "\\",        "é",  "max_age", (ID ID ID ID)};
     uint64_t seed = 2;
     for (int round = 0; round < 2000; round++) {
         struct arena arena = {0};

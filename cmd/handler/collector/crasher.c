@@ -135,28 +135,36 @@ void crasher_describe(struct crasher *crasher, const struct core *core, struct a
 }
 
 /* O_PATH and cached attributes only: a device must not be opened, and a file system that hangs
- * must not keep the process waiting. Returns a descriptor that `known` shares, or -1. */
-static int take_file(struct crasher *crasher, const struct segment *segment, struct map *known,
-                     struct arena *arena)
+ * must not keep the process waiting. */
+static int pin_file(const struct crasher *crasher, const struct segment *segment, struct statx *status)
 {
     char name[64];
     snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, segment->start, segment->end);
-    CLOSED_AT_EXIT int fd = openat(crasher->proc, name, O_PATH | O_CLOEXEC);
+    int fd = openat(crasher->proc, name, O_PATH | O_CLOEXEC);
+    if (fd >= 0 &&
+        (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, status) != 0 ||
+         !S_ISREG(status->stx_mode)))
+        file_close(&fd);
+    return fd;
+}
+
+/* Returns a descriptor that `known` shares among the file's mappings, or -1. */
+static int take_file(struct crasher *crasher, const struct segment *segment, struct map *known,
+                     struct arena *arena)
+{
     struct statx status;
-    if (fd < 0 ||
-        statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0 ||
-        !S_ISREG(status.stx_mode))
+    int fd = pin_file(crasher, segment, &status);
+    if (fd < 0)
         return -1;
     const uint64_t identity[] = {status.stx_dev_major, status.stx_dev_minor, status.stx_ino};
     intptr_t shared = (intptr_t)map_get_bytes(known, identity, sizeof identity);
-    if (shared)
-        return (int)shared;
-    if (crasher->descriptors.count == FILE_LIMIT || !ARRAY_PUSH(arena, &crasher->descriptors, fd))
-        return -1;
-    shared = fd;
-    fd = -1;
-    map_put_bytes(known, arena, identity, sizeof identity, (void *)shared);
-    return (int)shared;
+    if (shared || crasher->descriptors.count == FILE_LIMIT ||
+        !ARRAY_PUSH(arena, &crasher->descriptors, fd)) {
+        close(fd);
+        return shared ? (int)shared : -1;
+    }
+    map_put_bytes(known, arena, identity, sizeof identity, (void *)(intptr_t)fd);
+    return fd;
 }
 
 /* Only files that were mapped as code: a database's data files are none of the worker's business. */
