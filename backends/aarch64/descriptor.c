@@ -32,9 +32,9 @@ enum {
     SIGNAL_GENERAL = 312,
     SIGNAL_RECORDS = 592,
     RECORDS_SIZE = 4096,
-    FPSIMD_MAGIC = 0x46508001,
+    FPSIMD_RECORD = 0x46508001,
     FPSIMD_VECTORS = 16,
-    ESR_MAGIC = 0x45535201,
+    ESR_RECORD = 0x45535201,
 };
 
 enum { ESR_INSTRUCTION_ABORT = 0x20, ESR_DATA_ABORT = 0x24, ESR_WRITE = 1 << 6 };
@@ -99,7 +99,7 @@ static size_t read_wide_register(const struct register_origin *origin, const str
     size_t offset = VECTOR_SIZE * (number - DWARF_V0);
     if (!origin->signal_frame)
         return note_read(origin->notes, NT_FPREGSET, offset, out, VECTOR_SIZE) ? VECTOR_SIZE : 0;
-    uint64_t record = find_record(memory, origin->signal_frame, FPSIMD_MAGIC);
+    uint64_t record = find_record(memory, origin->signal_frame, FPSIMD_RECORD);
     return record && memory_read(memory, record + FPSIMD_VECTORS + offset, out, VECTOR_SIZE)
                ? VECTOR_SIZE
                : 0;
@@ -144,7 +144,7 @@ static uint64_t strip_code_address(const struct thread_notes *notes, uint64_t ad
 
 static void read_syndrome(const struct memory *memory, uint64_t frame, struct signal_frame *out)
 {
-    uint64_t record = find_record(memory, frame, ESR_MAGIC);
+    uint64_t record = find_record(memory, frame, ESR_RECORD);
     uint64_t syndrome;
     if (!record || !memory_read_word(memory, record + 8, &syndrome))
         return;
@@ -165,7 +165,7 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
     uint64_t frame = origin->signal_frame;
     if (!memory_read(memory, frame + SIGNAL_GENERAL, general, sizeof general))
         return false;
-    uint64_t record = find_record(memory, frame, FPSIMD_MAGIC);
+    uint64_t record = find_record(memory, frame, FPSIMD_RECORD);
     bool has_vectors =
         record && memory_read(memory, record + FPSIMD_VECTORS, vectors, sizeof vectors);
     *out = (struct signal_frame){.siginfo = siginfo_if_written(memory, frame)};
@@ -177,7 +177,7 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
 static bool recognise_signal_frame(const struct memory *memory, uint64_t address,
                                    struct register_origin *origin)
 {
-    const uint64_t first_record = (uint64_t)(FPSIMD_VECTORS + VECTORS_SIZE) << 32 | FPSIMD_MAGIC;
+    const uint64_t first_record = (uint64_t)(FPSIMD_VECTORS + VECTORS_SIZE) << 32 | FPSIMD_RECORD;
     uint64_t header, link;
     if (address % 16 || !memory_read_word(memory, address + SIGNAL_RECORDS, &header) ||
         header != first_record || !memory_read_word(memory, address + SIGNAL_LINK, &link) || link)

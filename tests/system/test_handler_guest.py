@@ -40,7 +40,7 @@ class Scenario:
 
 def play(machine: Guest, scenarios: str) -> Path:
     machine.add(PROGRAMS / "handler_scenarios.sh", "/scenarios")
-    return machine.run(f"sh /scenarios {scenarios}", memory_mib=1024, cpus=2, seconds=600).files
+    return machine.run(f"sh /scenarios {scenarios}", memory_mib=1024, seconds=600).files
 
 
 @pytest.fixture(scope="module")
