@@ -172,7 +172,7 @@ worker_hangs() {
 
 crasher_killed() {
     crash untouched 384 &
-    until [ -e $store/crashes/0/*/core.partial ]; do usleep 10000; done
+    until ls $store/crashes/0/*/core.partial 2>/dev/null; do usleep 10000; done
     kill -9 $!
     wait
 }

@@ -81,7 +81,8 @@ def test_a_cut_stream_is_recorded_and_not_kept(store: Store, setting: str, lengt
     (crash,) = store.list()
     assert (crash["core"], crash["signal"], crash["root_only"]) == ("none", "SIGSEGV", True)
     assert crash["id"] in log and crash["state"] != "pending"
-    assert {"not_analyzed", "core_truncated"} & set(warning_codes(store.report()))
+    analysis = json.loads(store.run("show", "--json").stdout)
+    assert {"not_analyzed", "core_truncated"} & set(warning_codes(analysis))
     assert not list(store.path.rglob("*.partial"))
 
 
@@ -104,7 +105,7 @@ def test_the_store_is_consistent_wherever_the_collector_is_killed(tmp_path: Path
     core = plain_core()
     for number in itertools.count(1):
         store = Store(tmp_path / f"store{number}")
-        result = run("strace", "-o", "/dev/null", "-e", f"inject=/^{call}:signal=KILL:when={number}",
+        result = run("strace", "-o/dev/null", f"-einject=/^{call}:signal=KILL:when={number}",
                      *store.collector_command(), input=core.decode(errors="surrogateescape"),
                      status=None)
         if result.returncode == 0:
@@ -172,19 +173,20 @@ def test_json_lines_go_to_a_plain_file_only(store: Store, tmp_path: Path, kind: 
     other.touch()
     if kind == "fifo":
         os.mkfifo(events)
+    elif kind == "symlink":
+        events.symlink_to(other)
     else:
-        (os.symlink if kind == "symlink" else os.link)(other, events)
+        os.link(other, events)
     assert "json_lines did not get" in store.collect(plain_core(), f"json_lines = {events}")
     assert other.read_text() == "" and store.list()[0]["state"] == "analyzed"
 
 
-@pytest.mark.parametrize("kind, text", [("json", '"schema_version"'), ("text", "^Signature"),
-                                        ("sentry", '"platform":"native"')])
-def test_the_command_reads_the_format_that_it_asks_for(store: Store, kind: str, text: str) -> None:
-    settings = (f"command = /bin/grep -q '{text}'", f"command_input = {kind}")
-    assert "the command failed" not in store.collect(plain_core(), *settings)
-    other = "command_input = " + ("text" if kind == "json" else "json")
-    assert "/bin/grep exited with status 1" in store.collect(plain_core(), *settings, other)
+@pytest.mark.parametrize("kind", ["json", "text", "sentry"])
+def test_the_command_reads_the_format_that_it_asks_for(store: Store, kind: str) -> None:
+    start = corewalk("--format", kind, committed("x86_64", "demo")[0]).stdout[:12]
+    log = store.collect(plain_core(), "command = /bin/sh -c 'head -c 12; exit 1'",
+                        f"command_input = {kind}")
+    assert len(start) == 12 and f"exited with status 1: {start.strip()}" in log
 
 
 def test_a_command_that_floods_its_output_is_stopped(store: Store) -> None:
