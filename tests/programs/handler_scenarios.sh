@@ -63,11 +63,14 @@ upgraded() {
     /tmp/shop run 'cp /bin/tool /tmp/new && mv /tmp/new /tmp/shop'
 }
 
-debug_folder() {
-    /bin/stripped
-    settle
+# Each report is made twice: by the worker in its sandbox, and by corewalk outside it.
+debug_files() {
     settings 'debug_dir = /opt/debug'
-    /bin/stripped
+    for program in /opt/programs/*; do
+        $program
+        corewalk export -o /tmp/core
+        corewalk --json --debug-dir /opt/debug /tmp/core >"${program##*/}"
+    done
 }
 
 many_files() {

@@ -1,6 +1,7 @@
 """The handler under real kernels. tests/programs/handler_scenarios.sh is what the guests do."""
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from support.reports import Json, functions, parse_report, report, shown, variab
 pytestmark = [pytest.mark.guest, pytest.mark.plain_build]
 shared_boot = pytest.mark.xdist_group("handler_guest")
 
-SCENARIOS = ("plain slim no_core container upgraded debug_folder many_files first_thread_gone "
+SCENARIOS = ("plain slim no_core container upgraded debug_files many_files first_thread_gone "
              "set_uid two_users storm limits full_disk worker_killed worker_hangs crasher_killed "
              "tiny_core odd_name commands syslog hook")
 UNDUMPED = b"zyxwvutsrqponmlkjihg"
@@ -43,9 +44,32 @@ def play(machine: Guest, scenarios: str) -> Path:
     return machine.run(f"sh /scenarios {scenarios}", memory_mib=1024, seconds=600).files
 
 
+def add_programs_with_debug_files(machine: Guest) -> None:
+    objcopy = "x86_64-linux-gnu-objcopy"
+    need(objcopy, "dwz", "xz")
+    folder = machine.directory
+    dwz, zstd, mini, split = (
+        machine.compile(f"/opt/programs/{name}", PROGRAMS / "handler_crash.c", "-pthread",
+                        f"-Wl,--build-id=0x0{number}23456789abcdef", *flags)
+        for number, (name, *flags) in enumerate(
+            [("dwz",), ("zstd",), ("mini",), ("split", "-gsplit-dwarf", "-gz")]))
+    next(split.parent.glob("*.dwo")).rename(machine.path("/opt/debug/split-handler_crash.dwo"))
+    run("dwz", "-m", machine.path("/usr/lib/debug/.dwz/common"), "-M", "/usr/lib/debug/.dwz/common",
+        dwz, shutil.copy(dwz, folder / "twin"))
+    run(objcopy, "--only-keep-debug", "--compress-debug-sections=zlib", dwz,
+        machine.path("/usr/lib/debug/.build-id/00/23456789abcdef.debug"))
+    run(objcopy, "--only-keep-debug", "--compress-debug-sections=zstd", zstd,
+        machine.path("/opt/debug/.build-id/01/23456789abcdef.debug"))
+    run(objcopy, "--only-keep-debug", mini, folder / "symbols")
+    run(objcopy, "--strip-debug", folder / "symbols")
+    run("xz", folder / "symbols")
+    run(objcopy, f"--add-section=.gnu_debugdata={folder}/symbols.xz", mini)
+    for program in (dwz, zstd, mini):
+        run(objcopy, "--strip-all", program)
+
+
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory: pytest.TempPathFactory) -> Guest:
-    need("x86_64-linux-gnu-objcopy")
     machine = guest_with_handler("x86_64", tmp_path_factory.mktemp("handler"))
     folder = machine.directory
     machine.compile("/bin/tool", PROGRAMS / "handler_tool.c")
@@ -53,10 +77,7 @@ def machine(tmp_path_factory: pytest.TempPathFactory) -> Guest:
     machine.compile("/opt/library.so", folder / "library.c", "-shared", "-nostdlib")
     (folder / "tiny.c").write_text("void _start(void) { *(volatile int *)8 = 1; }")
     machine.compile("/bin/tiny", folder / "tiny.c", "-static", "-nostdlib")
-    debug = machine.path("/opt/debug/stripped.debug")
-    run("x86_64-linux-gnu-objcopy", "--only-keep-debug", machine.path("/bin/crash"), debug)
-    run("x86_64-linux-gnu-objcopy", "--strip-all", f"--add-gnu-debuglink={debug}",
-        machine.path("/bin/crash"), machine.path("/bin/stripped"))
+    add_programs_with_debug_files(machine)
     run("chmod", "-R", "u=rwX,go=rX", machine.root)
     return machine
 
@@ -153,11 +174,18 @@ def test_the_files_that_were_mapped_are_used(played: Path, name: str) -> None:
 
 
 @shared_boot
-def test_a_debug_folder(played: Path) -> None:
-    store = Store(played / "debug_folder/store")
-    without, with_folder = (store.report(crash["id"]) for crash in store.list())
-    assert "fail_here" not in functions(without)
-    assert_whole(with_folder)
+@pytest.mark.parametrize("name", ["dwz", "zstd", "mini", "split"])
+def test_the_sandbox_takes_nothing_from_a_report(played: Path, name: str) -> None:
+    scenario = Scenario(played / "debug_files")
+    inside, outside = scenario.store.report(name), parse_report(scenario[name])
+    assert functions(inside)[0] == "fail_here"
+    if name != "mini":
+        assert_whole(inside)
+        # This one points into the environment.
+        for analysis in (inside, outside):
+            variable(analysis, "fail_here.first_variable").clear()
+    for part in ("crash", "threads", "warnings"):
+        assert inside[part] == outside[part]
 
 
 def assert_sees_nothing(scenario: Scenario, uid: int) -> None:

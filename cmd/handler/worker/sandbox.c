@@ -48,7 +48,8 @@ static bool confine_paths(struct sandbox *sandbox, struct error *error)
     /* Every right of Landlock's first version. What later ones add, seccomp forbids anyway. */
     struct landlock_ruleset_attr handled = {.handled_access_fs =
                                                 (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1};
-    CLOSED_AT_EXIT int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    CLOSED_AT_EXIT int rules =
+        (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     sandbox->has_landlock = rules >= 0;
     if (rules < 0)
         return errno == ENOSYS || errno == EOPNOTSUPP ||
@@ -64,19 +65,47 @@ static bool confine_paths(struct sandbox *sandbox, struct error *error)
 static int allow_plain_calls(scmp_filter_ctx filter)
 {
     static const int calls[] = {
-        SCMP_SYS(read),          SCMP_SYS(pread64),        SCMP_SYS(write),
-        SCMP_SYS(pwrite64),      SCMP_SYS(writev),         SCMP_SYS(lseek),
-        SCMP_SYS(close),         SCMP_SYS(dup),            SCMP_SYS(fstat),
-        SCMP_SYS(newfstatat),    SCMP_SYS(statx),          SCMP_SYS(stat),
-        SCMP_SYS(lstat),         SCMP_SYS(access),         SCMP_SYS(faccessat),
-        SCMP_SYS(faccessat2),    SCMP_SYS(readlink),       SCMP_SYS(readlinkat),
-        SCMP_SYS(getdents64),    SCMP_SYS(mmap),           SCMP_SYS(munmap),
-        SCMP_SYS(mremap),        SCMP_SYS(mprotect),       SCMP_SYS(madvise),
-        SCMP_SYS(brk),           SCMP_SYS(futex),          SCMP_SYS(getrandom),
-        SCMP_SYS(clock_gettime), SCMP_SYS(gettimeofday),   SCMP_SYS(sysinfo),
-        SCMP_SYS(getpid),        SCMP_SYS(gettid),         SCMP_SYS(sigaltstack),
-        SCMP_SYS(rt_sigaction),  SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
-        SCMP_SYS(exit),          SCMP_SYS(exit_group),     SCMP_SYS(restart_syscall),
+        SCMP_SYS(read),
+        SCMP_SYS(pread64),
+        SCMP_SYS(write),
+        SCMP_SYS(pwrite64),
+        SCMP_SYS(writev),
+        SCMP_SYS(lseek),
+        SCMP_SYS(close),
+        SCMP_SYS(dup),
+        SCMP_SYS(fstat),
+        SCMP_SYS(newfstatat),
+        SCMP_SYS(statx),
+        SCMP_SYS(stat),
+        SCMP_SYS(lstat),
+        SCMP_SYS(access),
+        SCMP_SYS(faccessat),
+        SCMP_SYS(faccessat2),
+        SCMP_SYS(readlink),
+        SCMP_SYS(readlinkat),
+        SCMP_SYS(getdents64),
+        SCMP_SYS(mmap),
+        SCMP_SYS(munmap),
+        SCMP_SYS(mremap),
+        SCMP_SYS(mprotect),
+        SCMP_SYS(madvise),
+        SCMP_SYS(brk),
+        SCMP_SYS(futex),
+        SCMP_SYS(getrandom),
+        SCMP_SYS(clock_gettime),
+        SCMP_SYS(gettimeofday),
+        SCMP_SYS(sysinfo),
+        SCMP_SYS(getpid),
+        SCMP_SYS(gettid),
+        SCMP_SYS(sigaltstack),
+        SCMP_SYS(rt_sigaction),
+        SCMP_SYS(rt_sigprocmask),
+        SCMP_SYS(rt_sigreturn),
+        SCMP_SYS(exit),
+        SCMP_SYS(exit_group),
+        SCMP_SYS(restart_syscall),
+        SCMP_SYS(memfd_create),
+        SCMP_SYS(ftruncate), /* for repacking split DWARF */
     };
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(calls) && result == 0; i++)
