@@ -5,7 +5,8 @@
 
 #include <errno.h>
 
-enum { STREAM_BUFFER_SIZE = 128 << 10, FIRST_STRING_SIZE = 64 };
+/* A pipe holds this much, so a reader that keeps up never makes us wait. */
+enum { STREAM_BUFFER_SIZE = 64 << 10, FIRST_STRING_SIZE = 64 };
 
 static void drain(struct output *out)
 {

@@ -35,6 +35,15 @@ static inline void output_bytes(struct output *out, const void *bytes, size_t si
     }
 }
 
+/* Adds `size` bytes for the caller to fill in; NULL after a failure. */
+static inline char *output_extend(struct output *out, size_t size)
+{
+    if (size >= out->capacity - out->size && !output_make_room(out, size))
+        return NULL;
+    out->size += size;
+    return out->bytes + out->size - size;
+}
+
 static inline void output_text(struct output *out, const char *text)
 {
     output_bytes(out, text, strlen(text));

@@ -17,7 +17,8 @@ const char *text_printable(struct arena *arena, const char *string);
 
 /* These write no NUL, and return the end of what they wrote. */
 enum { TEXT_NUMBER_SIZE = 24 };
-char *text_put_hex(char *out, uint64_t number); /* with 0x, without padding */
+char *text_put_hex(char *out, uint64_t number);                       /* with 0x, without padding */
+char *text_put_hex_digits(char *out, uint64_t number, size_t digits); /* that many, with no 0x */
 char *text_put_unsigned(char *out, uint64_t number);
 char *text_put_signed(char *out, int64_t number);
 

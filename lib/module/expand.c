@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <libdeflate.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 enum { METHOD_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -51,6 +52,7 @@ static void *inflate_sections(void *context)
 static bool inflate_all(struct elf_file *file)
 {
     struct work work = {.file = file};
+    madvise(file->room, file->room_size, MADV_HUGEPAGE); /* spares a fault for every 4 KiB */
     two_threads_run(inflate_sections, &work, file->room_size);
     errno = work.failure;
     return !work.failure;

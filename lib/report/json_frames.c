@@ -28,23 +28,47 @@ static struct json_fragment make_label(const struct writer *writer, const struct
     return finish_fragment(&out, writer);
 }
 
-static void write_label(struct json_frames *frames, const struct value *value,
-                        const struct variable *variable)
+static inline struct json_fragment label_fragment(struct json_frames *frames,
+                                                  const struct value_label *label,
+                                                  const struct variable *variable)
 {
     const struct writer *writer = frames->writer;
-    const struct value_label *label = value->label;
     while (frames->labels.count <= label->id)
         if (!ARRAY_PUSH(writer->arena, &frames->labels, (struct json_fragment){0}))
-            return;
+            return (struct json_fragment){"", 0};
     struct json_fragment *fragment = &frames->labels.items[label->id];
     if (!fragment->bytes)
         *fragment = make_label(writer, label, variable);
-    if (!label->name) {
-        const char *name = value->name ? value->name : "";
-        LITERAL(writer->out, "{\"name\":");
-        json_stream_quote(writer->out, name, strlen(name));
+    return *fragment;
+}
+
+/* Most values are numbers, and this takes the room for one at once. */
+static inline void write_number(struct output *out, struct json_fragment label,
+                                const struct value *value)
+{
+    static const char middle[] = "\"ok\",\"value\":\"";
+    char *at = output_extend(out, label.size + strlen(middle) + value->number_size + 1);
+    if (!at)
+        return;
+    at = mempcpy(at, label.bytes, label.size);
+    at = mempcpy(at, middle, strlen(middle));
+    at = mempcpy(at, value->value, value->number_size);
+    *at = '"';
+}
+
+static void write_status_and_value(struct output *out, const struct value *value)
+{
+    if (value->status == VALUE_OK) {
+        LITERAL(out, "\"ok\"");
+    } else {
+        output_char(out, '"');
+        output_text(out, value_status_name(value->status));
+        output_char(out, '"');
     }
-    output_bytes(writer->out, fragment->bytes, fragment->size);
+    if (value->value) {
+        LITERAL(out, ",\"value\":");
+        json_stream_quote(out, value->value, strlen(value->value));
+    }
 }
 
 static void write_rare_fields(struct output *out, const struct value *value)
@@ -65,16 +89,17 @@ static void write_value(struct json_frames *frames, const struct value *value,
                         const struct variable *variable)
 {
     struct output *out = frames->writer->out;
-    write_label(frames, value, variable);
-    if (value->status == VALUE_OK) {
-        LITERAL(out, "\"ok\"");
-    } else {
-        const char *status = value_status_name(value->status);
-        json_stream_quote(out, status, strlen(status));
+    struct json_fragment label = label_fragment(frames, value->label, variable);
+    if (!value->label->name) {
+        const char *name = value->name ? value->name : "";
+        LITERAL(out, "{\"name\":");
+        json_stream_quote(out, name, strlen(name));
     }
-    if (value->value) {
-        LITERAL(out, ",\"value\":");
-        json_stream_quote(out, value->value, strlen(value->value));
+    if (value->number_size && value->status == VALUE_OK) {
+        write_number(out, label, value);
+    } else {
+        output_bytes(out, label.bytes, label.size);
+        write_status_and_value(out, value);
     }
     if (value->text) {
         LITERAL(out, ",\"text\":");

@@ -1,19 +1,32 @@
 #include "report/json_stream.h"
 
+#include "base/array.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <json_object.h>
 #include <limits.h>
 
+typedef uint8_t byte_block __attribute__((vector_size(8)));
+
+/* True or all ones, for a byte or for each byte of a block. */
+#define NEEDS_ESCAPING(bytes)                                                                      \
+    (((bytes) < ' ') | ((bytes) > '~') | ((bytes) == '"') | ((bytes) == '\\'))
+
 static bool needs_no_escaping(const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = bytes[i];
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
-            return false;
+    byte_block block;
+    uint64_t found = 0;
+    if (size < sizeof block) {
+        for (size_t i = 0; i < size; i++)
+            found |= NEEDS_ESCAPING((uint8_t)bytes[i]);
+        return !found;
     }
-    return true;
+    for (size_t at = 0; at < size && !found; at += sizeof block) {
+        memcpy(&block, bytes + MIN(at, size - sizeof block), sizeof block);
+        found = (uint64_t)NEEDS_ESCAPING(block);
+    }
+    return !found;
 }
 
 static bool escape(struct output *out, const char *bytes, size_t size)
@@ -37,11 +50,14 @@ static bool escape(struct output *out, const char *bytes, size_t size)
 
 void json_stream_quote(struct output *out, const char *bytes, size_t size)
 {
-    if (needs_no_escaping(bytes, size)) {
-        output_char(out, '"');
-        output_bytes(out, bytes, size);
-        output_char(out, '"');
-    } else if (!escape(out, bytes, size)) {
-        out->failure = ENOMEM;
+    if (!needs_no_escaping(bytes, size)) {
+        if (!escape(out, bytes, size))
+            out->failure = ENOMEM;
+        return;
+    }
+    char *quoted = output_extend(out, size + 2);
+    if (quoted) {
+        quoted[0] = quoted[size + 1] = '"';
+        memcpy(quoted + 1, bytes, size);
     }
 }

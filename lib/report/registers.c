@@ -1,22 +1,21 @@
 #include "report/registers.h"
 
+#include "base/cursor.h"
 #include "base/text.h"
-
-#include <string.h>
 
 /* A register's name stands for this much of it: xmm0 is the low end of ymm0 and zmm0. */
 enum { NAMED_VECTOR_SIZE = 16 };
 
+/* `size` is at most 16. */
 static void format_bytes(char *out, const uint8_t *bytes, size_t size, bool big_endian)
 {
-    char *digits = out = stpcpy(out, "0x");
-    for (size_t i = 0; i < 2 * size; i++) {
-        uint8_t byte = bytes[big_endian ? i / 2 : size - 1 - i / 2];
-        unsigned digit = i % 2 ? byte & 15 : byte >> 4;
-        if (digit || out > digits || i + 1 == 2 * size)
-            *out++ = "0123456789abcdef"[digit];
-    }
-    *out = '\0';
+    size_t low_size = MIN(size, sizeof(uint64_t)), high_size = size - low_size;
+    uint64_t low = bytes_load(bytes + (big_endian ? high_size : 0), low_size, big_endian);
+    uint64_t high =
+        high_size ? bytes_load(bytes + (big_endian ? 0 : low_size), high_size, big_endian) : 0;
+    char *end =
+        high ? text_put_hex_digits(text_put_hex(out, high), low, 16) : text_put_hex(out, low);
+    *end = '\0';
 }
 
 static bool read_register(const struct register_walk *walk, unsigned number, char *out)

@@ -42,7 +42,8 @@ static struct global *describe_address(struct reading *reading, uint64_t address
     if (!address)
         return NULL;
     address &= reading->debug->arch->address_mask;
-    if ((address | PAGE_MASK) == reader->plain_page_end)
+    uint64_t *plain_page = &reader->plain_pages[address / (PAGE_MASK + 1) % PLAIN_PAGE_COUNT];
+    if ((address | PAGE_MASK) == *plain_page)
         return NULL;
     struct global *global = map_get(&reader->globals, address);
     if (!global) {
@@ -50,7 +51,7 @@ static struct global *describe_address(struct reading *reading, uint64_t address
             return NULL;
         struct module *module = module_set_find(modules, address);
         if (!module && !module_set_find(modules, address & ~(uint64_t)PAGE_MASK))
-            reader->plain_page_end = address | PAGE_MASK;
+            *plain_page = address | PAGE_MASK;
         if (!module || !(global = ARENA_NEW(arena, struct global)) ||
             !map_put(&reader->globals, arena, address, global))
             return NULL;
@@ -112,7 +113,10 @@ static void expand_target(struct reading *reading, const struct job *job)
     target.view = view_fetch(reading, target.view, target.type->size);
     if (merges_with_pointer(reading, target.type) &&
         view_status(reading, target.view, target.type->size) == VALUE_OK) {
+        const char *address = pointer->value;
         read_item(reading, &target, pointer);
+        if (pointer->value != address)
+            pointer->number_size = 0;
         if (!pointer->text)
             pointer->shape = SHAPE_POINTER;
         if (pointer->status == VALUE_OK)
@@ -239,7 +243,8 @@ static const char *data_member_text(struct reading *reading, struct type *pointe
     for (size_t i = 0; class.type && i < class.type->fields.count; i++) {
         struct field *field = &class.type->fields.items[i];
         if (field->offset == offset && !field->virtual_path && !field->bit_size &&
-            field_type(reading->types, field)->kind == target->type->kind && field->type->size == target->type->size)
+            field_type(reading->types, field)->kind == target->type->kind &&
+            field->type->size == target->type->size)
             return arena_printf(reading->scratch, "&%s::%s", field->owner, field->name);
     }
     return arena_printf(reading->scratch, "%" PRIu64, offset);

@@ -38,14 +38,15 @@ struct job_queue {
     size_t next;
 };
 
-enum { INDEX_NAME_COUNT = 256 };
+enum { INDEX_NAME_COUNT = 256, PLAIN_PAGE_COUNT = 512 };
 
 struct value_reader {
     struct types types;
     ARRAY(struct field *) variables; /* by id */
     struct job_queue queues[QUEUE_COUNT];
-    struct map globals;      /* by address */
-    uint64_t plain_page_end; /* of the last page found to be mapped and outside all modules */
+    struct map globals; /* by address */
+    /* The last addresses of pages lately found to be mapped and outside all modules. */
+    uint64_t plain_pages[PLAIN_PAGE_COUNT];
     const char *index_names[INDEX_NAME_COUNT];
 };
 
