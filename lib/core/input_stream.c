@@ -187,6 +187,12 @@ static bool check_ending(struct input_stream *stream)
     } else {
         reason = stream->library.archive_error_string(stream->archive);
     }
+    /* libarchive passes on libzstd's words, and has no option for a larger window. */
+    if (reason && strstr(reason, "requires too much memory"))
+        return error_set(stream->error, ERROR_LIMIT,
+                         "%s was compressed with a window of over 128 MiB; pipe it through "
+                         "'zstd -dc --long=31'",
+                         stream->name);
     return error_set(stream->error, ERROR_FORMAT,
                      "%s has damaged %s data (%s); copy it again, or pipe it through '%s -dc' for "
                      "a report that may be wrong",

@@ -53,8 +53,14 @@ static uint64_t find_r_debug(const struct memory *memory, uint64_t dynamic)
 void link_map_read(const struct core *core, const struct memory *memory, struct arena *arena,
                    struct link_map *out)
 {
+    link_map_read_from(memory, find_dynamic_section(core, memory), arena, out);
+}
+
+void link_map_read_from(const struct memory *memory, uint64_t dynamic, struct arena *arena,
+                        struct link_map *out)
+{
     enum { BIAS, NAME, DYNAMIC, NEXT, PREVIOUS, FIELD_COUNT };
-    *out = (struct link_map){.r_debug = find_r_debug(memory, find_dynamic_section(core, memory))};
+    *out = (struct link_map){.r_debug = find_r_debug(memory, dynamic)};
     uint64_t address, previous = 0, fields[FIELD_COUNT];
     if (!out->r_debug || !memory_read_word(memory, out->r_debug + memory->word_size, &address))
         return;

@@ -18,3 +18,6 @@ struct link_map {
 /* Follows the auxiliary vector to DT_DEBUG and the list, as far as `memory` allows. */
 void link_map_read(const struct core *core, const struct memory *memory, struct arena *arena,
                    struct link_map *out);
+/* Likewise from the program's dynamic section. The vector is no help after `ld.so PROGRAM`. */
+void link_map_read_from(const struct memory *memory, uint64_t dynamic, struct arena *arena,
+                        struct link_map *out);

@@ -125,6 +125,10 @@ static bool describe(struct debug_info *debug, struct place *place)
     struct unit *unit = owner ? unit_at(debug, owner, address) : NULL;
     struct function *function = unit ? function_in_unit(debug, unit, address) : NULL;
     place->symbol = place->module ? module_symbol_at(place->module, place->address) : NULL;
+    /* A call into a variable stands in no function. Assembly may mislabel its code, though. */
+    if (place->symbol && place->symbol->kind == SYMBOL_OBJECT &&
+        !module_set_is_code(debug->modules, place->address))
+        place->symbol = NULL;
     if (function) {
         place->function_entry = function->entry;
         if (!add_levels(debug, place, function))

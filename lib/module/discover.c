@@ -207,6 +207,14 @@ static struct module *find_executable(const struct module_set *set)
     return started;
 }
 
+void discover_executable(struct module_set *set)
+{
+    if (!set->executable)
+        set->executable = find_executable(set);
+    if (set->executable)
+        set->executable->is_executable = true;
+}
+
 void discover_modules(struct module_set *set)
 {
     discover_from_mappings(set);
@@ -214,8 +222,5 @@ void discover_modules(struct module_set *set)
     module_set_sort(set);
     if (!set->core->mappings.count)
         discover_without_mappings(set);
-    if (!set->executable)
-        set->executable = find_executable(set);
-    if (set->executable)
-        set->executable->is_executable = true;
+    discover_executable(set);
 }

@@ -104,6 +104,20 @@ static void add_started(struct module_set *set)
     module_set_sort(set);
 }
 
+/* In `ld.so [OPTION...] PROGRAM`, nothing but the command line names the program. */
+static const char *path_given_to_linker(struct module_set *set)
+{
+    const char *word = set->core->process.command_line;
+    for (bool is_value = false; word && (word = strchr(word, ' ')) && *++word;) {
+        bool is_option = text_starts_with(word, "--");
+        if (!is_option && !is_value)
+            return arena_copy(set->arena, word, strcspn(word, " "));
+        is_value = is_option && !text_starts_with(word, "-- ") &&
+                   !text_starts_with(word, "--inhibit-cache ");
+    }
+    return NULL;
+}
+
 /* Libraries are linked at 0, so one starts at its bias. Its data follows the dynamic section. */
 static struct module *add_listed(struct module_set *set, const struct link_map_entry *entry)
 {
@@ -166,6 +180,11 @@ void discover_without_mappings(struct module_set *set)
     add_by_headers(set);
     module_set_sort(set);
     add_started(set);
+    discover_executable(set);
+    const char *given =
+        set->executable && set->executable->path == UNNAMED ? path_given_to_linker(set) : NULL;
+    if (given)
+        set->executable->path = given;
     apply_link_map(set);
     for (size_t i = 0; i < set->modules.count; i++)
         if (set->modules.items[i]->path == UNNAMED)

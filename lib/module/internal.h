@@ -68,6 +68,7 @@ void module_warn(const struct module *module, const char *code, const char *form
 
 /* discover.c and discover_unnamed.c */
 void discover_modules(struct module_set *set);
+void discover_executable(struct module_set *set);
 void discover_without_mappings(struct module_set *set);
 
 /* memory.c */

@@ -208,6 +208,11 @@ const struct link_map *module_set_link_map(struct module_set *set)
     if (set->core && !set->link_map_read) {
         set->link_map_read = true;
         link_map_read(set->core, &set->memory, set->arena, &set->link_map);
+        const struct layout *layout =
+            !set->link_map.r_debug && set->executable ? module_layout(set->executable) : NULL;
+        if (layout && layout->dynamic.address)
+            link_map_read_from(&set->memory, set->executable->bias + layout->dynamic.address,
+                               set->arena, &set->link_map);
     }
     return &set->link_map;
 }

@@ -1,7 +1,5 @@
 #include "unwind/call_fit.h"
 
-#include "unwind/routine.h"
-
 enum { EXIT_LIMIT = 64, RIVAL_REACH = 2048 };
 
 static void add_target(struct unwinder *unwinder, struct reach *reach,
@@ -51,12 +49,12 @@ static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_
         add_target(unwinder, reach, &targets[i]);
 }
 
-const struct reach *call_reach(struct unwinder *unwinder, const struct site *caller)
+const struct reach *call_reach(struct unwinder *unwinder, const struct branch_target *call)
 {
     static const struct reach ANYWHERE = {.is_open = true};
-    if (caller->call.kind == BRANCH_UNKNOWN)
+    if (call->kind == BRANCH_UNKNOWN)
         return &ANYWHERE;
-    const uint64_t key[] = {caller->call.kind, caller->call.address};
+    const uint64_t key[] = {call->kind, call->address};
     struct reach *reach = map_get_bytes(&unwinder->reaches, key, sizeof key);
     if (reach)
         return reach;
@@ -64,11 +62,21 @@ const struct reach *call_reach(struct unwinder *unwinder, const struct site *cal
     if (!reach || !map_put_bytes(&unwinder->reaches, unwinder->arena, key, sizeof key, reach))
         return NULL;
     /* A function pointer in a global variable may have changed since the call. */
-    reach->is_open = caller->call.kind == BRANCH_THROUGH_SLOT;
-    add_target(unwinder, reach, &caller->call);
+    reach->is_open = call->kind == BRANCH_THROUGH_SLOT;
+    add_target(unwinder, reach, call);
     for (size_t i = 0; i < reach->count; i++)
         follow_jumps(unwinder, reach, reach->entries[i]);
     return reach;
+}
+
+bool call_leads_to(struct unwinder *unwinder, const struct branch_target *call,
+                   const struct routine *function)
+{
+    const struct reach *reach = call_reach(unwinder, call);
+    for (size_t i = 0; reach && i < reach->count; i++)
+        if (routine_contains(function, reach->entries[i]))
+            return true;
+    return false;
 }
 
 /* With only a debug file, its call sites stand in for the jumps in the code. */
@@ -83,7 +91,7 @@ static enum fit fit_by_call_sites(struct unwinder *unwinder, const struct site *
 static enum fit find_fit(struct unwinder *unwinder, const struct site *caller,
                          const struct site *callee)
 {
-    const struct reach *reach = call_reach(unwinder, caller);
+    const struct reach *reach = call_reach(unwinder, &caller->call);
     if (!reach)
         return FIT_UNKNOWN;
     const struct routine *function = routine_at(unwinder, callee->address);
@@ -120,16 +128,12 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
     const struct routine *called = routine_at(unwinder, callee->address);
     if (!called)
         return false;
-    struct site rival = {0};
-    for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++) {
-        if ((own && !routine_contains(own, pc - 1)) || !unwinder_spend(unwinder, EFFORT_STEP) ||
-            !unwinder->arch->code->call_before(unwinder->memory, pc, &rival.call))
-            continue;
-        const struct reach *reach = call_reach(unwinder, &rival);
-        for (size_t i = 0; reach && i < reach->count; i++)
-            if (routine_contains(called, reach->entries[i]))
-                return true;
-    }
+    struct branch_target rival;
+    for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++)
+        if ((!own || routine_contains(own, pc - 1)) && unwinder_spend(unwinder, EFFORT_STEP) &&
+            unwinder->arch->code->call_before(unwinder->memory, pc, &rival) &&
+            call_leads_to(unwinder, &rival, called))
+            return true;
     return false;
 }
 

@@ -1,7 +1,7 @@
 /* Whether the call before a return address can have led to a given frame. */
 #pragma once
 
-#include "unwind/unwinder.h"
+#include "unwind/routine.h"
 
 enum { REACH_LIMIT = 32 };
 
@@ -13,8 +13,11 @@ struct reach {
     bool leaves_module; /* through a PLT entry whose target is not known */
 };
 
-/* For a site that LANDS_AFTER_CALL. NULL when out of memory. */
-const struct reach *call_reach(struct unwinder *unwinder, const struct site *caller);
+/* NULL when out of memory. */
+const struct reach *call_reach(struct unwinder *unwinder, const struct branch_target *call);
+/* Whether the call is known to be able to reach the function. */
+bool call_leads_to(struct unwinder *unwinder, const struct branch_target *call,
+                   const struct routine *function);
 
 enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct site *callee);
 

@@ -51,7 +51,7 @@ static const struct cfi_row *try_caller(struct unwinder *unwinder, const struct 
 {
     const struct site *site = from->site;
     const struct reach *reach =
-        caller && caller->landing == LANDS_AFTER_CALL ? call_reach(unwinder, caller) : NULL;
+        caller && caller->landing == LANDS_AFTER_CALL ? call_reach(unwinder, &caller->call) : NULL;
     if (!reach)
         return NULL;
     struct code_range range = unnamed_code(unwinder, site);
@@ -69,17 +69,28 @@ static const struct cfi_row *try_caller(struct unwinder *unwinder, const struct 
     return row;
 }
 
+static const struct cfi_row *try_register(struct unwinder *unwinder, const struct position *from,
+                                          int slot)
+{
+    uint64_t value;
+    if (!registers_get(&from->registers, slot, &value))
+        return NULL;
+    value = position_code_address(unwinder, from, value);
+    return module_set_is_code(unwinder->debug->modules, value)
+               ? try_caller(unwinder, from, site_at(unwinder, value, SITE_RETURN))
+               : NULL;
+}
+
 static const struct cfi_row *try_callers(struct unwinder *unwinder, const struct position *from)
 {
-    const struct cfi_row *row = NULL;
-    uint64_t link;
-    if (registers_get(&from->registers, unwinder->arch->link_slot, &link))
-        row =
-            try_caller(unwinder, from,
-                       site_at(unwinder, position_code_address(unwinder, from, link), SITE_RETURN));
+    const struct cfi_row *row = try_register(unwinder, from, unwinder->arch->link_slot);
     struct stack_words words = stack_words_from(unwinder, from->sp, FRAME_REACH);
     for (int i = 0; !row && i < CANDIDATE_LIMIT && stack_words_next(unwinder, from, &words); i++)
         row = try_caller(unwinder, from, words.site);
+    /* vfork keeps its return address in a register, since the child shares the stack. */
+    for (int slot = 0; !row && from->site->kind == SITE_INTERRUPTED && slot < REGISTER_SLOTS;
+         slot++)
+        row = try_register(unwinder, from, slot);
     return row;
 }
 

@@ -50,7 +50,8 @@ static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct p
             return (struct climb){.has_caller = true};
     }
     if (returned)
-        return climb_past_smash(unwinder, from, from->sp, taken, to);
+        return climb_past_smash(unwinder, from, stack_words_start_for(unwinder, from->sp), taken,
+                                to);
     return (struct climb){scan_past_damage(unwinder, from, from->sp, false, to),
                           STOP_NO_UNWIND_INFO, .cfa = 0};
 }

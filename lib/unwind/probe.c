@@ -3,9 +3,10 @@
 #include "unwind/call_fit.h"
 #include "unwind/outermost.h"
 #include "unwind/routine.h"
+#include "unwind/site.h"
 #include "unwind/stack_words.h"
 
-enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10 };
+enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10, START_UP_REACH = 256 };
 
 static bool is_refuted(struct unwinder *unwinder, const struct position *from,
                        const struct position *to, unsigned steps)
@@ -21,10 +22,43 @@ static bool is_refuted(struct unwinder *unwinder, const struct position *from,
             call_has_rival(unwinder, to->site, from->site));
 }
 
+/* Whether the next return address above is that of the code that starts a thread. */
+static bool is_below_thread_start(struct unwinder *unwinder, const struct position *position)
+{
+    struct stack_words words = stack_words_from(unwinder, position->sp,
+                                                START_UP_REACH + 2U * unwinder->arch->cfa_above_sp);
+    while (stack_words_next(unwinder, position, &words))
+        if (words.site->landing == LANDS_AFTER_CALL) {
+            site_row(unwinder, words.site);
+            return words.site->is_outermost;
+        }
+    return false;
+}
+
+/* A stripped musl has neither rules nor symbols for the functions that call main or a thread's. */
 static bool is_start_up_frame(struct unwinder *unwinder, const struct position *position)
 {
-    return outermost_is_near_stack_top(unwinder, position->sp) &&
-           (position_is_verified(position) || outermost_is_near_entry(unwinder, position->site));
+    const struct site *site = position->site;
+    if (outermost_is_near_stack_top(unwinder, position->sp))
+        return position_is_verified(position) || outermost_is_near_entry(unwinder, site);
+    return site->landing == LANDS_AFTER_CALL && site->call.kind == BRANCH_UNKNOWN &&
+           is_below_thread_start(unwinder, position);
+}
+
+/* A function that main left for by a jump stands in its place, below libc's indirect call. */
+static bool is_in_main(struct unwinder *unwinder, const struct site *site,
+                       const struct site *caller)
+{
+    const struct routine *routine = routine_at(unwinder, site->address);
+    if (routine_is_main(routine))
+        return true;
+    struct module *module = site->module;
+    if (!routine || !module->is_executable || caller->call.kind == BRANCH_DIRECT)
+        return false;
+    const struct symbol *main = module_symbol_named(module, "main");
+    return main &&
+           call_leads_to(unwinder, &(struct branch_target){BRANCH_DIRECT, .address = main->start},
+                         routine);
 }
 
 /* Looking for a base runs probes of its own, which must not look for one in turn. */
@@ -33,7 +67,6 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
 {
     struct position positions[2] = {*start, *start};
     struct probe probe = {.verdict = PROBE_STUCK};
-    bool passed_main = false;
     for (; probe.steps < PROOF_STEPS; probe.steps++) {
         struct position *from = &positions[probe.steps % 2], *to = &positions[!(probe.steps % 2)];
         if (!unwinder_spend(unwinder, EFFORT_STEP))
@@ -46,8 +79,10 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
                                : step_exactly(unwinder, from, to);
         if (step.outcome == STEP_NO_BASE && may_find_base)
             step = probe_for_base(unwinder, from, to);
-        if (step.outcome == STEP_OUTERMOST ||
-            (step.outcome == STEP_NO_RULE && probe.steps && is_start_up_frame(unwinder, from)))
+        probe.reached_outermost =
+            step.outcome == STEP_OUTERMOST ||
+            (step.outcome == STEP_NO_RULE && probe.steps && is_start_up_frame(unwinder, from));
+        if (probe.reached_outermost)
             break;
         if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP ||
             (step.outcome == STEP_DONE && is_refuted(unwinder, from, to, probe.steps)))
@@ -56,11 +91,11 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
             return probe;
         if (step.outcome != STEP_DONE) {
             /* Without libc's file, main is as far as anything gets. */
-            if (passed_main)
+            if (probe.passed_main)
                 break;
             return probe;
         }
-        passed_main |= routine_is_main(routine_at(unwinder, from->site->address));
+        probe.passed_main |= is_in_main(unwinder, from->site, to->site);
     }
     probe.verdict = PROBE_PROVEN;
     return probe;
@@ -127,24 +162,55 @@ static bool search_for_cfa(struct unwinder *unwinder, struct position *from, str
     return false;
 }
 
-struct step probe_for_base(struct unwinder *unwinder, struct position *from, struct position *to)
+/* Most functions with a frame pointer have a frame of one size all the same. */
+static bool find_cfa_by_size(struct unwinder *unwinder, const struct position *from, uint64_t *cfa)
+{
+    struct site *site = from->site;
+    int sp_slot = unwinder->arch->sp_slot;
+    if (!registers_get(&from->registers, sp_slot, cfa))
+        return false;
+    if (!site->has_looked_for_frame_size && unwinder->effort > 0) {
+        site->has_looked_for_frame_size = true;
+        const struct routine *routine = routine_at(unwinder, site->address);
+        const struct cfi_row *row =
+            routine ? routine_analyse(unwinder, &routine->code, site) : NULL;
+        if (row && row->cfa.source_slot == sp_slot)
+            site->frame_size = row->cfa.offset;
+    }
+    *cfa += site->frame_size;
+    return site->frame_size;
+}
+
+static struct step step_with_base(struct unwinder *unwinder, struct position *from,
+                                  struct position *to)
 {
     const struct cfi_row *row = from->site->row;
-    int base = row->cfa.source_slot;
-    if (base == NO_SLOT)
-        return (struct step){.outcome = STEP_NO_RULE};
+    uint64_t cfa;
+    struct step step = {.outcome = STEP_DONE};
     enum frame_trust trust = from->site->row_trust;
-    const struct registers original = from->registers;
-    bool found = try_frame_record(unwinder, from, from->record_hint, to);
-    if (!found && row->return_address.kind == CFI_AT_OFFSET) {
-        found = search_for_cfa(unwinder, from, to);
+    if (find_cfa_by_size(unwinder, from, &cfa)) {
+        registers_set(&from->registers, row->cfa.source_slot, cfa - row->cfa.offset);
+        step = step_by_row(unwinder, row, from, to);
+        trust = TRUST_PROLOGUE;
+    } else if (!try_frame_record(unwinder, from, from->record_hint, to)) {
+        if (row->return_address.kind != CFI_AT_OFFSET || !search_for_cfa(unwinder, from, to))
+            return (struct step){.outcome = STEP_NO_RULE};
+        to->registers.origin.follows_context = false;
         trust = TRUST_SCAN;
     }
-    uint64_t cfa = found ? from->registers.slots[base] + row->cfa.offset : 0;
-    /* An interrupted frame's registers are facts, garbage or not. */
-    if (!found || original.origin.whole_context)
-        from->registers = original;
     to->trust = trust;
-    to->registers.origin.follows_context &= trust != TRUST_SCAN;
-    return (struct step){found ? STEP_DONE : STEP_NO_RULE, .cfa = cfa};
+    step.cfa = from->registers.slots[row->cfa.source_slot] + row->cfa.offset;
+    return step;
+}
+
+struct step probe_for_base(struct unwinder *unwinder, struct position *from, struct position *to)
+{
+    if (from->site->row->cfa.source_slot == NO_SLOT)
+        return (struct step){.outcome = STEP_NO_RULE};
+    const struct registers original = from->registers;
+    struct step step = step_with_base(unwinder, from, to);
+    /* An interrupted frame's registers are facts, garbage or not. */
+    if (!step.cfa || original.origin.whole_context)
+        from->registers = original;
+    return step;
 }

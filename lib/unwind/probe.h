@@ -15,7 +15,7 @@ struct probe {
     unsigned steps;
     const struct site *last_site; /* where it got stuck */
     uint64_t last_sp;
-    bool crossed_signal;
+    bool crossed_signal, passed_main, reached_outermost;
 };
 
 struct probe probe_from(struct unwinder *unwinder, const struct position *start);

@@ -14,6 +14,7 @@ struct scan {
     const struct site *callee; /* NULL if frames are known to be lost */
     bool needs_proof;
     bool has_fallback; /* `found` holds a candidate that only lacks proof */
+    bool awaits_main;  /* `found` holds one that is proven, but gets past main without it */
     bool passed_possible_caller;
     struct position *found;
 };
@@ -54,12 +55,29 @@ static bool ends_well(struct unwinder *unwinder, const struct position *candidat
     return words.next >= words.end;
 }
 
-static bool is_direct_and_unchecked(const struct scan *scan, const struct position *candidate)
+/* Where a return address does not fix the stack pointer, two kinds of word pass every probe: one
+ * from an earlier call of a live function, and a pointer to the function after a noreturn call.
+ * Only the call's target can tell them from the real one. */
+static bool may_be_leftover(const struct scan *scan, const struct site *site, enum fit fit)
 {
-    const struct site *site = candidate->site, *callee = scan->callee;
-    return callee && callee->module && callee->landing != LANDS_UNVERIFIED &&
-           site->landing == LANDS_AFTER_CALL && site->call.kind == BRANCH_DIRECT &&
-           !routine_at(scan->unwinder, callee->address);
+    if (fit == FIT_YES || site->landing != LANDS_AFTER_CALL)
+        return false;
+    const struct routine *next = routine_at(scan->unwinder, site->pc);
+    if (next && next->code.body.start == site->pc)
+        return true;
+    const struct site *callee = scan->callee;
+    return fit == FIT_UNKNOWN && callee && callee->module && callee->landing != LANDS_UNVERIFIED &&
+           site->call.kind == BRANCH_DIRECT && !routine_at(scan->unwinder, callee->address);
+}
+
+/* libc's start-up code leaves dead frames that hang from the very slot that main returns by. So
+ * frames that reach the program's entry without main are believed only if none are found with it.
+ */
+static bool bypasses_main(const struct unwinder *unwinder, const struct probe *probe)
+{
+    return probe->reached_outermost && !probe->passed_main &&
+           probe->last_site->landing != LANDS_IN_CODE && /* a context from makecontext */
+           outermost_is_on_main_stack(unwinder, probe->last_sp);
 }
 
 /* Returns whether the scan is over, with its answer in `found`. */
@@ -78,9 +96,8 @@ static bool consider(struct scan *scan, const struct chain_link *link)
                        : FIT_UNKNOWN;
     if (fit == FIT_NO)
         return false;
-    /* Where a return address does not fix the stack pointer, one from an earlier call of a live
-     * function passes every probe. Only the call's target can tell them apart. */
-    if (!link->sp_is_exact && fit == FIT_UNKNOWN && is_direct_and_unchecked(scan, &candidate)) {
+    if (!link->sp_is_exact && !candidate.is_trampoline &&
+        may_be_leftover(scan, candidate.site, fit)) {
         scan->passed_possible_caller = true;
         return false;
     }
@@ -90,10 +107,15 @@ static bool consider(struct scan *scan, const struct chain_link *link)
     /* Only the entry code's own stack pointer proves anything about a return into it. */
     if (probe.verdict == PROBE_PROVEN && probe.steps == 0 && scan->needs_proof)
         return false;
+    if (scan->awaits_main && !probe.passed_main)
+        return false;
     if (probe.verdict == PROBE_PROVEN || fit == FIT_YES) {
-        if (!scan->has_fallback || fit == FIT_YES)
+        if (!scan->has_fallback || scan->awaits_main || fit == FIT_YES)
             *scan->found = candidate;
-        return true;
+        scan->awaits_main =
+            fit != FIT_YES && !scan->has_fallback && bypasses_main(unwinder, &probe);
+        scan->has_fallback = true;
+        return !scan->awaits_main;
     }
     if (scan->has_fallback || scan->needs_proof)
         return false;
@@ -143,10 +165,10 @@ static bool consider_link_register(struct scan *scan, const struct chain_link *c
                          position_code_address(scan->unwinder, from, link.return_address) - 1))
         return false;
     registers_get(&from->registers, arch->fp_slot, &link.next);
-    if (consider(scan, &link))
+    if (consider(scan, &link) || scan->awaits_main)
         return true;
     link.sp_is_exact = false;
-    return consider(scan, &link);
+    return consider(scan, &link) || scan->awaits_main;
 }
 
 static bool read_link(struct unwinder *unwinder, const struct position *from,
@@ -182,8 +204,7 @@ static bool chain_leads_to_known_code(struct unwinder *unwinder, const struct po
     return true;
 }
 
-bool scan_for_caller(struct unwinder *unwinder, const struct position *from, struct position *to,
-                     uint64_t *cfa)
+static bool find_caller(struct unwinder *unwinder, const struct position *from, struct position *to)
 {
     struct scan scan = {unwinder, from, from->site, .found = to};
     struct chain_link link;
@@ -203,8 +224,19 @@ bool scan_for_caller(struct unwinder *unwinder, const struct position *from, str
     *to = chained;
     if (!scan.passed_possible_caller)
         to->trust = TRUST_FRAME_POINTER;
-    if (fit == FIT_YES && link.sp_is_exact)
-        *cfa = link.caller_sp + unwinder->arch->cfa_above_sp;
+    return true;
+}
+
+bool scan_for_caller(struct unwinder *unwinder, const struct position *from, struct position *to,
+                     uint64_t *cfa)
+{
+    if (!find_caller(unwinder, from, to))
+        return false;
+    /* Unless the call leads here, frames may lie between the two. */
+    uint64_t sp;
+    if (registers_get(&to->registers, unwinder->arch->sp_slot, &sp) &&
+        call_fit(unwinder, to->site, from->site) == FIT_YES)
+        *cfa = to->sp + unwinder->arch->cfa_above_sp;
     return true;
 }
 

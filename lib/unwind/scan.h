@@ -3,7 +3,8 @@
 
 #include "unwind/step.h"
 
-/* Finds the caller of a frame that has no row. `cfa` is left 0 unless the chain tells it. */
+/* Finds the caller of a frame that has no row. `cfa` is left 0 unless the caller's call
+ * is known to lead to the frame. */
 bool scan_for_caller(struct unwinder *unwinder, const struct position *from, struct position *to,
                      uint64_t *cfa);
 

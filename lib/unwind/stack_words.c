@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-enum { OVERFLOW_REACH = 1 << 20 };
+enum { OVERFLOW_REACH = 1 << 20, LOST_STACK_REACH = 1 << 20 };
 
 /* After an overflow the stack pointer lies in the guard page or the gap below its stack. */
 static const struct segment *stack_segment(const struct core *core, uint64_t sp)
@@ -32,6 +32,23 @@ struct stack_words stack_words_from(const struct unwinder *unwinder, uint64_t st
     if (unwinder->thread_pointer >= start)
         words.end = MIN(words.end, unwinder->thread_pointer);
     return words;
+}
+
+uint64_t stack_words_start_for(struct unwinder *unwinder, uint64_t sp)
+{
+    const struct core *core = unwinder->core;
+    uint64_t top = unwinder->is_main_thread ? unwinder->initial_sp : unwinder->thread_pointer;
+    const struct segment *stack = core_segment_at(core, top);
+    if (!stack || stack_segment(core, sp))
+        return sp;
+    size_t word = core->arch->word_size;
+    uint64_t slot = top - MIN(top - stack->start, LOST_STACK_REACH), value;
+    for (slot -= slot % word; slot < top && unwinder_spend(unwinder, EFFORT_WORD) &&
+                              memory_read_word(&core->memory, slot, &value);
+         slot += word)
+        if ((value & core->arch->address_mask) == sp)
+            return sp ? slot : 0; /* a zero could have come from anywhere */
+    return sp;
 }
 
 bool stack_words_next(struct unwinder *unwinder, const struct position *position,

@@ -12,6 +12,9 @@ struct stack_words {
 
 /* At most `size` bytes from `start`, and never past the top of that stack. */
 struct stack_words stack_words_from(const struct unwinder *unwinder, uint64_t start, uint64_t size);
+/* Where to look for frames if a return has loaded `sp` from a smashed frame: at the place in the
+ * thread's own stack that it came from. `sp` itself if that points into a stack. */
+uint64_t stack_words_start_for(struct unwinder *unwinder, uint64_t sp);
 /* False at the end, and when the thread's effort is spent. */
 bool stack_words_next(struct unwinder *unwinder, const struct position *position,
                       struct stack_words *words);

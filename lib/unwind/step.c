@@ -211,6 +211,9 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
     }
     restore_registers(unwinder, row, &from->registers, step.cfa, &to->registers);
     to->sp = step.cfa - unwinder->arch->cfa_above_sp;
+    /* s390 leaves keep it in a floating-point register, and not every core has those. */
+    if (!knows_sp(unwinder, to))
+        registers_set(&to->registers, unwinder->arch->sp_slot, to->sp);
     to->record_hint = row->same_value & SLOT_BIT(unwinder->arch->fp_slot) ? from->record_hint : 0;
     to->registers.pc = position_code_address(unwinder, from, step.address);
     if (!(row->signal_frame ? position_interrupt(unwinder, to, 0)

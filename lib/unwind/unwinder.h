@@ -47,6 +47,10 @@ struct site {
     enum frame_trust row_trust;
     const struct cfi_row *row;
 
+    /* Filled when the register that `row` counts from is first found to be lost. */
+    bool has_looked_for_frame_size;
+    int64_t frame_size; /* from the stack pointer to the CFA; 0 if it varies or is not known */
+
     const struct place *place; /* filled when a frame is reported here */
     /* The latest answers about the frame below, which seldom change. */
     const struct site *tail_calls_callee, *fit_callee;
@@ -79,6 +83,7 @@ struct unwinder {
 
     uint64_t initial_sp; /* the main thread's at the program's start, or 0 */
     uint64_t thread_pointer;
+    bool is_main_thread;
     int64_t effort; /* what the current thread may still spend on searching */
     int64_t shared_effort;
     size_t frames_left;

@@ -1,6 +1,7 @@
 /* Damages its own stack, or leaves it in an odd way, as its argument says. */
 #include "unwind_common.h"
 
+#include <pthread.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -40,6 +41,8 @@ static OPAQUE int victim(int n)
         memset(slot, 'A', sizeof *slot);
     if (is("return_to_unmapped"))
         *slot = 0x12340000;
+    if (is("return_with_lost_stack")) /* s390 saves r15 after r14 */
+        slot[0] = slot[1] = 0x12340000;
     if (is("return_to_zero") || is("fault_below_zero"))
         *slot = 0;
     if (is("fault_below_data"))
@@ -52,6 +55,8 @@ static OPAQUE int victim(int n)
         slot[-1] = (uintptr_t)(slot - 1);
         *slot = here();
     }
+    if (is("call_to_data"))
+        return ((int (*)(int))(uintptr_t)&mode)(n) + 1;
     if (is("tail_call_to_null"))
         return jump_to_null(n) + 1;
     if (strncmp(mode, "fault", 5) == 0)
@@ -74,8 +79,17 @@ static OPAQUE int survivor(int n)
     return lost(n) + kept;
 }
 
+static void *worker(void *unused)
+{
+    return (char *)unused + survivor(42);
+}
+
+/* [thread] MODE */
 int main(int argc, char **argv)
 {
+    pthread_t thread;
     mode = argv[argc - 1];
+    if (argc > 2 && pthread_create(&thread, NULL, worker, NULL) == 0)
+        return pthread_join(thread, NULL);
     return survivor(42) + 1;
 }

@@ -1,6 +1,8 @@
 /* With -DLIBRARY, a library that calls back. Otherwise, a program that crashes in the callback. */
 #include "unwind_common.h"
 
+#include <dlfcn.h>
+
 int library_entry(int (*callback)(int));
 
 #ifdef LIBRARY
@@ -33,7 +35,13 @@ static OPAQUE int use_library(int n)
 {
     volatile int kept = n;
     n += dead_outer(n);
+#ifdef BY_NAME /* dlsym leaves copies of its return address behind */
+    int (*entry)(int (*)(int));
+    *(void **)&entry = dlsym(dlopen(BY_NAME, RTLD_NOW), "library_entry");
+    return entry(on_event) + n + kept;
+#else
     return library_entry(on_event) + n + kept;
+#endif
 }
 
 int main(void)

@@ -22,7 +22,7 @@ COMPRESSORS = {
     "zstd": "zstd", "xz": "xz -1", "lz4": "lz4", "gzip": "gzip", "bzip2": "bzip2",
     "lz4_legacy": "lz4 -l",
     "lz4_as_systemd": "lz4 -BD -B5 --no-frame-crc",
-    "zstd_as_systemd": "zstd --no-check",
+    "zstd_without_checksum": "zstd --no-check",
 }
 FORMATS = ("zstd", "xz", "lz4", "gzip", "bzip2")
 
@@ -121,6 +121,11 @@ def test_changed_bytes_are_not_believed(name: str, plain: Path, tmp_path: Path) 
     packed = bytearray(compress(core, f"{name} -1"))
     packed[len(packed) // 2] ^= 0x10
     assert f"damaged {name} data" in corewalk(saved(tmp_path, packed), status=1).stderr
+
+
+def test_a_large_zstd_window_is_not_called_damage(plain: Path, tmp_path: Path) -> None:
+    packed = saved(tmp_path, compress(plain.read_bytes(), "zstd --long=28"))
+    assert "zstd -dc --long=31" in corewalk(packed, status=1).stderr
 
 
 @pytest.mark.parametrize("content, verdict", [

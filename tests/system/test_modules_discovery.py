@@ -72,6 +72,17 @@ def test_started_through_the_dynamic_linker(tmp_path: Path, mask: str) -> None:
     assert analysis["process"]["executable"] == str(program)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "musl-gcc"])
+def test_started_through_the_dynamic_linker_with_no_list_of_files(tmp_path: Path,
+                                                                  compiler: str) -> None:
+    program = build_with_library(tmp_path / "bin", compiler=compiler)
+    core = dump_with_kernel(tmp_path, interpreter(program), "--library-path", "/none", program)
+    remove_file_note(core)
+    analysis = report(core)
+    assert_complete(analysis)
+    assert analysis["process"]["executable"] == str(program)
+
+
 def test_started_through_a_script(tmp_path: Path) -> None:
     program = build_whole(tmp_path)
     (tmp_path / "script").write_text(f"#!{program}\n")

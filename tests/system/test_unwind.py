@@ -7,6 +7,7 @@ import pytest
 
 from support.commands import need, run
 from support.crashes import build, crash, need_kernel_cores
+from support.module_cases import build_whole, by_build_id
 from support.reports import Json, frame, frames, functions, own_functions, report, shown
 from support.stacks import NO_CFI, core_of, need_x86_64, trusts
 
@@ -74,11 +75,34 @@ def test_a_buffer_that_overflows_to_the_return_address(built: Builder, level: st
     assert shown(analysis, "survivor.kept") == "42"
 
 
+@pytest.mark.parametrize("arguments,outer", [((), "main"), (("thread",), "worker")])
+def test_an_s390_return_that_loses_the_stack_pointer(built: Builder, arguments: tuple[str, ...],
+                                                     outer: str) -> None:
+    analysis = analyze("s390x", built("s390x", "unwind_damage.c", "-O2"), *arguments,
+                       "return_with_lost_stack")
+    assert functions(analysis)[:3] == [None, "survivor", outer]
+    assert analysis["threads"][0]["registers"]["r15"] == "0x12340000"
+
+
+@pytest.mark.parametrize("mode", ["fault_below_zero", "fault_below_data"])
+def test_a_smashed_thread_of_a_stripped_musl(built: Builder, mode: str) -> None:
+    analysis = analyze("musl", built("musl", "unwind_damage.c", "-O2"), "thread", mode)
+    assert functions(analysis)[:4] == ["fault", "victim", "survivor", "worker"]
+
+
+@pytest.mark.parametrize("target", ["x86_64", "musl"])
+@pytest.mark.parametrize("size", [512, 1024])
+def test_dead_start_up_frames_do_not_replace_main(built: Builder, target: str, size: int) -> None:
+    program = built(target, "unwind_start_up.c", "-O2", "-static", f"-DPAD={size}")
+    assert up_to_main(analyze(target, program)) == [None, "survivor", "main"]
+
+
 def test_a_smashed_frame_pointer_alone_loses_no_frame(built: Builder) -> None:
     analysis = analyze("x86_64", built("x86_64", "unwind_damage.c", "-O0"),
                        "fault_below_saved_frame_pointer")
     assert up_to_main(analysis) == ["fault", "victim", "lost", "survivor", "main"]
     assert shown(analysis, "lost.n") == "130"
+    assert "scan" not in trusts(analysis)
 
 
 def test_a_frame_that_points_to_itself_ends_the_stack(built: Builder) -> None:
@@ -92,6 +116,23 @@ def test_a_tail_call_to_null_is_a_bad_call(built: Builder, target: str) -> None:
     analysis = analyze(target, built(target, "unwind_damage.c", "-O2"), "tail_call_to_null")
     assert up_to_main(analysis) == [None, "victim", "lost", "survivor", "main"]
     assert trusts(analysis)[:3] == ["context", "bad_call", "cfi"]
+
+
+def test_a_variable_that_was_called_is_no_function(built: Builder) -> None:
+    analysis = analyze("x86_64", built("x86_64", "unwind_damage.c", "-O2"), "call_to_data")
+    assert up_to_main(analysis) == [None, "victim", "lost", "survivor", "main"]
+
+
+def test_a_return_address_that_is_in_a_register(built: Builder) -> None:
+    need_kernel_cores()
+    analysis = analyze("musl", built("musl", "unwind_vfork.c", "-O2"))
+    assert up_to_main(analysis)[1:] == ["spawn", "main"]
+
+
+def test_a_stack_pointer_saved_in_a_register_that_the_core_lacks(tmp_path: Path) -> None:
+    """qemu-user writes no floating-point registers, where an s390 leaf keeps its caller's r15."""
+    program = build_whole(tmp_path, "-O2", "-static", compiler="s390x-linux-gnu-gcc")
+    assert trusts(analyze("s390x", program))[:3] == ["context", "cfi", "cfi"]
 
 
 @pytest.mark.parametrize("target,level", [("x86_64", "-O0"), *((each, "-O2") for each in TARGETS)])
@@ -132,12 +173,24 @@ def test_a_missing_or_mismatched_library_is_crossed(library: Path) -> None:
     assert "library_inner" not in functions(analysis)
 
 
+def test_a_copy_of_a_return_address_makes_no_second_frame(tmp_path: Path) -> None:
+    path = build(tmp_path / "lib", "unwind_library.c", "-DLIBRARY=1", "-shared", "-fPIC")
+    crash(build(tmp_path, "unwind_library.c", f'-DBY_NAME="{path}"'))
+    path.unlink()
+    check_frames_around(path)
+
+
+def test_a_debug_file_alone_gives_variables_where_calls_are_listed(tmp_path: Path) -> None:
+    program = build_whole(tmp_path, "-O2")
+    core = crash(program)
+    run("objcopy", "--only-keep-debug", program, by_build_id(tmp_path / "debug", program))
+    program.unlink()
+    assert shown(report(core, "--debug-dir", tmp_path / "debug"), "post_entry.amount") == "1234"
+
+
 def test_a_debug_file_alone_gives_the_frames_of_its_library(library: Path) -> None:
     truth = check_frames_around(library)
-    build_id = next(each["build_id"] for each in truth["modules"] if each["path"] == str(library))
-    debug_file = library.parent / "debug" / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
-    debug_file.parent.mkdir(parents=True)
-    run("objcopy", "--only-keep-debug", library, debug_file)
+    run("objcopy", "--only-keep-debug", library, by_build_id(library.parent / "debug", library))
     library.unlink()
     analysis = check_frames_around(library, "--debug-dir", library.parent / "debug")
     assert functions(analysis) == functions(truth)
