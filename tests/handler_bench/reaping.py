@@ -20,16 +20,14 @@ set -e
 PATH=/opt/corewalk/bin:$PATH
 printf '#!/bin/sh\\n{BASELINE}\\n' >/bin/discard
 chmod +x /bin/discard
-mkdir -p /var/lib
 for round in $(seq {ROUNDS}); do
     corewalk install >/dev/null
     for core in slim full; do
         echo "core = $core" >/etc/corewalk.conf
         crash time 1 heap 1024 >>$core
-        corewalk show latest | grep -q "^Kept .* $core core"
-        kill $(sed -n 's/.*corewalk.\\([0-9]*\\).*/\\1/p' /proc/self/fd/0) 2>/dev/null <<LOG || :
-$(sleep 1; dmesg -c)
-LOG
+        corewalk show latest >shown
+        grep -q "^Kept .* $core core" shown || {{ cat shown; exit 1; }}
+        while kill $(pidof corewalk-collector) 2>/dev/null; do sleep 1; done
         rm -r /var/lib/corewalk
     done
     echo '|/bin/discard' >/proc/sys/kernel/core_pattern

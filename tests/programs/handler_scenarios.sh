@@ -42,6 +42,11 @@ slim() {
     crash heap 8
 }
 
+narrow() {
+    settings 'core = slim'
+    crash31
+}
+
 no_core() {
     settings 'core = none' 'locals = none' 'cores = full'
     crash
@@ -75,6 +80,14 @@ debug_files() {
 
 many_files() {
     crash files 3000
+}
+
+# An older kernel expands %F to nothing.
+no_pidfd() {
+    pattern=$(cat $kernel/core_pattern)
+    echo "${pattern%??}" >$kernel/core_pattern
+    crash
+    echo "$pattern" >$kernel/core_pattern
 }
 
 first_thread_gone() {

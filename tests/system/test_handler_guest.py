@@ -17,7 +17,7 @@ shared_boot = pytest.mark.xdist_group("handler_guest")
 
 SCENARIOS = ("plain slim no_core container upgraded debug_files many_files first_thread_gone "
              "set_uid two_users storm limits full_disk worker_killed worker_hangs crasher_killed "
-             "tiny_core odd_name commands syslog hook")
+             "tiny_core odd_name commands syslog no_pidfd hook")
 UNDUMPED = b"zyxwvutsrqponmlkjihg"
 OURS = "|/opt/corewalk/libexec/corewalk/corewalk-collector P=%P I=%I u=%u g=%g s=%s c=%c d=%d F=%F"
 THEIRS = "|/lib/systemd/systemd-coredump %P"
@@ -130,9 +130,15 @@ def test_a_plain_crash(played: Path, machine: Guest) -> None:
 @pytest.mark.parametrize("architecture", ["aarch64", "s390x"])
 def test_a_plain_crash_on(architecture: str, tmp_path: Path) -> None:
     machine = guest_with_handler(architecture, tmp_path)
-    played = play(machine, "plain slim")
+    if architecture == "s390x":
+        narrow = Guest("s390", tmp_path)
+        narrow.add_libc()
+        narrow.compile("/bin/crash31", PROGRAMS / "handler_crash.c", "-pthread")
+    played = play(machine, "plain slim narrow" if architecture == "s390x" else "plain slim")
     assert_plain(Scenario(played / "plain"), machine)
     assert_whole(Store(played / "slim/store").report())
+    if architecture == "s390x":
+        assert_whole(Store(played / "narrow/store").report())
 
 
 @shared_boot
@@ -165,7 +171,7 @@ def test_a_container_with_a_deleted_executable(played: Path) -> None:
 
 
 @shared_boot
-@pytest.mark.parametrize("name", ["upgraded", "first_thread_gone", "many_files"])
+@pytest.mark.parametrize("name", ["upgraded", "no_pidfd", "first_thread_gone", "many_files"])
 def test_the_files_that_were_mapped_are_used(played: Path, name: str) -> None:
     analysis = Store(played / name / "store").report()
     assert_whole(analysis)
