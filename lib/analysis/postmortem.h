@@ -9,6 +9,7 @@ struct postmortem {
     struct warnings warnings;
     const struct core *core;
     const char *sysroot; /* or NULL */
+    int64_t file_time;   /* when the core's file was written, if the opener knows; else 0 */
     const struct arch *arch;
     struct module_set *modules;
     const struct memory *memory; /* the core's, filled in from verified files */

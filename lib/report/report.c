@@ -44,6 +44,8 @@ bool report_write(const struct report *report, FILE *stream, struct error *error
                             &scratch};
     if (report->options->format == FORMAT_TEXT)
         text_report_write(&writer);
+    else if (report->options->format == FORMAT_SENTRY)
+        sentry_report_write(&writer);
     else
         json_report_write(&writer);
     bool whole = arena.failed || scratch.failed

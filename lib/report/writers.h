@@ -15,6 +15,7 @@ struct writer {
 };
 
 void json_report_write(const struct writer *writer);
+void sentry_report_write(const struct writer *writer);
 void text_report_write(const struct writer *writer);
 
 /* Whether the options ask for this thread's variables. */

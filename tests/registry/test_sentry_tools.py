@@ -1,0 +1,80 @@
+"""Our events in the hands of Sentry's own client and type definitions."""
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from support.commands import Result, corewalk, run
+from support.core_image import committed_core
+from support.crashes import build, crash
+from support.paths import ROOT
+from support.registry import NO_PROXY, install, receiver
+from support.reports import Json
+from support.sentry import parse_event
+
+pytestmark = [pytest.mark.registry, pytest.mark.xdist_group("sentry_tools")]
+
+# The JavaScript SDK's types have none of these, which only native events use.
+NATIVE_KEYS = {"debug_meta", "meta", "registers", "package", "symbol", "image_addr", "trust",
+               "state"}
+
+
+@pytest.fixture(scope="module")
+def packages() -> Path:
+    return install("npm", "sentry", "@sentry/cli@3.8.3", "@sentry/core@11.28.0",
+                   "typescript@5.9.3") / "node_modules"
+
+
+@pytest.fixture(scope="module")
+def events(tmp_path_factory: pytest.TempPathFactory) -> list[str]:
+    directory = tmp_path_factory.mktemp("events")
+    shapes = build(directory, "report_shapes.c", "-O0", "-pthread")
+    write = ["--format", "sentry", "--no-fold"]
+    return [corewalk(*write, *committed_core(directory, "s390x")).stdout,
+            *(corewalk(*write, crash(shapes, *mode.split())).stdout
+              for mode in ("hostile", "overflow", "threads 200"))]
+
+
+def documented_arguments() -> list[str]:
+    (line,) = (line for line in (ROOT / "docs/sentry.md").read_text().splitlines()
+               if line.startswith("command = "))
+    words = shlex.split(line)
+    return words[words.index("send-event"):]
+
+
+def test_sentry_cli_delivers_all_of_it(packages: Path, events: list[str], tmp_path: Path) -> None:
+    for text in events:
+        (tmp_path / "event").write_text(text)
+        with receiver() as (address, posts), (tmp_path / "event").open() as stream:
+            run(packages / ".bin/sentry-cli", *documented_arguments(), stdin=stream, cwd=tmp_path,
+                env={"SENTRY_DSN": f"http://key@{address}/7", "SENTRY_URL": f"http://{address}",
+                     "SENTRY_DISABLE_UPDATE_CHECK": "true", "HOME": str(tmp_path), **NO_PROXY})
+            path, envelope = posts.get(timeout=30)
+        _, item, payload = envelope.split(b"\n", 2)
+        assert (path, json.loads(item)["type"]) == ("/api/7/envelope/", "event")
+        assert json.loads(payload) == parse_event(text)
+        assert len(envelope) < 200_000
+
+
+def without_native_keys(node: Json) -> Json:
+    if isinstance(node, list):
+        return [without_native_keys(item) for item in node]
+    if isinstance(node, dict):
+        return {key: without_native_keys(node[key]) for key in node if key not in NATIVE_KEYS}
+    return node
+
+
+def check_types(packages: Path, directory: Path, found: list[Json]) -> Result:
+    (directory / "events.ts").write_text(
+        f"import type {{ Event }} from {json.dumps(str(packages / '@sentry/core'))};\n"
+        f"export const events: Event[] = {json.dumps(without_native_keys(found), indent=1)};\n")
+    return run(packages / ".bin/tsc", "--noEmit", "--strict", "--skipLibCheck", "--lib", "es2022",
+               "events.ts", cwd=directory, status=None)
+
+
+def test_the_sdks_types_accept_it(packages: Path, events: list[str], tmp_path: Path) -> None:
+    result = check_types(packages, tmp_path, [parse_event(text) for text in events])
+    assert result.returncode == 0, result.stdout
+    misspelt = json.loads(events[0].replace('"lineno"', '"line"'))
+    assert '"line"' in check_types(packages, tmp_path, [misspelt]).stdout
