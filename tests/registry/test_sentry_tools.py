@@ -1,6 +1,8 @@
 """Our events in the hands of Sentry's own client and type definitions."""
 import json
 import shlex
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from support.commands import Result, corewalk, run
 from support.core_image import committed_core
 from support.crashes import build, crash
+from support.handler import Store
 from support.paths import ROOT
 from support.registry import NO_PROXY, install, receiver
 from support.reports import Json
@@ -55,6 +58,25 @@ def test_sentry_cli_delivers_all_of_it(packages: Path, events: list[str], tmp_pa
         assert (path, json.loads(item)["type"]) == ("/api/7/envelope/", "event")
         assert json.loads(payload) == parse_event(text)
         assert len(envelope) < 200_000
+
+
+def test_the_handler_sends_through_it(packages: Path, tmp_path: Path) -> None:
+    store = Store(tmp_path / "store")
+    (program,) = packages.glob("@sentry/cli-linux-*/bin/sentry-cli")
+    with receiver() as (address, posts), tempfile.TemporaryDirectory() as public:
+        # The command's user may not be able to enter the cache.
+        Path(public).chmod(0o755)
+        command = ["/usr/bin/env", f"SENTRY_DSN=http://key@{address}/7",
+                   f"SENTRY_URL=http://{address}", "SENTRY_DISABLE_UPDATE_CHECK=true",
+                   shutil.copy(program, public), *documented_arguments()]
+        log = store.collect(committed_core(tmp_path)[0].read_bytes(), "command_input = sentry",
+                            f"command = {' '.join(command)}")
+        assert "the command failed" not in log
+        found = parse_event(posts.get(timeout=30)[1].split(b"\n")[2].decode() + "\n")
+    stored = store.report()
+    assert found["fingerprint"] == [stored["crash"]["signature"]]
+    assert found["contexts"]["process"]["crash_id"] == stored["context"]["id"]
+    assert found["server_name"] == stored["context"]["host"]
 
 
 def without_native_keys(node: Json) -> Json:
