@@ -10,23 +10,37 @@
 #include <stdint.h>
 #include <string.h>
 
-/* An unsigned number of 1 to 8 bytes. */
+/* An unsigned number of 1 to 8 bytes. Filling part of a word and then loading all of it would stall
+ * the processor, so no size goes through a word in memory. */
 static inline uint64_t bytes_load(const void *bytes, size_t size, bool big_endian)
 {
-    uint64_t raw = 0;
-    if (size == 8)
-        memcpy(&raw, bytes, 8);
-    else if (size == 4)
-        memcpy((char *)&raw + (big_endian ? 4 : 0), bytes, 4);
-    else
-        memcpy((char *)&raw + (big_endian ? 8 - size : 0), bytes, size);
-    return big_endian ? be64toh(raw) : le64toh(raw);
+    uint64_t word = 0;
+    if (size == 8) {
+        memcpy(&word, bytes, 8);
+        return big_endian ? be64toh(word) : le64toh(word);
+    }
+    if (size == 4) {
+        uint32_t half;
+        memcpy(&half, bytes, 4);
+        return big_endian ? be32toh(half) : le32toh(half);
+    }
+    for (size_t i = 0; i < size; i++)
+        word = word << 8 | ((const uint8_t *)bytes)[big_endian ? i : size - 1 - i];
+    return word;
 }
 
 static inline void bytes_store(void *bytes, size_t size, bool big_endian, uint64_t value)
 {
-    uint64_t raw = big_endian ? htobe64(value) : htole64(value);
-    memcpy(bytes, (char *)&raw + (big_endian ? 8 - size : 0), size);
+    if (size == 8) {
+        uint64_t word = big_endian ? htobe64(value) : htole64(value);
+        memcpy(bytes, &word, 8);
+    } else if (size == 4) {
+        uint32_t half = big_endian ? htobe32(value) : htole32(value);
+        memcpy(bytes, &half, 4);
+    } else {
+        for (size_t i = 0; i < size; i++, value >>= 8)
+            ((uint8_t *)bytes)[big_endian ? size - 1 - i : i] = (uint8_t)value;
+    }
 }
 
 /* The low 1 to 64 `bits` of a value, read as two's complement. */

@@ -74,7 +74,6 @@ static void write_status_and_value(struct output *out, const struct value *value
 static void write_rare_fields(struct output *out, const struct value *value)
 {
     struct json_stream json = {out, .after_value = true};
-    json_stream_string(&json, "symbol", value->symbol);
     if (value->has_length) {
         json_stream_key(&json, "length");
         output_unsigned(out, value->length);
@@ -91,9 +90,9 @@ static void write_value(struct json_frames *frames, const struct value *value,
     struct output *out = frames->writer->out;
     struct json_fragment label = label_fragment(frames, value->label, variable);
     if (!value->label->name) {
-        const char *name = value->name ? value->name : "";
-        LITERAL(out, "{\"name\":");
-        json_stream_quote(out, name, strlen(name));
+        LITERAL(out, "{\"name\":\"");
+        output_text(out, value->name ? value->name : "");
+        output_char(out, '"');
     }
     if (value->number_size && value->status == VALUE_OK) {
         write_number(out, label, value);
@@ -105,7 +104,11 @@ static void write_value(struct json_frames *frames, const struct value *value,
         LITERAL(out, ",\"text\":");
         json_stream_quote(out, value->text, value->text_size);
     }
-    if (value->symbol || value->has_length || value->bad_pointer || value->truncated)
+    if (value->symbol) {
+        LITERAL(out, ",\"symbol\":");
+        json_stream_quote(out, value->symbol, strlen(value->symbol));
+    }
+    if (value->has_length || value->bad_pointer || value->truncated)
         write_rare_fields(out, value);
     if (value->child_count || (value->has_length && !value->length && !value->text)) {
         LITERAL(out, ",\"children\":[");

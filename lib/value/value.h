@@ -23,7 +23,7 @@ enum value_shape {
 
 struct value {
     const struct value_label *label;
-    const char *name;   /* only where the label has none */
+    const char *name;   /* an index such as "[3]", only where the label has none */
     const char *value;  /* NULL if there is none */
     const char *text;   /* untrusted bytes, which may include NULs; or NULL */
     const char *symbol; /* the function or global that a pointer points to: "table+8" */

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Callable
 
 from bench.growth import measure_growth
 from bench.peers import PEER_NAMES, TARGETS, compare_with_peers
@@ -32,7 +33,7 @@ def main() -> None:
     print(describe_machine())
     with tempfile.TemporaryDirectory(prefix="corewalk-bench-") as directory:
         scratch, cache = Path(directory), Path(directory, "cache")
-        sections = {
+        sections: dict[str, Callable[[], bool]] = {
             "peers": lambda: compare_with_peers(arguments.workload or list(TARGETS), cache),
             "growth": lambda: measure_growth(cache),
             "triage": lambda: measure_triage(scratch, cache),

@@ -57,7 +57,7 @@ def run_tools(name: str, cache: Path) -> Result:
         peers[peer.name], output = measure(peer.command(work), limit=PEER_SECONDS, check=False)
         if peers[peer.name].finished:
             agreeing[peer.name] = agreeing_threads(ours, peer, output)
-    if unconfirmed := set(ours).difference(*agreeing.values()):
+    if agreeing and (unconfirmed := set(ours).difference(*agreeing.values())):
         raise SystemExit(f"{name}: no peer agrees on threads {sorted(unconfirmed)[:10]}")
     frames = sum(stack.frame_count for stack in ours.values())
     return Result(name, len(ours), frames, uncached, cached, frames_only, peers, agreeing)

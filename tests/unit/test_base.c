@@ -30,6 +30,32 @@ TEST(arrays_and_maps_keep_what_was_put_in)
     arena_destroy(&arena);
 }
 
+TEST(sorting_orders_keys_and_keeps_items_whole)
+{
+    enum { MOST = 3000 };
+    static struct {
+        uint64_t key, origin, check;
+    } items[MOST];
+    uint64_t seed = 2;
+    for (int round = 0; round < 200; round++) {
+        size_t count = random_next(&seed) % (round % 2 ? MOST : 130);
+        uint64_t mask = random_next(&seed) << round % 64 >> round / 4;
+        for (size_t i = 0; i < count; i++) {
+            items[i].key = random_next(&seed) & mask;
+            items[i].origin = i;
+            items[i].check = items[i].key ^ i;
+        }
+        array_sort_by_key(items, count, sizeof *items);
+        bool seen[MOST] = {0};
+        for (size_t i = 0; i < count; i++) {
+            assert_true(i == 0 || items[i - 1].key <= items[i].key);
+            assert_int_equal(items[i].check, items[i].key ^ items[i].origin);
+            assert_false(seen[items[i].origin]);
+            seen[items[i].origin] = true;
+        }
+    }
+}
+
 TEST(an_impossible_allocation_marks_the_arena)
 {
     struct arena arena = {0};
@@ -114,6 +140,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_and_maps_keep_what_was_put_in),
+        cmocka_unit_test(sorting_orders_keys_and_keeps_items_whole),
         cmocka_unit_test(an_impossible_allocation_marks_the_arena),
         cmocka_unit_test(a_cursor_reads_both_byte_orders_and_stops_at_the_end),
         cmocka_unit_test(numbers_are_formatted_as_printf_does),

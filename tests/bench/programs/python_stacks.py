@@ -10,7 +10,7 @@ import threading
 import time
 from typing import Any, Callable
 
-Continuation = Callable[[], Any]
+Continuation = Callable[[], str]
 
 
 def hook(method: str, go: Continuation) -> Any:
@@ -21,7 +21,7 @@ def hook(method: str, go: Continuation) -> Any:
 THROUGH_C: list[Callable[[Continuation], Any]] = [
     lambda go: sorted([0], key=lambda _: go()),
     lambda go: list(map(lambda _: go(), [0])),
-    lambda go: functools.reduce(lambda a, b: go(), [0, 1]),
+    lambda go: functools.reduce(lambda a, b: go(), ["", ""]),
     lambda go: json.dumps({"a": [{"b": object()}]}, default=lambda _: go()),
     lambda go: json.loads('[{"a": [{}]}]', object_hook=lambda _: go()),
     lambda go: re.sub("a", lambda _: go(), "a"),
@@ -30,17 +30,18 @@ THROUGH_C: list[Callable[[Continuation], Any]] = [
     lambda go: "{}".format(hook("__format__", go)),
     lambda go: {hook("__hash__", go): 1},
     lambda go: hook("__getattr__", go).missing,
-    lambda go: sum(go() for _ in [0]),
+    lambda go: any(go() for _ in [0]),
     lambda go: eval("go()", {"go": go}),
     lambda go: functools.lru_cache(go)(),
 ]
 
 
-def descend(chance: random.Random, depth: int, parked: threading.Barrier) -> None:
+def descend(chance: random.Random, depth: int, parked: threading.Barrier) -> str:
     if depth == 0:
         parked.wait()
         time.sleep(3600)
     chance.choice(THROUGH_C)(lambda: descend(chance, depth - 1, parked))
+    return ""
 
 
 def main(count: int) -> None:
