@@ -1,24 +1,14 @@
 /* The ELF header and the program headers. */
 #include "base/file.h"
 #include "core/loader.h"
+#include "target/elf_fields.h"
 
 #include <elf.h>
 #include <inttypes.h>
 
 enum { SEGMENT_LIMIT = 1 << 22, HEADERS_PER_READ = 256, FIRST_BYTES = 512 };
 
-#define CLASS_SIZE(loader, type) (is_64(loader) ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
-#define CLASS_FIELD(bytes, type, field, big_endian)                                                \
-    bytes_load((bytes) + offsetof(type, field), sizeof(((type *)0)->field), big_endian)
-/* A field of an ELF structure, in the core's class and byte order. */
-#define FIELD(loader, bytes, type, field)                                                          \
-    (is_64(loader) ? CLASS_FIELD(bytes, Elf64_##type, field, (loader)->core->memory.big_endian)    \
-                   : CLASS_FIELD(bytes, Elf32_##type, field, (loader)->core->memory.big_endian))
-
-static bool is_64(const struct loader *loader)
-{
-    return loader->core->memory.word_size == 8;
-}
+#define FIELD(loader, bytes, type, field) ELF_FIELD(&(loader)->core->memory, bytes, type, field)
 
 /* With PN_XNUM the count is in a section header at the very end, which a cut core has lost. The
  * kernel puts the notes right after the program headers, so their offset tells it too. */
@@ -26,11 +16,11 @@ static uint64_t extended_header_count(const struct loader *loader, const uint8_t
 {
     uint8_t bytes[sizeof(Elf64_Shdr)];
     uint64_t section = FIELD(loader, header, Ehdr, e_shoff);
-    ssize_t size = CLASS_SIZE(loader, Shdr);
+    ssize_t size = ELF_SIZE(&loader->core->memory, Shdr);
     if (section && file_read_at(loader->fd, section, bytes, size) == size)
         return FIELD(loader, bytes, Shdr, sh_info);
     uint64_t table = FIELD(loader, header, Ehdr, e_phoff);
-    size = CLASS_SIZE(loader, Phdr);
+    size = ELF_SIZE(&loader->core->memory, Phdr);
     if (file_read_at(loader->fd, table, bytes, size) == size &&
         FIELD(loader, bytes, Phdr, p_type) == PT_NOTE)
         return (FIELD(loader, bytes, Phdr, p_offset) - table) / size;
@@ -79,7 +69,7 @@ static size_t sort_segments(struct core *core)
 static bool read_program_headers(struct loader *loader, uint64_t table, uint64_t count)
 {
     uint8_t bytes[HEADERS_PER_READ * sizeof(Elf64_Phdr)];
-    size_t entry_size = CLASS_SIZE(loader, Phdr), damaged = 0;
+    size_t entry_size = ELF_SIZE(&loader->core->memory, Phdr), damaged = 0;
     for (uint64_t first = 0; first < count; first += HEADERS_PER_READ) {
         size_t size = MIN(count - first, HEADERS_PER_READ) * entry_size;
         ssize_t got = file_read_at(loader->fd, table + first * entry_size, bytes, size);
@@ -123,7 +113,8 @@ bool loader_read_headers(struct loader *loader)
                          "%s claims %" PRIu64
                          " segments, and the limit is %d; it is probably damaged",
                          loader->name, count, SEGMENT_LIMIT);
-    if (count == 0 || FIELD(loader, header, Ehdr, e_phentsize) != CLASS_SIZE(loader, Phdr))
+    if (count == 0 ||
+        FIELD(loader, header, Ehdr, e_phentsize) != ELF_SIZE(&loader->core->memory, Phdr))
         return error_set(loader->error, ERROR_FORMAT,
                          "%s is damaged: its ELF header describes no usable program headers",
                          loader->name);

@@ -1,6 +1,7 @@
 /* A module's file put together again from the pages that the core holds. */
 #include "base/cursor.h"
 #include "module/internal.h"
+#include "target/elf_fields.h"
 
 #include <sys/mman.h>
 
@@ -63,9 +64,9 @@ static void undo_relocation(const struct module *module, uint8_t *image, uint64_
 
 static void drop_section_headers(const struct arch *arch, uint8_t *image)
 {
-    memset(image + ELF_HEADER_OFFSET(arch, e_shoff), 0, arch->word_size);
-    memset(image + ELF_HEADER_OFFSET(arch, e_shnum), 0, sizeof(Elf64_Half));
-    memset(image + ELF_HEADER_OFFSET(arch, e_shstrndx), 0, sizeof(Elf64_Half));
+    memset(image + ELF_OFFSET(arch, Ehdr, e_shoff), 0, arch->word_size);
+    memset(image + ELF_OFFSET(arch, Ehdr, e_shnum), 0, sizeof(Elf64_Half));
+    memset(image + ELF_OFFSET(arch, Ehdr, e_shstrndx), 0, sizeof(Elf64_Half));
 }
 
 struct elf_file *module_image_from_core(const struct module *module)

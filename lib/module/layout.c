@@ -2,16 +2,11 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "target/elf_fields.h"
 
 #include <elfutils/libdwelf.h>
 
 enum { MAX_HEADERS = 256, MAX_NOTE_BYTES = 2048, MAX_DYNAMIC_ENTRIES = 4096 };
-
-#define FIELD(bytes, arch, type, field)                                                            \
-    ((arch)->word_size == 8 ? FIELD_OF(bytes, arch, Elf64_##type, field)                           \
-                            : FIELD_OF(bytes, arch, Elf32_##type, field))
-#define FIELD_OF(bytes, arch, type, field)                                                         \
-    bytes_load((bytes) + offsetof(type, field), sizeof((type *)0)->field, (arch)->big_endian)
 
 static void add_header(struct layout *layout, const GElf_Phdr *header, struct arena *arena)
 {
@@ -35,13 +30,13 @@ static void add_header(struct layout *layout, const GElf_Phdr *header, struct ar
 
 static GElf_Phdr decode_header(const uint8_t *bytes, const struct arch *arch)
 {
-    return (GElf_Phdr){.p_type = FIELD(bytes, arch, Phdr, p_type),
-                       .p_flags = FIELD(bytes, arch, Phdr, p_flags),
-                       .p_offset = FIELD(bytes, arch, Phdr, p_offset),
-                       .p_vaddr = FIELD(bytes, arch, Phdr, p_vaddr),
-                       .p_filesz = FIELD(bytes, arch, Phdr, p_filesz),
-                       .p_memsz = FIELD(bytes, arch, Phdr, p_memsz),
-                       .p_align = FIELD(bytes, arch, Phdr, p_align)};
+    return (GElf_Phdr){.p_type = ELF_FIELD(arch, bytes, Phdr, p_type),
+                       .p_flags = ELF_FIELD(arch, bytes, Phdr, p_flags),
+                       .p_offset = ELF_FIELD(arch, bytes, Phdr, p_offset),
+                       .p_vaddr = ELF_FIELD(arch, bytes, Phdr, p_vaddr),
+                       .p_filesz = ELF_FIELD(arch, bytes, Phdr, p_filesz),
+                       .p_memsz = ELF_FIELD(arch, bytes, Phdr, p_memsz),
+                       .p_align = ELF_FIELD(arch, bytes, Phdr, p_align)};
 }
 
 static struct build_id find_build_id(const struct memory *memory, uint64_t bias,
@@ -72,16 +67,16 @@ bool layout_from_memory(const struct memory *memory, const struct arch *arch, ui
                         struct arena *arena, struct layout *out)
 {
     uint8_t elf[sizeof(Elf64_Ehdr)], headers[MAX_HEADERS * sizeof(Elf64_Phdr)];
-    size_t header_size = arch->word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+    size_t header_size = ELF_SIZE(arch, Phdr);
     if (!memory_read(memory, address, elf, sizeof elf) || memcmp(elf, ELFMAG, SELFMAG) != 0 ||
-        FIELD(elf, arch, Ehdr, e_machine) != arch->machine ||
-        FIELD(elf, arch, Ehdr, e_phentsize) != header_size)
+        ELF_FIELD(arch, elf, Ehdr, e_machine) != arch->machine ||
+        ELF_FIELD(arch, elf, Ehdr, e_phentsize) != header_size)
         return false;
-    struct layout layout = {.type = FIELD(elf, arch, Ehdr, e_type),
-                            .header_count = FIELD(elf, arch, Ehdr, e_phnum),
-                            .entry = FIELD(elf, arch, Ehdr, e_entry)};
+    struct layout layout = {.type = ELF_FIELD(arch, elf, Ehdr, e_type),
+                            .header_count = ELF_FIELD(arch, elf, Ehdr, e_phnum),
+                            .entry = ELF_FIELD(arch, elf, Ehdr, e_entry)};
     if ((layout.type != ET_EXEC && layout.type != ET_DYN) || layout.header_count > MAX_HEADERS ||
-        !memory_read(memory, address + FIELD(elf, arch, Ehdr, e_phoff), headers,
+        !memory_read(memory, address + ELF_FIELD(arch, elf, Ehdr, e_phoff), headers,
                      layout.header_count * header_size))
         return false;
 

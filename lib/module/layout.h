@@ -9,9 +9,6 @@
 
 enum { BUILD_ID_MAX_SIZE = 128 };
 
-#define ELF_HEADER_OFFSET(arch, field)                                                             \
-    ((arch)->word_size == 8 ? offsetof(Elf64_Ehdr, field) : offsetof(Elf32_Ehdr, field))
-
 struct build_id {
     const uint8_t *bytes;
     size_t size; /* 0 if there is none */

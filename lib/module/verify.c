@@ -1,6 +1,7 @@
 #include "module/verify.h"
 
 #include "base/cursor.h"
+#include "target/elf_fields.h"
 
 enum { CHUNK = 4096, MAX_COMPARED = 16 << 20, MAX_POINTERS = 4096, FEW_POINTERS = 8 };
 
@@ -160,8 +161,8 @@ static struct verdict compare_elf_headers(const struct module *module, const str
 {
     const struct core *core = module->files->set->core;
     size_t size = gelf_fsize(file->elf, ELF_T_EHDR, 1, EV_CURRENT);
-    size_t place = ELF_HEADER_OFFSET(core->arch, e_shoff);
-    size_t count = ELF_HEADER_OFFSET(core->arch, e_shnum);
+    size_t place = ELF_OFFSET(core->arch, Ehdr, e_shoff);
+    size_t count = ELF_OFFSET(core->arch, Ehdr, e_shnum);
     uint8_t held[sizeof(Elf64_Ehdr)];
     if (!memory_read(&core->memory, module->start, held, size))
         return mismatch("could not be compared with the core");

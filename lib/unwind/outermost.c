@@ -1,6 +1,7 @@
 #include "unwind/outermost.h"
 
 #include "base/cursor.h"
+#include "target/elf_fields.h"
 
 #include <elf.h>
 
@@ -10,7 +11,6 @@ enum {
     ENTRY_CODE_SIZE = 256,     /* more than any libc's _start */
     START_UP_FRAME_SIZE = 128, /* likewise its frame, without a register save area */
     EXIT_REACH = 20,           /* from the return of a thread's function to the exit call */
-    ELF_ENTRY_OFFSET = 24,
 };
 
 /* The stack's copy of the auxiliary vector, found by the entry that points just above it. */
@@ -58,7 +58,9 @@ static uint64_t entry_point(const struct unwinder *unwinder, const struct module
         return address;
     bool is_interpreter = core_auxv(unwinder->core, AT_BASE, &address) && address == module->start;
     return (module->is_executable || is_interpreter) &&
-                   memory_read_word(unwinder->memory, module->start + ELF_ENTRY_OFFSET, &address)
+                   memory_read_word(unwinder->memory,
+                                    module->start + ELF_OFFSET(unwinder->arch, Ehdr, e_entry),
+                                    &address)
                ? address + module->bias
                : 0;
 }

@@ -6,7 +6,32 @@
 #include "unwind/site.h"
 #include "unwind/stack_words.h"
 
+#include <elf.h>
+
 enum { PROOF_STEPS = 64, FRAME_REACH = 256 << 10, START_UP_REACH = 256 };
+
+/* makecontext plants a function's start as a return address, on a stack that the program made. On
+ * the system's own stacks such a word is far more often a function pointer. */
+static bool may_be_planted(struct unwinder *unwinder, const struct position *position)
+{
+    const struct segment *stack = core_segment_at(unwinder->core, position->sp);
+    return outermost_is_planted_return(unwinder, position->site) &&
+           stack != stack_words_own_stack(unwinder);
+}
+
+/* Lazy binding leaves many frames behind. A program gets into that code only through a PLT. */
+static bool is_finished_binding(const struct unwinder *unwinder, const struct site *site,
+                                const struct site *caller)
+{
+    uint64_t linker;
+    if (caller->call.kind != BRANCH_UNKNOWN || !caller->module || !caller->module->is_executable ||
+        !site->module || !core_auxv(unwinder->core, AT_BASE, &linker) ||
+        site->module->start != linker)
+        return false;
+    /* musl's dynamic linker is its libc too. */
+    const struct symbol *symbol = module_symbol_at(site->module, site->address);
+    return !symbol || symbol->binding == STB_LOCAL;
+}
 
 static bool is_refuted(struct unwinder *unwinder, const struct position *from,
                        const struct position *to, unsigned steps)
@@ -14,12 +39,13 @@ static bool is_refuted(struct unwinder *unwinder, const struct position *from,
     if (from->is_trampoline || to->is_trampoline)
         return false;
     if (to->site->landing == LANDS_IN_CODE && to->site->kind == SITE_RETURN)
-        return !outermost_is_planted_return(unwinder, to->site);
+        return !may_be_planted(unwinder, to);
     /* The frames of a finished call lead up to a slot that a later call has reused. */
     enum fit fit = call_fit(unwinder, to->site, from->site);
     return fit == FIT_NO ||
            (fit != FIT_YES && steps < DEAD_CHAIN_LIMIT && from->site->kind == SITE_RETURN &&
-            call_has_rival(unwinder, to->site, from->site));
+            (is_finished_binding(unwinder, from->site, to->site) ||
+             call_has_rival(unwinder, to->site, from->site)));
 }
 
 /* Whether the next return address above is that of the code that starts a thread. */
@@ -61,6 +87,16 @@ static bool is_in_main(struct unwinder *unwinder, const struct site *site,
                          routine);
 }
 
+/* A frame of any size, as with alloca, can be stretched to reach whichever indirect call is next.
+ */
+static bool is_unanchored(struct unwinder *unwinder, const struct position *from,
+                          const struct position *to)
+{
+    return to->trust == TRUST_SCAN && from->site->row->cfa.source_slot != unwinder->arch->sp_slot &&
+           call_fit(unwinder, to->site, from->site) != FIT_YES &&
+           !is_in_main(unwinder, from->site, to->site);
+}
+
 /* Looking for a base runs probes of its own, which must not look for one in turn. */
 static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
                               bool may_find_base)
@@ -77,8 +113,11 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
         struct step step = from->site->landing == LANDS_OUTSIDE_CODE && !from->is_trampoline
                                ? step_by_row(unwinder, unwinder->entry_row, from, to)
                                : step_exactly(unwinder, from, to);
-        if (step.outcome == STEP_NO_BASE && may_find_base)
+        if (step.outcome == STEP_NO_BASE && may_find_base) {
             step = probe_for_base(unwinder, from, to);
+            probe.is_unanchored |=
+                !probe.steps && step.outcome == STEP_DONE && is_unanchored(unwinder, from, to);
+        }
         probe.reached_outermost =
             step.outcome == STEP_OUTERMOST ||
             (step.outcome == STEP_NO_RULE && probe.steps && is_start_up_frame(unwinder, from));

@@ -16,6 +16,7 @@ struct probe {
     const struct site *last_site; /* where it got stuck */
     uint64_t last_sp;
     bool crossed_signal, passed_main, reached_outermost;
+    bool is_unanchored; /* its first step was made to fit, and so proves nothing */
 };
 
 struct probe probe_from(struct unwinder *unwinder, const struct position *start);

@@ -76,8 +76,32 @@ static bool may_be_leftover(const struct scan *scan, const struct site *site, en
 static bool bypasses_main(const struct unwinder *unwinder, const struct probe *probe)
 {
     return probe->reached_outermost && !probe->passed_main &&
-           probe->last_site->landing != LANDS_IN_CODE && /* a context from makecontext */
            outermost_is_on_main_stack(unwinder, probe->last_sp);
+}
+
+/* Sets a candidate that nothing refutes against those before it. Returns whether it is final. */
+static bool weigh(struct scan *scan, const struct position *candidate, enum fit fit,
+                  const struct probe *probe)
+{
+    struct unwinder *unwinder = scan->unwinder;
+    if (scan->awaits_main && !probe->passed_main)
+        return false;
+    if (probe->verdict == PROBE_PROVEN || fit == FIT_YES) {
+        if (!scan->has_fallback || scan->awaits_main || fit == FIT_YES)
+            *scan->found = *candidate;
+        scan->awaits_main = fit != FIT_YES && !scan->has_fallback && bypasses_main(unwinder, probe);
+        scan->has_fallback = true;
+        return !scan->awaits_main;
+    }
+    if (scan->has_fallback || scan->needs_proof)
+        return false;
+    bool is_borne_out = probe->steps ? fit == FIT_LIKELY || ends_well(unwinder, candidate, probe)
+                                     : is_confirmed(unwinder, candidate);
+    if (is_borne_out)
+        *scan->found = *candidate;
+    scan->has_fallback = is_borne_out;
+    scan->passed_possible_caller = true;
+    return is_borne_out && (fit == FIT_LIKELY || candidate->is_trampoline);
 }
 
 /* Returns whether the scan is over, with its answer in `found`. */
@@ -104,28 +128,15 @@ static bool consider(struct scan *scan, const struct chain_link *link)
     struct probe probe = probe_from(unwinder, &candidate);
     if (probe.verdict == PROBE_REFUTED)
         return false;
+    bool is_own_code = candidate.site->module && candidate.site->module->is_executable;
+    if (probe.is_unanchored && fit == FIT_UNKNOWN && !(scan->callee && is_own_code)) {
+        scan->passed_possible_caller = true;
+        return false;
+    }
     /* Only the entry code's own stack pointer proves anything about a return into it. */
     if (probe.verdict == PROBE_PROVEN && probe.steps == 0 && scan->needs_proof)
         return false;
-    if (scan->awaits_main && !probe.passed_main)
-        return false;
-    if (probe.verdict == PROBE_PROVEN || fit == FIT_YES) {
-        if (!scan->has_fallback || scan->awaits_main || fit == FIT_YES)
-            *scan->found = candidate;
-        scan->awaits_main =
-            fit != FIT_YES && !scan->has_fallback && bypasses_main(unwinder, &probe);
-        scan->has_fallback = true;
-        return !scan->awaits_main;
-    }
-    if (scan->has_fallback || scan->needs_proof)
-        return false;
-    bool is_borne_out = probe.steps ? fit == FIT_LIKELY || ends_well(unwinder, &candidate, &probe)
-                                    : is_confirmed(unwinder, &candidate);
-    if (is_borne_out)
-        *scan->found = candidate;
-    scan->has_fallback = is_borne_out;
-    scan->passed_possible_caller = true;
-    return is_borne_out && (fit == FIT_LIKELY || candidate.is_trampoline);
+    return weigh(scan, &candidate, fit, &probe);
 }
 
 /* Any other stack may lie in the heap, with nothing to mark its top. */

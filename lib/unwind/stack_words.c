@@ -34,11 +34,22 @@ struct stack_words stack_words_from(const struct unwinder *unwinder, uint64_t st
     return words;
 }
 
+/* libc keeps a thread's own data just above its stack, in the same mapping. */
+static uint64_t own_stack_top(const struct unwinder *unwinder)
+{
+    return unwinder->is_main_thread ? unwinder->initial_sp : unwinder->thread_pointer;
+}
+
+const struct segment *stack_words_own_stack(const struct unwinder *unwinder)
+{
+    return core_segment_at(unwinder->core, own_stack_top(unwinder));
+}
+
 uint64_t stack_words_start_for(struct unwinder *unwinder, uint64_t sp)
 {
     const struct core *core = unwinder->core;
-    uint64_t top = unwinder->is_main_thread ? unwinder->initial_sp : unwinder->thread_pointer;
-    const struct segment *stack = core_segment_at(core, top);
+    uint64_t top = own_stack_top(unwinder);
+    const struct segment *stack = stack_words_own_stack(unwinder);
     if (!stack || stack_segment(core, sp))
         return sp;
     size_t word = core->arch->word_size;

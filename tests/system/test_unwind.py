@@ -90,10 +90,13 @@ def test_a_smashed_thread_of_a_stripped_musl(built: Builder, mode: str) -> None:
     assert functions(analysis)[:4] == ["fault", "victim", "survivor", "worker"]
 
 
-@pytest.mark.parametrize("target", ["x86_64", "musl"])
-@pytest.mark.parametrize("size", [512, 1024])
-def test_dead_start_up_frames_do_not_replace_main(built: Builder, target: str, size: int) -> None:
-    program = built(target, "unwind_start_up.c", "-O2", "-static", f"-DPAD={size}")
+@pytest.mark.parametrize("target,flags", [
+    ("x86_64", "-static"), ("musl", "-static"), ("x86_64", "-DPRINT"),
+    ("x86_64", "-DPRINT -static")])
+@pytest.mark.parametrize("size", [3000, 6000])
+def test_the_dead_frames_of_libc_are_not_reported(built: Builder, target: str, flags: str,
+                                                  size: int) -> None:
+    program = built(target, "unwind_leftovers.c", "-O2", *flags.split(), f"-DPAD={size}")
     assert up_to_main(analyze(target, program)) == [None, "survivor", "main"]
 
 

@@ -1,7 +1,7 @@
 /* What a slim core keeps of the loaded modules. */
-#include "base/cursor.h"
 #include "core/link_map.h"
 #include "core/slim/selection.h"
+#include "target/elf_fields.h"
 
 #include <elf.h>
 
@@ -57,23 +57,17 @@ static void keep_data(struct module_walk *walk, uint64_t start, uint64_t size)
             selection_keep_root(walk->selection, ROOT_GLOBALS, range_around(page, 0, STORE_PAGE));
 }
 
-#define FIELD(memory, bytes, type, field)                                                          \
-    ((memory)->word_size == 8 ? CLASS_FIELD(memory, bytes, Elf64_##type, field)                    \
-                              : CLASS_FIELD(memory, bytes, Elf32_##type, field))
-#define CLASS_FIELD(memory, bytes, type, field)                                                    \
-    bytes_load((bytes) + offsetof(type, field), sizeof(((type *)0)->field), (memory)->big_endian)
-
 static bool read_program_header(const struct memory *memory, uint64_t table, uint64_t index,
                                 struct program_header *out)
 {
     uint8_t bytes[sizeof(Elf64_Phdr)];
-    size_t size = memory->word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+    size_t size = ELF_SIZE(memory, Phdr);
     if (!memory_read(memory, table + index * size, bytes, size))
         return false;
     *out = (struct program_header){
-        FIELD(memory, bytes, Phdr, p_type), FIELD(memory, bytes, Phdr, p_flags),
-        FIELD(memory, bytes, Phdr, p_vaddr), FIELD(memory, bytes, Phdr, p_memsz),
-        FIELD(memory, bytes, Phdr, p_align)};
+        ELF_FIELD(memory, bytes, Phdr, p_type), ELF_FIELD(memory, bytes, Phdr, p_flags),
+        ELF_FIELD(memory, bytes, Phdr, p_vaddr), ELF_FIELD(memory, bytes, Phdr, p_memsz),
+        ELF_FIELD(memory, bytes, Phdr, p_align)};
     return true;
 }
 
@@ -86,8 +80,8 @@ static void keep_module(struct module_walk *walk, uint64_t base, bool deleted)
         memcmp(header, ELFMAG, SELFMAG) != 0)
         return;
     store_keep(walk->store, range_around(base, 0, STORE_PAGE));
-    uint64_t table = base + FIELD(memory, header, Ehdr, e_phoff), bias = 0;
-    uint64_t count = MIN(FIELD(memory, header, Ehdr, e_phnum), PROGRAM_HEADER_LIMIT);
+    uint64_t table = base + ELF_FIELD(memory, header, Ehdr, e_phoff), bias = 0;
+    uint64_t count = MIN(ELF_FIELD(memory, header, Ehdr, e_phnum), PROGRAM_HEADER_LIMIT);
     bool has_bias = false;
     struct program_header each;
     for (uint64_t i = 0; i < count && read_program_header(memory, table, i, &each); i++) {
