@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import need, run
+from support.handler import guest_with_handler
 from support.installed import check_installation, make
 from support.paths import ROOT
 
@@ -46,3 +47,27 @@ def test_a_clone_installs_and_shows_the_demo(package: Path, tmp_path: Path) -> N
         check_installation(tmp_path / "root", tmp_path)
     finally:
         moved.rename(clone)
+
+
+def test_removing_the_package_undoes_install(package: Path, tmp_path: Path) -> None:
+    """The package's own programs and scripts, in a guest. Only adduser is a stand-in."""
+    machine = guest_with_handler("x86_64", tmp_path)
+    run("dpkg-deb", "--raw-extract", package, tmp_path / "package")
+    machine.add(tmp_path / "package", "/")
+    machine.run("""
+        set -ex
+        PATH=/usr/bin:$PATH
+        pattern() { cat /proc/sys/kernel/core_pattern; }
+        adduser() { echo "$*" >added; }
+        echo /var/crash/before >/proc/sys/kernel/core_pattern
+        (set -- configure; . /DEBIAN/postinst)
+        grep -- '--system .* corewalk$' added
+        [ "$(pattern)" = /var/crash/before ]
+        /DEBIAN/prerm remove
+        [ "$(pattern)" = /var/crash/before ]
+        corewalk install
+        /DEBIAN/prerm upgrade
+        pattern | grep '^|/usr/libexec/corewalk/corewalk-collector '
+        /DEBIAN/prerm remove
+        [ "$(pattern)" = /var/crash/before ]
+    """)
