@@ -1,10 +1,10 @@
 /* Who waits for which pthread mutex, who holds it, and the cycles that makes. */
 #include "analysis/evidence.h"
 #include "analysis/examination.h"
+#include "analysis/location/regions.h"
 #include "analysis/machinery.h"
 #include "analysis/runtime.h"
 #include "base/cursor.h"
-#include "module/demangle.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -177,30 +177,14 @@ static int path_length_to_mutex(const char *path)
     return (int)length;
 }
 
-/* A global needs no search of the stacks. */
-static void locate_global(struct postmortem *postmortem, struct module *module, uint64_t lock,
-                          struct location *out)
-{
-    const struct symbol *symbol = module_symbol_at(module, lock);
-    if (!symbol || symbol->kind != SYMBOL_OBJECT)
-        return;
-    const struct variable *variable = variable_at_address(postmortem->debug, symbol->start);
-    out->object = demangle_name(&postmortem->arena, symbol->name);
-    out->offset = (int64_t)(lock - symbol->start);
-    if (variable)
-        out->member = value_path_at(postmortem->values, variable, out->offset, &postmortem->arena);
-}
-
 static const char *look_up_name(struct postmortem *postmortem, uint64_t lock)
 {
     struct location at = {0};
-    struct module *module = module_set_find(postmortem->modules, lock);
-    if (module)
-        locate_global(postmortem, module, lock, &at);
-    else
+    lock &= postmortem->arch->address_mask;
+    /* A global needs no search of the stacks. */
+    if (!location_in_module(postmortem, lock, &at))
         location_explain(postmortem, lock, &at);
-    bool in_local = at.function && at.has_offset && at.has_size && (uint64_t)at.offset < at.size;
-    if (!at.object || (!module && !in_local))
+    if (!at.object || !at.has_size || (uint64_t)at.offset >= at.size)
         return NULL;
     if (at.member && *at.member)
         return arena_printf(&postmortem->arena, "%s%.*s", at.object,

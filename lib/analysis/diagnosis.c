@@ -120,9 +120,18 @@ static bool diagnose_sanitizer(struct examination *self)
     /* For a fault, a sanitizer is one more crash handler. HWASan's checks end in a trap. */
     if (out->has_original && self->strike.is_fault && self->strike.signal.number != SIGNAL_TRAP)
         return false;
+    out->has_original &= self->strike.signal.number != SIGNAL_TRAP;
     out->access = found->access;
     out->location = found->location;
-    self->variety = found->kind;
+    self->variety = found->leaker ? found->leaker : found->kind;
+    /* The stack at exit says nothing about a leak. */
+    if (found->leaker) {
+        self->first_frame = self->stack->count;
+        return examination_conclude(self, CAUSE_SANITIZER_REPORT, "%s: %s in %s", found->tool,
+                                    found->kind, found->leaker);
+    }
+    self->first_frame =
+        MAX(self->first_frame, sanitizer_frame_count(self->postmortem, self->stack));
     return examination_conclude(self, CAUSE_SANITIZER_REPORT, "%s: %s", found->tool,
                                 found->kind ? found->kind : "error");
 }

@@ -17,6 +17,7 @@ struct postmortem {
     struct value_reader *values;
     struct stack *stacks; /* one for each of the core's threads, in their order */
     size_t stack_count;
+    struct sanitizer_ending *sanitizer; /* private to analysis/sanitizer */
 };
 
 /* Opens the plain core `fd`, which stays the caller's and must stay open, and walks every thread.

@@ -59,14 +59,12 @@ static bool find_size(const struct arch *arch, Dwarf_Die *die, uint64_t *size)
 }
 
 /* After link-time optimisation or dwz, the declaration is in another unit, with other files. */
-static const char *find_file(struct listing *listing, Dwarf_Die *die)
+static const char *find_file(struct debug_info *debug, struct unit *unit, Dwarf_Die *die)
 {
-    struct debug_info *debug = listing->debug;
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0)
         return NULL;
-    struct unit *unit = listing->unit;
     Dwarf_Die other;
     if (attribute.cu != unit->die.cu &&
         dwarf_cu_die(attribute.cu, &other, NULL, NULL, NULL, NULL, NULL, NULL))
@@ -80,6 +78,18 @@ static const char *find_file(struct listing *listing, Dwarf_Die *die)
                         directory[strlen(directory) - 1] == '/' ? "" : "/", file);
 }
 
+const char *declaration_file(struct debug_info *debug, struct module *module, Dwarf_Die *die)
+{
+    struct debug_module *owner = debug_module_of(debug, module);
+    if (!owner || !owner->opened_units.count)
+        return NULL;
+    /* Only an opened unit knows the skeleton of a split one. */
+    size_t i = owner->opened_units.count - 1;
+    while (i && owner->opened_units.items[i]->die.cu != die->cu)
+        i--;
+    return find_file(debug, owner->opened_units.items[i], die);
+}
+
 static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
 {
     struct listing *listing = context;
@@ -90,7 +100,7 @@ static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, si
         depth--;
     struct stack_variable variable = {.function = dwarf_diename(&parents[depth]),
                                       .name = dwarf_diename(die),
-                                      .file = find_file(listing, die),
+                                      .file = find_file(listing->debug, listing->unit, die),
                                       .line = dwarf_decl_line(die, &line) == 0 ? line : 0};
     variable.has_frame_offset =
         find_frame_offset(die, base_register_opcode(&parents[depth]), &variable.frame_offset);

@@ -21,3 +21,6 @@ struct stack_variable_list {
 struct stack_variable_list stack_variables_at(struct debug_info *debug, uint64_t address);
 /* The same, but where `address` is in inlined code it starts from that inlined function. */
 struct stack_variable_list stack_variables_of_innermost(struct debug_info *debug, uint64_t address);
+
+/* The file that declares a variable of `module`, named as in a stack_variable; or NULL. */
+const char *declaration_file(struct debug_info *debug, struct module *module, Dwarf_Die *die);

@@ -76,4 +76,4 @@ def test_emulated(programs: Programs, arch: str) -> None:
 
 def test_lock_on_a_stack(programs: Programs, program: Path) -> None:
     (cycle,) = programs.analyze(program, "local")["deadlocks"]
-    assert {wait.get("lock_name", "local") for wait in cycle} == {"accounts", "local"}
+    assert {wait["lock_name"] for wait in cycle} == {"accounts", "local"}

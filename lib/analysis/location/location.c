@@ -3,6 +3,7 @@
 #include "analysis/location/regions.h"
 #include "analysis/sanitizer.h"
 #include "analysis/sanitizer/asan.h"
+#include "analysis/sanitizer/hwasan.h"
 #include "base/text.h"
 
 #include <elf.h>
@@ -78,21 +79,31 @@ static void describe_unmapped(struct postmortem *postmortem, uint64_t address, s
         say_what_it_follows(postmortem, address, out);
 }
 
-void location_explain(struct postmortem *postmortem, uint64_t address, struct location *out)
+static void describe(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
-    *out = (struct location){0};
-    if (address <= UINT32_MAX || postmortem->arch->word_size == 8)
-        address &= postmortem->arch->address_mask;
     /* Frames come first: a stack can lie inside a global or a heap block. */
     if (location_in_frame(postmortem, address, out) ||
         location_in_module(postmortem, address, out) || in_mapped_file(postmortem, address, out) ||
+        location_in_thread_local(postmortem, address, out) ||
         sanitizer_locate_block(postmortem, address, out) ||
-        location_in_heap(postmortem, address, out) || asan_locate_local(postmortem, address, out) ||
-        location_near_stack(postmortem, address, out))
+        asan_locate_block(postmortem, address, out) || location_in_heap(postmortem, address, out) ||
+        location_near_stack(postmortem, address, out) ||
+        asan_locate_local(postmortem, address, out))
         return;
     const struct segment *segment = core_segment_at(postmortem->core, address);
     if (segment)
         describe_anonymous(postmortem, segment, address, out);
     else
         describe_unmapped(postmortem, address, out);
+}
+
+void location_explain(struct postmortem *postmortem, uint64_t address, struct location *out)
+{
+    *out = (struct location){0};
+    uint64_t untagged = address;
+    if (address <= UINT32_MAX || postmortem->arch->word_size == 8)
+        untagged &= postmortem->arch->address_mask;
+    uint8_t tag = (address ^ untagged) >> HWASAN_TAG_SHIFT;
+    if (!tag || !hwasan_locate(postmortem, untagged, tag, out))
+        describe(postmortem, untagged, out);
 }

@@ -39,7 +39,7 @@ static void name_global(struct postmortem *postmortem, struct memory_object *obj
     name = name ? name : demangle_name(&postmortem->arena, object->name);
     object->name = name ? name : "";
     if (variable)
-        object_set_variable(object, variable);
+        object_set_variable(postmortem, object, variable);
 }
 
 /* The first byte of one global is also the first byte past the one before. */
@@ -49,9 +49,8 @@ static void mention_overrun(struct postmortem *postmortem, struct module *module
     const struct symbol *before = module_symbol_at(module, address - 1);
     if (!before || before->kind != SYMBOL_OBJECT || before->start + before->size != address)
         return;
-    struct memory_object object = object_of(before);
-    name_global(postmortem, &object);
-    location_say(postmortem, out, "and 0 bytes after `%s`", object.name);
+    const char *name = demangle_name(&postmortem->arena, before->name);
+    location_say(postmortem, out, "and 0 bytes after `%s`", name ? name : before->name);
 }
 
 static bool describe_global(struct postmortem *postmortem, struct module *module, uint64_t address,
@@ -106,6 +105,24 @@ static bool describe_function(struct postmortem *postmortem, struct module *modu
     return true;
 }
 
+static void name_module(struct postmortem *postmortem, const struct module *module,
+                        struct location *out)
+{
+    out->module = module->path;
+    if (!module->is_executable)
+        location_say(postmortem, out, "in %s", text_file_name(module->path));
+}
+
+void location_by_symbol(struct postmortem *postmortem, const struct module *module,
+                        const struct symbol *symbol, uint64_t address, struct location *out)
+{
+    struct memory_object object = object_of(symbol);
+    name_global(postmortem, &object);
+    out->region = "global";
+    object_describe(postmortem, &object, address, out);
+    name_module(postmortem, module, out);
+}
+
 bool location_in_module(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
     struct module *holder = module_set_find(postmortem->modules, address), *module = holder;
@@ -116,9 +133,9 @@ bool location_in_module(struct postmortem *postmortem, uint64_t address, struct 
         return false;
     if (describe_function(postmortem, module, address, out) ||
         describe_global(postmortem, module, address, out)) {
-        if (!module->is_executable)
-            location_say(postmortem, out, "in %s", text_file_name(module->path));
+        name_module(postmortem, module, out);
     } else if (holder) {
+        out->module = module->path;
         out->region = "module";
         out->has_offset = true;
         out->offset = (int64_t)(address - module->start);
@@ -126,9 +143,6 @@ bool location_in_module(struct postmortem *postmortem, uint64_t address, struct 
                      module_set_is_code(postmortem->modules, address) ? "the code or constants"
                                                                       : "the data",
                      text_file_name(module->path), address - module->start);
-    } else {
-        return false;
     }
-    out->module = module->path;
-    return true;
+    return out->region != NULL;
 }

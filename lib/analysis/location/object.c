@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "dwarf/stack_variable.h"
 
 #include <inttypes.h>
 
@@ -21,12 +22,13 @@ void object_keep_nearer(struct memory_object *best, const struct memory_object *
         *best = *other;
 }
 
-void object_set_variable(struct memory_object *object, const struct variable *variable)
+void object_set_variable(struct postmortem *postmortem, struct memory_object *object,
+                         const struct variable *variable)
 {
     Dwarf_Die die = variable->die;
     int line;
     object->variable = variable;
-    const char *file = dwarf_decl_file(&die);
+    const char *file = declaration_file(postmortem->debug, variable->module, &die);
     if (file && dwarf_decl_line(&die, &line) == 0) {
         object->file = file;
         object->line = line;
@@ -72,11 +74,24 @@ void object_describe(struct postmortem *postmortem, const struct memory_object *
         output_printf(&text, "`%s%s`, ", object->name, member);
     output_printf(&text, "%s `%s` (%" PRIu64 " byte%s", object_relation(object, address, arena),
                   object->name, object->size, plural(object->size));
-    if (object->line)
-        output_printf(&text, ", declared at %s:%u",
-                      object->file ? text_file_name(object->file) : "line", object->line);
+    if (object->line && object->file)
+        output_printf(&text, ", declared at %s:%u", text_file_name(object->file), object->line);
+    else if (object->line)
+        output_printf(&text, ", declared on line %u", object->line);
     output_char(&text, ')');
     out->description = output_string(&text);
+}
+
+void object_describe_block(struct postmortem *postmortem, const struct memory_object *block,
+                           bool freed, uint64_t address, struct location *out)
+{
+    out->region = "heap";
+    out->has_offset = out->has_size = true;
+    out->offset = (int64_t)(address - block->start);
+    out->size = block->size;
+    location_say(postmortem, out, "%s a %sheap block of %" PRIu64 " byte%s",
+                 object_relation(block, address, &postmortem->arena), freed ? "freed " : "",
+                 block->size, plural(block->size));
 }
 
 void location_say(struct postmortem *postmortem, struct location *location, const char *format, ...)

@@ -22,7 +22,8 @@ void object_keep_nearer(struct memory_object *best, const struct memory_object *
                         uint64_t address);
 
 /* Takes the declaration and the members from DWARF. */
-void object_set_variable(struct memory_object *object, const struct variable *variable);
+void object_set_variable(struct postmortem *postmortem, struct memory_object *object,
+                         const struct variable *variable);
 
 /* "0 bytes after", "4 bytes before" or "12 bytes into". Never NULL. */
 const char *object_relation(const struct memory_object *object, uint64_t address,
@@ -30,6 +31,10 @@ const char *object_relation(const struct memory_object *object, uint64_t address
 /* Fills in the location's object and its description. */
 void object_describe(struct postmortem *postmortem, const struct memory_object *object,
                      uint64_t address, struct location *out);
+
+/* The same for a block of the heap, which has no name. */
+void object_describe_block(struct postmortem *postmortem, const struct memory_object *block,
+                           bool freed, uint64_t address, struct location *out);
 
 /* Starts the description or, after a comma, adds to it. */
 void location_say(struct postmortem *postmortem, struct location *location, const char *format, ...)

@@ -1,14 +1,36 @@
-/* The kinds of memory that an address can belong to. Each returns false if it is not of its kind.
- */
+/* The kinds of memory that an address can belong to. Addresses here have no tag. */
 #pragma once
 
 #include "analysis/location/object.h"
 
+/* Each of these returns false, and leaves `out` alone, if the address is not of its kind. */
+
 /* A variable or slot in a live frame of some thread. */
 bool location_in_frame(struct postmortem *postmortem, uint64_t address, struct location *out);
+bool location_in_thread_local(struct postmortem *postmortem, uint64_t address,
+                              struct location *out);
 /* A function, a global, or just outside one. */
 bool location_in_module(struct postmortem *postmortem, uint64_t address, struct location *out);
-/* A thread's stack outside its frames, its thread-local data, or the guard below it. */
+/* A thread's stack outside its frames, or the guard below it. */
 bool location_near_stack(struct postmortem *postmortem, uint64_t address, struct location *out);
 /* Memory that glibc's malloc manages. */
 bool location_in_heap(struct postmortem *postmortem, uint64_t address, struct location *out);
+
+/* The rest is for a sanitizer, which knows the object that an address belongs to. */
+
+struct live_frame {
+    const struct stack *stack;
+    const struct frame *frame;
+};
+
+/* The frame whose part of the stack has this address. */
+bool location_find_frame(struct postmortem *postmortem, uint64_t address, struct live_frame *out);
+/* Relates `address` to the frame's variable that holds `anchor`. Where DWARF has none in scope,
+ * `fallback` stands in for it, if it has a name. */
+bool location_by_local(struct postmortem *postmortem, struct live_frame live, uint64_t anchor,
+                       const struct memory_object *fallback, uint64_t address,
+                       struct location *out);
+/* Adds the frame alone to what is said. */
+void location_by_frame(struct postmortem *postmortem, struct live_frame live, struct location *out);
+void location_by_symbol(struct postmortem *postmortem, const struct module *module,
+                        const struct symbol *symbol, uint64_t address, struct location *out);

@@ -1,103 +1,55 @@
-/* Addresses in and around the threads' stacks. */
+/* Addresses around the threads' frames: dead stack, guard pages and thread-local data. */
 #include "analysis/evidence.h"
 #include "analysis/location/regions.h"
-#include "analysis/sanitizer/asan.h"
+#include "analysis/sanitizer.h"
 #include "base/text.h"
+#include "module/demangle.h"
 
 #include <elf.h>
-#include <gelf.h>
 
-enum { MAIN_STACK_GAP = 1 << 20 }; /* the kernel's stack_guard_gap */
-
-struct local {
-    struct memory_object object;
-    const struct frame *frame;
-    size_t level;
+enum {
+    MAIN_STACK_GAP = 1 << 20, /* the kernel's stack_guard_gap */
+    STATIC_TLS_REACH = 1 << 20,
 };
 
-static bool frame_holds(const struct postmortem *postmortem, const struct frame *frame,
-                        uint64_t address)
+static uint64_t thread_pointer_of(const struct postmortem *postmortem, const struct stack *stack)
 {
-    if (frame->kind != FRAME_NORMAL || address >= frame->at.cfa)
+    uint64_t pointer;
+    return postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) ? pointer : 0;
+}
+
+static bool in_block_of(struct postmortem *postmortem, struct module *module,
+                        const struct stack *stack, uint64_t address, struct location *out)
+{
+    uint64_t pointer = thread_pointer_of(postmortem, stack), block, inside;
+    if (!module_tls_address(module, pointer, 0, &block) ||
+        !module_tls_address(module, pointer, address - block, &inside))
         return false;
-    const struct arch *arch = postmortem->arch;
-    uint64_t sp = evidence_sp(postmortem, frame);
-    return sp && address + (frame->at.registers->origin.whole_context ? arch->red_zone : 0) >= sp;
-}
-
-static void offer_variables(struct postmortem *postmortem, const struct frame *frame,
-                            uint64_t address, struct local *best, struct arena *scratch)
-{
-    for (size_t level = 0; frame->kind == FRAME_NORMAL && level < frame_level_count(frame);
-         level++) {
-        struct variable_list list = place_variables(postmortem->debug, frame->at.place, level);
-        for (const struct variable *each = list.items; each < list.items + list.count; each++) {
-            struct memory_object object = {.name = each->name, .variable = each};
-            struct object bytes;
-            if (!value_size(postmortem->values, each, &frame->at, &object.size) || !object.size ||
-                variable_locate(postmortem->debug, each, &frame->at, object.size, scratch,
-                                &bytes) != VALUE_OK ||
-                !bytes.in_memory)
-                continue;
-            object.start = bytes.address & postmortem->arch->address_mask;
-            if (object_distance(&object, address) > OBJECT_NEARBY)
-                continue;
-            object_keep_nearer(&best->object, &object, address);
-            if (best->object.variable == each && best->object.start == object.start)
-                *best = (struct local){object, frame, level};
-        }
-    }
-}
-
-/* `frame` holds the address. Arguments passed on the stack lie in the caller's frame, and an
- * overrun reaches it from the callee, so that one's variables count too. */
-static struct local find_local(struct postmortem *postmortem, const struct stack *stack,
-                               const struct frame *frame, uint64_t address)
-{
-    struct local best = {{0}, frame, frame_level_count(frame) - 1};
-    struct memory_object described = asan_find_local(postmortem, frame, address);
-    struct arena scratch = {0};
-    offer_variables(postmortem, frame, described.name ? described.start : address, &best, &scratch);
-    if (!described.name && frame > stack->frames)
-        offer_variables(postmortem, frame - 1, address, &best, &scratch);
-    postmortem->arena.failed |= scratch.failed;
-    arena_destroy(&scratch);
-    if (described.name && !(best.object.name && best.object.start == described.start))
-        best = (struct local){described, frame, frame_level_count(frame) - 1};
-    if (best.object.variable)
-        object_set_variable(&best.object, best.object.variable);
-    return best;
-}
-
-static void describe_local(struct postmortem *postmortem, const struct stack *stack,
-                           const struct local *local, uint64_t address, struct location *out)
-{
-    out->region = "stack";
-    if (local->object.name)
-        object_describe(postmortem, &local->object, address, out);
+    out->region = "thread_local";
+    out->module = module->path;
     out->tid = stack->thread->tid;
-    out->function = local->frame->at.place->levels[local->level].function;
-    out->has_frame = true;
-    out->frame = local->frame->index + local->level;
-    location_say(postmortem, out, "in frame #%u (%s) of thread %d", out->frame,
-                 out->function ? out->function : "??", out->tid);
+    location_say(postmortem, out, "in the thread-local data of %s for thread %d",
+                 text_file_name(module->path), out->tid);
+    return true;
 }
 
-bool location_in_frame(struct postmortem *postmortem, uint64_t address, struct location *out)
+bool location_in_thread_local(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
-    for (size_t i = 0; i < postmortem->stack_count; i++) {
-        const struct stack *stack = &postmortem->stacks[i];
-        for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count;
-             frame++) {
-            /* An overflowing frame reaches into memory that is no stack. */
-            if (!frame_holds(postmortem, frame, address) ||
-                !evidence_is_writable(postmortem, address))
-                continue;
-            struct local local = find_local(postmortem, stack, frame, address);
-            describe_local(postmortem, stack, &local, address, out);
-            return true;
+    const struct segment *segment = core_segment_at(postmortem->core, address);
+    const struct stack *nearest = NULL;
+    uint64_t reach = STATIC_TLS_REACH;
+    bool above = postmortem->arch->tls_layout == TLS_ABOVE_POINTER;
+    for (size_t i = 0; segment && i < postmortem->stack_count; i++) {
+        uint64_t pointer = thread_pointer_of(postmortem, &postmortem->stacks[i]);
+        uint64_t distance = above ? address - pointer : pointer - address;
+        if (distance < reach && core_segment_at(postmortem->core, pointer) == segment) {
+            nearest = &postmortem->stacks[i];
+            reach = distance;
         }
     }
+    for (size_t i = 0; nearest && i < module_set_count(postmortem->modules); i++)
+        if (in_block_of(postmortem, module_set_at(postmortem->modules, i), nearest, address, out))
+            return true;
     return false;
 }
 
@@ -114,20 +66,13 @@ static const struct segment *home_segment(const struct postmortem *postmortem,
     return NULL;
 }
 
-static bool is_thread_local(struct postmortem *postmortem, const struct stack *stack,
-                            uint64_t address)
+/* The kernel joins a thread's stack with whatever is mapped above it. The thread's control block
+ * marks the real end. */
+static uint64_t stack_end(const struct postmortem *postmortem, const struct stack *stack,
+                          const struct segment *segment)
 {
-    struct module *program = module_set_executable(postmortem->modules);
-    uint64_t pointer, start;
-    if (!program || !postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) ||
-        distance_between(pointer, address) > MAIN_STACK_GAP ||
-        !module_tls_address(program, pointer, 0, &start))
-        return false;
-    GElf_Phdr header;
-    for (int i = 0; gelf_getphdr(module_elf(program), i, &header); i++)
-        if (header.p_type == PT_TLS)
-            return address - start < header.p_memsz;
-    return false;
+    uint64_t pointer = thread_pointer_of(postmortem, stack);
+    return pointer > segment->start && pointer < segment->end ? pointer : segment->end;
 }
 
 static bool is_guard_of(const struct core *core, const struct segment *stack, uint64_t address)
@@ -142,10 +87,10 @@ static bool is_guard_of(const struct core *core, const struct segment *stack, ui
            stack->start - address <= MAIN_STACK_GAP;
 }
 
-static bool is_below_all_frames(const struct postmortem *postmortem, const struct stack *stack,
+static bool is_below_all_frames(struct postmortem *postmortem, const struct stack *stack,
                                 const struct segment *segment, uint64_t address)
 {
-    for (size_t i = 0; i < stack->count; i++) {
+    for (size_t i = sanitizer_frame_count(postmortem, stack); i < stack->count; i++) {
         uint64_t sp = evidence_sp(postmortem, &stack->frames[i]);
         if (sp >= segment->start && sp <= address)
             return false;
@@ -159,15 +104,14 @@ bool location_near_stack(struct postmortem *postmortem, uint64_t address, struct
         const struct stack *stack = &postmortem->stacks[i];
         const struct segment *segment = home_segment(postmortem, stack);
         int32_t tid = stack->thread->tid;
-        if (is_thread_local(postmortem, stack, address)) {
-            *out = (struct location){.region = "thread_local", .tid = tid};
-            location_say(postmortem, out, "the program's thread-local data of thread %d", tid);
-        } else if (segment && is_guard_of(postmortem->core, segment, address)) {
+        if (segment && is_guard_of(postmortem->core, segment, address)) {
             *out = (struct location){.region = "guard_page", .tid = tid};
             location_say(postmortem, out, "the guard page %s below the stack of thread %d (%s)",
                          text_size(&postmortem->arena, segment->start - address), tid,
-                         text_size(&postmortem->arena, segment->end - segment->start));
-        } else if (segment && segment == core_segment_at(postmortem->core, address)) {
+                         text_size(&postmortem->arena,
+                                   stack_end(postmortem, stack, segment) - segment->start));
+        } else if (segment && address >= segment->start &&
+                   address < stack_end(postmortem, stack, segment)) {
             *out = (struct location){.region = "stack", .tid = tid};
             location_say(postmortem, out, "the stack of thread %d, %s", tid,
                          is_below_all_frames(postmortem, stack, segment, address)

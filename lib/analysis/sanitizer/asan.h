@@ -17,6 +17,9 @@ struct memory_object asan_find_local(struct postmortem *postmortem, const struct
 /* A variable of a frame that lies on no stack, as with detect_stack_use_after_return. */
 bool asan_locate_local(struct postmortem *postmortem, uint64_t address, struct location *out);
 
+/* A live or quarantined block of ASan's allocator, or the redzone beside one. */
+bool asan_locate_block(struct postmortem *postmortem, uint64_t address, struct location *out);
+
 /* The variable nearest to `offset` in a frame description such as "2 32 13 6 name:5 64 16 3 buf".
  * Its start is an offset too. False if the description is malformed, or the frame does not reach
  * that far. */

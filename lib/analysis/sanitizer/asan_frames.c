@@ -1,8 +1,10 @@
 /* An instrumented frame starts with three words: a magic number, the address of its description,
  * and the address of its function. */
 #include "analysis/evidence.h"
+#include "analysis/location/regions.h"
 #include "analysis/sanitizer/asan.h"
 #include "analysis/sanitizer/runtime_data.h"
+#include "dwarf/stack_variable.h"
 
 #include <ctype.h>
 #include <elf.h>
@@ -101,7 +103,14 @@ static struct memory_object variable_near(struct postmortem *postmortem,
         !asan_parse_frame(description, address - header->address, &postmortem->arena, &variable))
         return (struct memory_object){0};
     variable.start += header->address;
-    variable.file = header->function->levels[header->function->level_count - 1].file;
+    /* The description has the line but not the file, which after inlining may be any. */
+    struct stack_variable_list declared =
+        stack_variables_at(postmortem->debug, header->function->address);
+    for (size_t i = 0; i < declared.count && !variable.file; i++) {
+        const struct stack_variable *each = &declared.items[i];
+        if (each->name && each->line == variable.line && strcmp(each->name, variable.name) == 0)
+            variable.file = each->file;
+    }
     return variable;
 }
 
@@ -121,6 +130,31 @@ struct memory_object asan_find_local(struct postmortem *postmortem, const struct
     return (struct memory_object){0};
 }
 
+/* The call that owns a fake frame is the one whose variable DWARF puts there, or the only one. */
+static bool locate_in_owner(struct postmortem *postmortem, const struct frame_header *header,
+                            const struct memory_object *variable, uint64_t address,
+                            struct location *out)
+{
+    struct live_frame live = {0};
+    size_t calls = 0;
+    for (size_t i = 0; i < postmortem->stack_count; i++) {
+        const struct stack *stack = &postmortem->stacks[i];
+        for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count;
+             frame++) {
+            if (frame->kind != FRAME_NORMAL ||
+                frame->at.place->function_entry != header->function->function_entry)
+                continue;
+            live = (struct live_frame){stack, frame};
+            calls++;
+            if (location_by_local(postmortem, live, variable->start, &(struct memory_object){0},
+                                  address, out))
+                return true;
+        }
+    }
+    return calls == 1 && header->function->function_entry &&
+           location_by_local(postmortem, live, variable->start, variable, address, out);
+}
+
 bool asan_locate_local(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
     const struct segment *segment = core_segment_at(postmortem->core, address);
@@ -131,6 +165,8 @@ bool asan_locate_local(struct postmortem *postmortem, uint64_t address, struct l
     struct memory_object variable = variable_near(postmortem, &header, address);
     if (!variable.name)
         return false;
+    if (!header.returned && locate_in_owner(postmortem, &header, &variable, address, out))
+        return true;
     out->region = "stack";
     object_describe(postmortem, &variable, address, out);
     out->function = header.function->levels[header.function->level_count - 1].function;

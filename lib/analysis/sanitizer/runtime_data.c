@@ -1,5 +1,6 @@
 #include "analysis/sanitizer/runtime_data.h"
 
+#include "analysis/sanitizer/report_text.h"
 #include "base/cursor.h"
 #include "base/text.h"
 
@@ -7,6 +8,16 @@
 #include <stdio.h>
 
 enum { SEARCH_LIMIT = 64 << 20, WORDS_PER_READ = 2048 };
+
+/* The only sign of a runtime that was linked in and stripped. */
+static bool has_reported(struct postmortem *postmortem, const char *name)
+{
+    struct sanitizer_finding finding;
+    struct reported_block block;
+    return sanitizer_read_report(postmortem, &finding, &block) &&
+           strcmp(finding.tool,
+                  strcmp(name, "asan") == 0 ? "AddressSanitizer" : "HWAddressSanitizer") == 0;
+}
 
 struct module *sanitizer_runtime(struct postmortem *postmortem, const char *name)
 {
@@ -21,7 +32,9 @@ struct module *sanitizer_runtime(struct postmortem *postmortem, const char *name
             return module;
     }
     struct module *program = module_set_executable(postmortem->modules);
-    return program && module_symbol_named(program, entry) ? program : NULL;
+    return program && (module_symbol_named(program, entry) || has_reported(postmortem, name))
+               ? program
+               : NULL;
 }
 
 static bool search_range(const struct memory *memory, uint64_t start, uint64_t end,

@@ -4,7 +4,7 @@
 
 #include "analysis/postmortem.h"
 
-/* The module that holds the runtime called `name`, such as "asan": a library, or the executable
+/* The module that holds the runtime called `name`, "asan" or "hwasan": a library, or the executable
  * that it was linked into. NULL if the process had none. */
 struct module *sanitizer_runtime(struct postmortem *postmortem, const char *name);
 

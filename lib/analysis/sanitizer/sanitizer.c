@@ -2,14 +2,17 @@
 
 #include "analysis/evidence.h"
 #include "analysis/machinery.h"
+#include "analysis/runtime.h"
 #include "analysis/sanitizer/report_text.h"
 #include "analysis/sanitizer/runtime_data.h"
 #include "base/text.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { REPORT_LIMIT = 1 << 16, OPENING_SIZE = 512, SMALLEST_HEAP_REDZONE = 16 };
+/* Abort, Die and the report's destructor; then the function that holds HWASan's report. */
+enum { REPORTING_FRAMES = 6, LONGEST_CALL = 8 };
 
 static const struct tool {
     const char *name, *function_prefix;
@@ -27,65 +30,159 @@ static const char *function_of(const struct frame *frame)
     return frame->at.place->levels[frame->at.place->level_count - 1].function;
 }
 
-/* The runtime's frame that ended the process. A report's text can be stale, since a program may go
- * on after one, so this is the evidence that counts. */
-static const struct frame *find_dying_frame(struct postmortem *postmortem)
-{
-    const struct stack *stack = postmortem->stacks;
-    for (size_t i = 0; i < MIN(stack->count, MACHINERY_DEPTH); i++) {
-        const struct frame *frame = &stack->frames[i];
-        const char *function = function_of(frame);
-        if (function && (strcmp(function, "__sanitizer::Abort") == 0 ||
-                         strcmp(function, "__sanitizer::Die") == 0))
-            return frame;
-        /* In a stripped runtime, only the call of abort shows. */
-        if (!function && i && frame->at.place->module &&
-            machinery_in_frame(frame - 1) & MACHINERY_ABORT &&
-            frame->at.place->module == sanitizer_runtime(postmortem, "asan"))
-            return frame;
-    }
-    return NULL;
-}
-
 struct text_search {
     struct postmortem *postmortem;
+    const char *mark;
     const char *text;
 };
 
-static bool holds_report(struct text_search *search, uint64_t address)
+/* The runtime's buffers have pages of their own. */
+static bool holds_text(struct text_search *search, uint64_t address)
 {
     struct postmortem *postmortem = search->postmortem;
     char opening[OPENING_SIZE] = "";
-    if (address % postmortem->core->page_size)
+    if (!address || address % postmortem->core->page_size)
         return false;
     memory_read_some(&postmortem->core->memory, address, opening, sizeof opening - 1);
     if (!strstr(opening, "=="))
         return false;
     const char *text =
         memory_read_string(postmortem->memory, &postmortem->arena, address, REPORT_LIMIT, NULL);
-    search->text = text && strstr(text, "ERROR: ") && strstr(text, "Sanitizer: ") ? text : NULL;
+    search->text = text && strstr(text, search->mark) ? text : NULL;
     return search->text != NULL;
 }
 
-/* Up to LLVM 17 the runtime points to its text, which has pages of its own. Later it points to a
- * vector whose first word does. */
-static bool leads_to_report(void *context, const uint64_t *words)
+/* Up to LLVM 17 a global points to the text. Later it points to a vector whose first word does. */
+static bool leads_to_text(void *context, const uint64_t *words)
 {
     struct text_search *search = context;
-    return holds_report(search, words[0]) ||
-           holds_report(search, evidence_word(search->postmortem, words[0], 0));
+    return holds_text(search, words[0]) ||
+           holds_text(search, evidence_word(search->postmortem, words[0], 0));
 }
 
-static const char *find_asan_text(struct postmortem *postmortem, struct module *runtime)
+/* What ASan's runtime has printed since the end of its last report, if that contains `mark`. */
+static const char *find_recent_text(struct postmortem *postmortem, struct module *runtime,
+                                    const char *mark)
 {
-    struct text_search search = {postmortem, NULL};
+    struct text_search search = {postmortem, mark, NULL};
     const struct symbol *buffer =
         module_symbol_named(runtime, "_ZN6__asanL20error_message_bufferE");
     if (buffer)
-        leads_to_report(&search, &(uint64_t){evidence_word(postmortem, buffer->start, 0)});
-    else if (runtime == sanitizer_runtime(postmortem, "asan"))
-        sanitizer_search_data(postmortem, runtime, false, leads_to_report, &search);
+        leads_to_text(&search, &(uint64_t){evidence_word(postmortem, buffer->start, 0)});
+    else if (runtime->symbols < SYMBOLS_SYMTAB)
+        sanitizer_search_data(postmortem, runtime, false, leads_to_text, &search);
     return search.text;
+}
+
+/* ASan and HWASan hold a fatal report in a local variable while they end the process. */
+static const char *find_fatal_text(struct postmortem *postmortem, size_t dying)
+{
+    const struct stack *stack = postmortem->stacks;
+    struct text_search search = {postmortem, "==ERROR: ", NULL};
+    for (size_t i = dying; i < MIN(stack->count, dying + REPORTING_FRAMES); i++) {
+        struct word_list lists[] = {evidence_saved_words(postmortem, &stack->frames[i]),
+                                    evidence_stack_words(postmortem, stack, i, i + 1)};
+        for (size_t list = 0; list < COUNT_OF(lists); list++)
+            for (size_t k = 0; k < lists[list].count; k++)
+                if (holds_text(&search, lists[list].items[k]))
+                    return search.text;
+    }
+    return NULL;
+}
+
+/* A nameless caller of abort. Inside a program it could be the program's own, with the text of an
+ * earlier report in a dead variable, so ASan must also have said that it was aborting. */
+static bool is_stripped_runtime(struct postmortem *postmortem, size_t index)
+{
+    struct module *module = postmortem->stacks->frames[index].at.place->module;
+    if (!module || (!module->is_executable && !runtime_owns_module(module)))
+        return false;
+    if (!module->is_executable)
+        return module == sanitizer_runtime(postmortem, "asan") ||
+               module == sanitizer_runtime(postmortem, "hwasan");
+    const char *text = find_fatal_text(postmortem, index);
+    char own[32];
+    snprintf(own, sizeof own, "==%d==ERROR: ", postmortem->core->process.pid);
+    return text && strstr(text, own) &&
+           (strstr(text, "HWAddressSanitizer") ||
+            find_recent_text(postmortem, module, "==ABORTING"));
+}
+
+/* The runtime's frame that ended the process. A report's text can be stale, since a program may go
+ * on after one, so this is the evidence that counts. */
+static bool find_dying_frame(struct postmortem *postmortem, size_t *index)
+{
+    const struct stack *stack = postmortem->stacks;
+    for (*index = 0; *index < MIN(stack->count, MACHINERY_DEPTH); ++*index) {
+        const struct frame *frame = &stack->frames[*index];
+        const char *function = function_of(frame);
+        if (frame->trust == TRUST_SCAN)
+            return false;
+        if (function ? strcmp(function, "__sanitizer::Abort") == 0 ||
+                           strcmp(function, "__sanitizer::Die") == 0
+                     : *index && machinery_in_frame(frame - 1) & MACHINERY_ABORT &&
+                           is_stripped_runtime(postmortem, *index))
+            return true;
+    }
+    return false;
+}
+
+/* What is known of the process's end. Worked out once, since every address asks for it. */
+struct sanitizer_ending {
+    bool is_dying, has_report;
+    size_t dying_frame, frame_count;
+    struct sanitizer_finding finding;
+    struct reported_block block;
+};
+
+/* Names cannot tell a stripped runtime from the program around it, but the report's pc can. */
+static size_t count_reporting_frames(const struct stack *stack,
+                                     const struct sanitizer_ending *ending)
+{
+    size_t first = ending->dying_frame;
+    for (size_t i = first; ending->finding.pc && i < MIN(stack->count, MACHINERY_DEPTH); i++)
+        if (distance_between(stack->frames[i].at.pc, ending->finding.pc) <= LONGEST_CALL) {
+            first = i;
+            break;
+        }
+    struct stack_position own;
+    return stack_find_own(stack, first, &own) ? own.frame : first;
+}
+
+static const struct sanitizer_ending *ending_of(struct postmortem *postmortem)
+{
+    static const struct sanitizer_ending none;
+    if (postmortem->sanitizer)
+        return postmortem->sanitizer;
+    struct sanitizer_ending *ending = ARENA_NEW(&postmortem->arena, struct sanitizer_ending);
+    if (!ending)
+        return &none;
+    postmortem->sanitizer = ending;
+    ending->is_dying = find_dying_frame(postmortem, &ending->dying_frame);
+    if (!ending->is_dying)
+        return ending;
+    struct module *runtime = postmortem->stacks->frames[ending->dying_frame].at.place->module;
+    const char *text = find_fatal_text(postmortem, ending->dying_frame);
+    if (!text && runtime)
+        text = find_recent_text(postmortem, runtime, "==ERROR: ");
+    ending->has_report =
+        text && sanitizer_parse_report(text, &postmortem->arena, &ending->finding, &ending->block);
+    ending->frame_count = count_reporting_frames(postmortem->stacks, ending);
+    return ending;
+}
+
+size_t sanitizer_frame_count(struct postmortem *postmortem, const struct stack *stack)
+{
+    return stack == postmortem->stacks ? ending_of(postmortem)->frame_count : 0;
+}
+
+bool sanitizer_read_report(struct postmortem *postmortem, struct sanitizer_finding *out,
+                           struct reported_block *block)
+{
+    const struct sanitizer_ending *ending = ending_of(postmortem);
+    *out = ending->finding;
+    *block = ending->block;
+    return ending->has_report;
 }
 
 /* "signed_overflow" of __ubsan_handle_signed_overflow_abort. */
@@ -118,53 +215,42 @@ static bool name_from_frames(struct postmortem *postmortem, const struct frame *
     return out->tool != NULL;
 }
 
-static void describe_block(struct postmortem *postmortem, const struct reported_block *block,
-                           uint64_t address, struct location *out)
+/* Leaks are listed largest first, each with the trace of its allocation. */
+static const char *find_leaker(struct postmortem *postmortem, const char *report)
 {
-    *out = (struct location){.region = "heap",
-                             .has_offset = true,
-                             .offset = (int64_t)(address - block->object.start),
-                             .has_size = true,
-                             .size = block->object.size};
-    location_say(postmortem, out, "%s a %sheap block of %" PRIu64 " bytes",
-                 object_relation(&block->object, address, &postmortem->arena),
-                 block->freed ? "freed " : "", block->object.size);
-}
-
-static bool read_report(struct postmortem *postmortem, const struct frame *dying,
-                        struct sanitizer_finding *out, struct reported_block *block)
-{
-    const char *text = dying && dying->at.place->module
-                           ? find_asan_text(postmortem, dying->at.place->module)
-                           : NULL;
-    return text && sanitizer_parse_report(text, &postmortem->arena, out, block);
+    const char *line = strstr(report, " allocated from:\n");
+    for (uint64_t pc; line && sanitizer_next_frame(&line, &pc);) {
+        const struct place *place = place_at(postmortem->debug, pc);
+        for (size_t level = 0; place && place->module && level < place->level_count; level++)
+            if (!runtime_owns_level(place, level))
+                return place->levels[level].function;
+    }
+    return NULL;
 }
 
 bool sanitizer_locate_block(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
-    struct sanitizer_finding finding;
-    struct reported_block block;
-    if (!read_report(postmortem, find_dying_frame(postmortem), &finding, &block) ||
-        !block.object.size)
+    const struct sanitizer_ending *ending = ending_of(postmortem);
+    const struct memory_object *block = &ending->block.object;
+    bool is_reported = ending->finding.has_address &&
+                       (ending->finding.first_bad_byte & postmortem->arch->address_mask) == address;
+    /* Beyond the redzone may lie another block. */
+    if (!block->size || (!is_reported && object_distance(block, address) > SMALLEST_HEAP_REDZONE))
         return false;
-    /* Beyond its redzone may lie another block. */
-    bool is_reported = finding.has_address && finding.address == address;
-    if (!is_reported && object_distance(&block.object, address) > SMALLEST_HEAP_REDZONE)
-        return false;
-    describe_block(postmortem, &block, address, out);
+    object_describe_block(postmortem, block, ending->block.freed, address, out);
     return true;
 }
 
 bool sanitizer_examine(struct postmortem *postmortem, struct sanitizer_finding *out)
 {
+    const struct sanitizer_ending *ending = ending_of(postmortem);
     *out = (struct sanitizer_finding){0};
-    const struct frame *dying = find_dying_frame(postmortem);
-    struct reported_block block;
-    if (!dying)
-        return false;
-    if (!read_report(postmortem, dying, out, &block))
-        return name_from_frames(postmortem, dying, out);
+    if (!ending->has_report)
+        return ending->is_dying &&
+               name_from_frames(postmortem, &postmortem->stacks->frames[ending->dying_frame], out);
+    *out = ending->finding;
+    out->leaker = find_leaker(postmortem, out->report);
     if (out->has_address)
-        location_explain(postmortem, out->address, &out->location);
+        location_explain(postmortem, out->first_bad_byte, &out->location);
     return true;
 }

@@ -16,6 +16,7 @@
 #define BELOW_CRASH (4 * KIB)        /* a function that has just returned may be the culprit */
 #define CONTROL_BLOCK_SIZE (3 * KIB) /* glibc's struct pthread */
 #define TLS_LIMIT (256 * KIB)
+#define HISTORY_LIMIT (64 * KIB)
 #define ARGUMENTS_LIMIT (256 * KIB)
 
 enum { STACKS_PER_THREAD = 8, SIGNAL_FRAME_ALIGNMENT = 8, LOCK_SIZE = 64, GUARD_SEGMENTS = 16 };
@@ -124,6 +125,21 @@ static void keep_stacks(struct thread_walk *walk, uint64_t sp)
     }
 }
 
+/* HWASan's history of a thread's frames is a ring. A thread-local word points into it, and has its
+ * size in pages, a power of two, in place of a tag. */
+static void keep_frame_history(struct store *store, struct range thread_local)
+{
+    uint64_t mask = store->core->arch->address_mask, word;
+    if (store->memory.word_size != 8 || mask == UINT64_MAX)
+        return;
+    for (uint64_t at = roundup(thread_local.start, 8);
+         at < thread_local.end && memory_read_word(&store->memory, at, &word); at += 8) {
+        uint64_t size = (word >> 56) * STORE_PAGE;
+        if (size && size <= HISTORY_LIMIT && powerof2(size) && !(word & size))
+            store_keep(store, range_around(word & mask & -size, 0, size));
+    }
+}
+
 static void keep_thread_local_data(const struct thread_walk *walk)
 {
     const struct core *core = walk->selection->store.core;
@@ -138,6 +154,7 @@ static void keep_thread_local_data(const struct thread_walk *walk)
     selection_keep_root(walk->selection,
                         walk->kind == ROOT_CRASHED_THREAD ? ROOT_CRASHED_TLS : ROOT_GLOBALS,
                         range_clip(range, segment));
+    keep_frame_history(&walk->selection->store, range_clip(range, segment));
 }
 
 static void keep_thread(struct selection *selection, const struct core_thread *thread)

@@ -1,0 +1,64 @@
+/* ASan's allocator for small blocks on x86_64. Each size class has a region of its own, cut into
+ * equal slots, and a header of 16 bytes precedes the block in a slot. */
+#include "analysis/evidence.h"
+#include "analysis/sanitizer/asan.h"
+#include "analysis/sanitizer/runtime_data.h"
+
+#include <elf.h>
+
+/* Where the regions start up to LLVM 16 and gcc 13, and where later. */
+#define OLDER_SPACE UINT64_C(0x600000000000)
+#define NEWER_SPACE UINT64_C(0x500000000000)
+/* Starts a slot whose header lies further in, and is followed by that header's address. */
+#define HEADER_ELSEWHERE UINT64_C(0xcc6e96b9cc6e96b9)
+
+enum { REGION_SHIFT = 36, LAST_LINEAR_CLASS = 16, LAST_CLASS = 52, HEADER_SIZE = 16 };
+enum { STATE_ALLOCATED = 2, STATE_QUARANTINED = 3 };
+
+/* Steps of 16 bytes up to 256, then four steps to each doubling. */
+static uint64_t slot_size(uint64_t class)
+{
+    if (class <= LAST_LINEAR_CLASS)
+        return 16 * class;
+    uint64_t steps = class - LAST_LINEAR_CLASS, power = UINT64_C(256) << steps / 4;
+    return power + power / 4 * (steps % 4);
+}
+
+/* The header has the state in its first byte, and the size in its second 32-bit word. */
+static bool read_slot(const struct postmortem *postmortem, uint64_t slot, uint64_t size,
+                      struct memory_object *block, bool *freed)
+{
+    bool elsewhere = evidence_word(postmortem, slot, 0) == HEADER_ELSEWHERE;
+    uint64_t header = elsewhere ? evidence_word(postmortem, slot, 1) : slot;
+    uint64_t fields = evidence_word(postmortem, header, 0), state = fields & 0xff;
+    *block =
+        (struct memory_object){.start = header + HEADER_SIZE, .size = fields >> 32, .name = ""};
+    *freed = state == STATE_QUARANTINED;
+    return (*freed || state == STATE_ALLOCATED) && header - slot < size &&
+           block->start + block->size <= slot + size;
+}
+
+bool asan_locate_block(struct postmortem *postmortem, uint64_t address, struct location *out)
+{
+    uint64_t class =
+        (address - (address >= OLDER_SPACE ? OLDER_SPACE : NEWER_SPACE)) >> REGION_SHIFT;
+    if (postmortem->arch->machine != EM_X86_64 || !class || class > LAST_CLASS ||
+        !evidence_is_writable(postmortem, address) || !sanitizer_runtime(postmortem, "asan"))
+        return false;
+    uint64_t size = slot_size(class),
+             own = address - address % (UINT64_C(1) << REGION_SHIFT) % size;
+    struct memory_object nearest = {0}, block;
+    bool nearest_freed = false, freed;
+    for (uint64_t slot = own - size; slot <= own; slot += size)
+        if (read_slot(postmortem, slot, size, &block, &freed)) {
+            object_keep_nearer(&nearest, &block, address);
+            nearest_freed = nearest.start == block.start ? freed : nearest_freed;
+        }
+    if (nearest.name && object_distance(&nearest, address) <= OBJECT_NEARBY) {
+        object_describe_block(postmortem, &nearest, nearest_freed, address, out);
+    } else {
+        out->region = "heap";
+        location_say(postmortem, out, "the heap");
+    }
+    return true;
+}

@@ -1,0 +1,142 @@
+"""Cores of HWASan, and `explain` on aarch64, from one boot of the guest."""
+import hashlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import guest
+from support.addresses import assert_has, check_every_region, explain
+from support.commands import Argument, need, run
+from support.paths import COREWALK, PLAIN_BUILD, PROGRAMS
+from support.reports import Json, frames, report, shown, variable
+from support.slim import slim
+from support.toolchains import TOOLCHAINS
+
+pytestmark = [pytest.mark.guest, pytest.mark.xdist_group("hwasan")]
+
+SOURCE, CONTAINERS = PROGRAMS / "sanitized.c", PROGRAMS / "sanitized_containers.cc"
+# The command, then: access, blamed function, region, object, offset, the object's function.
+MISMATCHES = {
+    "clang stack_odd 13": ("write", "poke", "stack", "name", 13, "stack_odd"),
+    "clang in_thread 40": ("write", "poke", "stack", "shared", 40, "in_thread"),
+    "clang after_return 2": ("read", "after_return", "stack", "gone", 2, "leave_pointer"),
+    "clang after_free 3": ("read", "after_free", "heap", None, 3, None),
+    "gcc stack_odd 16": ("write", "poke", "stack", "name", 16, "stack_odd"),
+    "gcc-O1 in_thread 32": ("write", "poke", "stack", None, None, "in_thread"),
+    "gcc after_return 2": ("read", "after_return", "stack", None, None, None),
+    "gcc heap_block 32": ("write", "poke", "heap", None, 32, None),
+}
+
+
+def build_with_clang(program: Path, *arguments: Argument) -> None:
+    need("clang", "ld.lld")
+    version = run("clang", "-dumpversion").stdout.split(".")[0]
+    tree = guest.packages("aarch64", f"libclang-rt-{version}-dev", dependencies=False)
+    resources = next(tree.rglob("libclang_rt.hwasan-aarch64.a")).parents[2]
+    headers = Path(run("clang", "-print-resource-dir").stdout.strip()) / "include"
+    run("clang", "--target=aarch64-linux-gnu", "-resource-dir", resources, "-isystem", headers,
+        "-fuse-ld=lld", "-g", "-fsanitize=hwaddress", "-o", program, *arguments)
+
+
+def build_containers(machine: guest.Guest) -> None:
+    version = run(TOOLCHAINS["aarch64"].tool("gcc"), "-dumpversion").stdout.strip()
+    tree = guest.packages("aarch64", f"libstdc++-{version}-dev", dependencies=False)
+    build_with_clang(machine.path("/bin/containers"), CONTAINERS,
+                     f"-I{tree}/usr/include/c++/{version}", "-fstandalone-debug",
+                     f"-I{tree}/usr/include/aarch64-linux-gnu/c++/{version}",
+                     TOOLCHAINS["aarch64"].library("libstdc++.so.6"))
+
+
+def generate(folder: Path) -> None:
+    machine = guest.Guest("aarch64", folder)
+    machine.add_libc()
+    for library in ("libhwasan.so.0", "libstdc++.so.6"):
+        machine.add(TOOLCHAINS["aarch64"].library(library), f"/lib/aarch64-linux-gnu/{library}")
+    machine.compile("/bin/gcc", SOURCE, "-w", "-O0", "-fsanitize=hwaddress")
+    machine.compile("/bin/gcc-O1", SOURCE, "-w", "-O1", "-fsanitize=hwaddress")
+    build_with_clang(machine.path("/bin/clang"), SOURCE, "-O2")
+    build_containers(machine)
+    machine.compile("/lib/libaddresses.so", PROGRAMS / "addresses.c", "-DLIBRARY", "-shared",
+                    "-fPIC")
+    machine.compile("/bin/addresses", PROGRAMS / "addresses.c", "-D_GNU_SOURCE",
+                    f"-L{machine.root}/lib", "-laddresses")
+    script = ["ulimit -c unlimited",
+              "export HWASAN_OPTIONS=abort_on_error=1:disable_coredump=0:symbolize=0",
+              # One random tag in 256 matches by chance, and then there is no crash.
+              *(f"{command} && {command}; mv core '{command}'"
+                for command in (*MISMATCHES, "containers")),
+              "addresses; test -f core"]
+    machine.run("\n".join(script), seconds=600).files.rename(folder / "cores")
+
+
+@pytest.fixture(scope="module")
+def folder() -> Path:
+    """The guest's files and cores, which last until their sources change."""
+    guest.need_guest("aarch64")
+    sources = (Path(__file__), SOURCE, CONTAINERS, PROGRAMS / "addresses.c")
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    cache = PLAIN_BUILD / "corpus" / "hwasan"
+    stamp = cache / "sources.sha256"
+    if not stamp.exists() or stamp.read_text() != digest:
+        shutil.rmtree(cache, ignore_errors=True)
+        generate(cache)
+        stamp.write_text(digest)
+    return cache
+
+
+def analyze(folder: Path, core: str | Path) -> Json:
+    return report(folder / "cores" / core, "--sysroot", folder / "root")
+
+
+@pytest.mark.parametrize("command", MISMATCHES)
+def test_tag_mismatch(folder: Path, tmp_path: Path, command: str) -> None:
+    access, function, region, name, offset, owner = MISMATCHES[command]
+    analysis = analyze(folder, command)
+    crash = analysis["crash"]
+    assert_has(crash, cause="sanitizer_report", access=access, original=None)
+    assert_has(crash["sanitizer"], tool="HWAddressSanitizer", kind="tag-mismatch")
+    assert "\nSUMMARY: HWAddressSanitizer" in crash["sanitizer"]["report"]
+    assert frames(analysis)[crash["frame"]]["function"] == crash["signature_frames"][0] == function
+    assert_has(crash["location"], region=region, object=name, offset=offset, function=owner)
+    assert analyze(folder, slim(folder / "cores" / command, tmp_path / "slim"))["crash"] == crash
+
+
+def test_tagged_pointers_are_followed(folder: Path, tmp_path: Path) -> None:
+    core = folder / "cores" / "gcc heap_block 32"
+    for analysis in (analyze(folder, core), analyze(folder, slim(core, tmp_path / "slim"))):
+        assert int(variable(analysis, "heap_block.tail")["value"], 16) >> 56
+        assert shown(analysis, "heap_block.tail.name") == "tail"
+        assert shown(analysis, "poke.bytes") == "on the heap"
+
+
+def test_tagged_containers(folder: Path, tmp_path: Path) -> None:
+    core = folder / "cores" / "containers"
+    expected = {"small": "short", "large": "too long for the string's own buffer",
+                "numbers.[3]": "4", "chain.[1]": "6", "squares.[1].value": "9"}
+    for analysis in (analyze(folder, core), analyze(folder, slim(core, tmp_path / "slim"))):
+        assert {path: shown(analysis, f"main.{path}") for path in expected} == expected
+
+
+def test_the_tag_decides_whose_address_it_is(folder: Path) -> None:
+    command = "clang stack_odd 13"
+    name = int(analyze(folder, command)["crash"]["sanitizer"]["address"], 16) - 13
+    tagged, plain = explain(folder / "cores" / command, [name + 20, name % 2**56 + 20],
+                            "--sysroot", folder / "root")
+    assert_has(tagged, object="name", offset=20)
+    assert_has(plain, object="counts", member="[1]")
+
+
+def test_the_gigabytes_are_not_read(folder: Path, tmp_path: Path) -> None:
+    core, sysroot = folder / "cores" / "clang stack_odd 13", ("--sysroot", folder / "root")
+    assert core.stat().st_size > 2**30
+    commands: list[tuple[Argument, ...]] = [
+        ("report", core, *sysroot), ("triage", core, *sysroot),
+        ("slim", core, "-o", tmp_path / "slim")]
+    for command in commands:
+        counts = run("sh", "-ec", '"$@" >/dev/null; cat /proc/$$/io', "-", COREWALK, *command)
+        assert int(counts.stdout.split()[1]) < 64 * 2**20, command
+
+
+def test_every_region(folder: Path) -> None:
+    check_every_region(folder / "cores" / "core", "--sysroot", folder / "root")
