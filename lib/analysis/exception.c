@@ -5,6 +5,8 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "module/demangle.h"
+#include "target/code.h"
+#include "value/type.h"
 
 #include <gelf.h>
 #include <inttypes.h>
@@ -251,6 +253,26 @@ static const char *what_printed_by_gnu(const struct thrown *thrown, uint64_t wha
     return found;
 }
 
+/* The frame of the terminate handler that was set at the throw, or of the cold part that it jumps
+ * to. This needs no names. */
+static const struct frame *find_handler(const struct thrown *thrown, const struct stack *stack,
+                                        size_t first)
+{
+    enum { HANDLER_SIZE = 320, HANDLER_DEPTH = 6 };
+    const struct postmortem *postmortem = thrown->postmortem;
+    uint64_t handler = evidence_word(postmortem, thrown->record, TERMINATE_WORD);
+    struct branch_target parts[8] = {{.kind = BRANCH_DIRECT, .address = handler}};
+    struct function_code code = {.body = {handler, handler + HANDLER_SIZE}};
+    size_t count = 1 + postmortem->arch->code->exits(postmortem->memory, &code, parts + 1,
+                                                     COUNT_OF(parts) - 1);
+    for (size_t i = first; i < MIN(stack->count, first + HANDLER_DEPTH); i++)
+        for (size_t part = 0; part < MIN(count, COUNT_OF(parts)); part++)
+            if (parts[part].kind == BRANCH_DIRECT &&
+                stack->frames[i].at.pc - parts[part].address < HANDLER_SIZE)
+                return &stack->frames[i];
+    return NULL;
+}
+
 /* What the default terminate handler got from an overriding what(), which cannot be run here. */
 static const char *printed_what(const struct thrown *thrown, const struct stack *stack,
                                 size_t first)
@@ -267,6 +289,16 @@ static const char *printed_what(const struct thrown *thrown, const struct stack 
                                &stack->frames[abort + 1]);
 }
 
+/* libc++ marks a long string in the first byte's bit that the short one's length leaves free. */
+static const char *llvm_string_text(struct postmortem *postmortem, uint64_t string)
+{
+    uint8_t first;
+    if (!memory_read(postmortem->memory, string, &first, 1) || !first)
+        return NULL;
+    bool is_long = first & (postmortem->memory->big_endian ? 0x80 : 1);
+    return evidence_text(postmortem, is_long ? evidence_word(postmortem, string, 2) : string + 1);
+}
+
 /* `throw "text"`, `throw std::string(...)` and `throw 42`. */
 static const char *plain_value(const struct thrown *thrown, const char *mangled)
 {
@@ -274,6 +306,8 @@ static const char *plain_value(const struct thrown *thrown, const char *mangled)
     uint64_t value;
     if (strcmp(mangled, "PKc") == 0 || text_starts_with(mangled, "NSt7__cxx1112basic_stringIc"))
         return evidence_text(postmortem, evidence_word(postmortem, thrown->object, 0));
+    if (text_starts_with(mangled, "NSt3__112basic_stringIc"))
+        return llvm_string_text(postmortem, thrown->object);
     if (strcmp(mangled, "i") == 0 &&
         memory_read_unsigned(postmortem->memory, thrown->object, 4, &value))
         return arena_printf(&postmortem->arena, "%" PRId64, sign_extend(value, 32));
@@ -287,10 +321,11 @@ bool exception_find(struct postmortem *postmortem, const struct stack *stack, si
     if (!find_thrown(&thrown, stack, first))
         return false;
     const char *mangled = mangled_name(postmortem, thrown.type_info);
+    const char *type = *mangled ? demangle_type(&postmortem->arena, mangled) : "of an unknown type";
     *out = (struct exception){
-        .type = *mangled ? demangle_type(&postmortem->arena, mangled) : "of an unknown type",
+        .type = type_name_shorten(&postmortem->arena, type),
         .what = stored_what(&thrown),
-        .terminate_handler = evidence_word(postmortem, thrown.record, TERMINATE_WORD),
+        .is_terminating = find_handler(&thrown, stack, first) != NULL,
     };
     if (!out->what)
         out->what = printed_what(&thrown, stack, first);

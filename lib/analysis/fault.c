@@ -50,6 +50,19 @@ static bool smashed_return(struct examination *self, uint64_t value)
     return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
 }
 
+/* Names the function that lost its return address, which need not be the one that overwrote it. */
+static bool smashed_return_of(struct examination *self, size_t frame, uint64_t value)
+{
+    const struct place *place =
+        frame < self->stack->count ? self->stack->frames[frame].at.place : NULL;
+    const char *function = place ? place->levels[place->level_count - 1].function : NULL;
+    smashed_return(self, value);
+    if (function && frame != self->strike.frame)
+        self->detail = arena_printf(&self->postmortem->arena,
+                                    "the return address of %s is 0x%" PRIx64, function, value);
+    return true;
+}
+
 static bool bad_call(struct examination *self, uint64_t target)
 {
     set_bad_address(self, target, ACCESS_EXECUTE);
@@ -179,7 +192,7 @@ static bool diagnose_stack_corruption(struct examination *self, uint64_t address
         stack->smashed_return.frame - self->strike.frame <= FRAMES_IN_REACH &&
         (distance_between(address, stack->smashed_return.value) < NEAR ||
          (segment && distance_between(address, segment->end) < NEAR)))
-        return smashed_return(self, stack->smashed_return.value);
+        return smashed_return_of(self, stack->smashed_return.frame, stack->smashed_return.value);
 
     uint64_t base;
     bool wild_sp = sp && distance_between(address, sp) < NEAR && !segment;
@@ -193,10 +206,14 @@ static bool diagnose_stack_corruption(struct examination *self, uint64_t address
 
 static bool is_read_only(const struct postmortem *postmortem, uint64_t address)
 {
-    /* gdb leaves out the mappings of files that were never written to. */
-    const struct segment *segment = core_segment_at(postmortem->core, address);
-    return segment ? (segment->flags & (PF_R | PF_W)) == PF_R
-                   : core_mapping_at(postmortem->core, address) != NULL;
+    /* gdb leaves out the mappings of files that were never written to, and calls all others
+     * readable, guard pages included. */
+    const struct core *core = postmortem->core;
+    const struct segment *segment = core_segment_at(core, address);
+    bool of_file = core_mapping_at(core, address) != NULL;
+    if (!segment)
+        return of_file;
+    return (segment->flags & (PF_R | PF_W)) == PF_R && (of_file || core->writer != CORE_BY_GDB);
 }
 
 static const char *access_phrase(enum access_kind access)

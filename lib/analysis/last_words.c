@@ -132,24 +132,6 @@ static bool diagnose_pure_call(struct examination *self)
     return examination_conclude(self, CAUSE_PURE_VIRTUAL_CALL, "%s", self->out->message);
 }
 
-/* With no names, abort in a catch block looks much like std::terminate. Only the latter has the
- * terminate handler on the stack, or the cold part that the handler jumps to. */
-static bool handler_is_running(const struct examination *self, uint64_t handler)
-{
-    enum { HANDLER_SIZE = 320, HANDLER_DEPTH = 6 };
-    struct branch_target parts[8] = {{.kind = BRANCH_DIRECT, .address = handler}};
-    struct function_code code = {.body = {handler, handler + HANDLER_SIZE}};
-    size_t count = 1 + self->postmortem->arch->code->exits(self->postmortem->memory, &code,
-                                                           parts + 1, COUNT_OF(parts) - 1);
-    size_t end = MIN(self->stack->count, self->strike.frame + HANDLER_DEPTH);
-    for (size_t i = self->strike.frame; i < end; i++)
-        for (size_t part = 0; part < MIN(count, COUNT_OF(parts)); part++)
-            if (parts[part].kind == BRANCH_DIRECT &&
-                self->stack->frames[i].at.pc - parts[part].address < HANDLER_SIZE)
-                return true;
-    return false;
-}
-
 static bool diagnose_terminate(struct examination *self)
 {
     struct arena *arena = &self->postmortem->arena;
@@ -157,9 +139,10 @@ static bool diagnose_terminate(struct examination *self)
                                 MACHINERY_TERMINATE | MACHINERY_THROW, &self->first_frame);
     if (!named && !frames_are_nameless(self))
         return false;
+    /* With no names, abort in a catch block looks much like std::terminate. */
     struct exception exception;
     if (exception_find(self->postmortem, self->stack, self->strike.frame, &exception) &&
-        (named || handler_is_running(self, exception.terminate_handler))) {
+        (named || exception.is_terminating)) {
         self->out->message = exception.what
                                  ? arena_printf(arena, "%s: %s", exception.type, exception.what)
                                  : exception.type;

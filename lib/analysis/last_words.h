@@ -13,8 +13,8 @@ const char *libc_assert_arguments(struct postmortem *postmortem, const struct st
 
 struct exception {
     const char *type;
-    const char *what;           /* or NULL */
-    uint64_t terminate_handler; /* as it was at the throw */
+    const char *what;    /* or NULL */
+    bool is_terminating; /* the terminate handler is on the stack, even if it has no name */
 };
 
 /* The C++ exception that the thread is handling, which is also the one it terminates for. */

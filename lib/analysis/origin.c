@@ -15,25 +15,14 @@ enum {
 
 static void describe(const struct postmortem *postmortem, struct strike *strike)
 {
-    enum { SHORTEST_TRAP = 2 };
     const struct signal_info *signal = &strike->signal;
     struct registers at = strike->registers;
     bool late =
         (unsigned)signal->number < 32 && postmortem->arch->late_signals >> signal->number & 1;
     if (late && signal->number != SIGNAL_TRAP)
-        at.pc = signal->has_address ? signal->address : at.pc - SHORTEST_TRAP;
+        at.pc = signal->has_address ? signal->address : at.pc - postmortem->arch->late_trap_size;
     if (!postmortem->arch->code->describe(postmortem->memory, &at, &strike->effect))
         strike->effect = (struct instruction_effect){0};
-}
-
-static struct strike strike_at(const struct examination *self, size_t frame,
-                               const struct registers *registers, struct signal_info signal)
-{
-    struct strike strike = {.signal = signal, .frame = frame, .registers = *registers};
-    if (registers->known)
-        describe(self->postmortem, &strike);
-    strike.is_fault = signal_is_fault_kind(signal.number) && signal.has_code && signal.code > 0;
-    return strike;
 }
 
 static bool set_fault(struct strike *strike, int number, bool has_address, uint64_t address)
@@ -42,6 +31,26 @@ static bool set_fault(struct strike *strike, int number, bool has_address, uint6
         (struct signal_info){.number = number, .has_address = has_address, .address = address};
     strike->is_fault = true;
     return true;
+}
+
+/* For a compare-and-trap instruction, s390 raises SIGFPE with the code 0. That is also SI_USER, but
+ * the instruction's address stands where the sender would. */
+static bool is_uncoded_fault(const struct signal_info *signal, const struct registers *registers)
+{
+    return signal->number == SIGNAL_FPE && signal->has_sender && signal->code == 0 &&
+           registers->known && distance_between(signal->address, registers->pc) <= LONGEST_TRAP;
+}
+
+static struct strike strike_at(const struct examination *self, size_t frame,
+                               const struct registers *registers, struct signal_info signal)
+{
+    struct strike strike = {.signal = signal, .frame = frame, .registers = *registers};
+    strike.is_fault = signal_is_fault_kind(signal.number) && signal.has_code && signal.code > 0;
+    if (is_uncoded_fault(&signal, registers))
+        set_fault(&strike, signal.number, true, signal.address);
+    if (registers->known)
+        describe(self->postmortem, &strike);
+    return strike;
 }
 
 static bool access_must_fault(const struct postmortem *postmortem,
@@ -123,9 +132,17 @@ static int signal_for_page_fault(const struct postmortem *postmortem,
     uint32_t needed = frame->access == ACCESS_WRITE     ? PF_W
                       : frame->access == ACCESS_EXECUTE ? PF_X
                                                         : PF_R;
-    return segment && segment->flags & needed && core_mapping_at(postmortem->core, address)
-               ? SIGNAL_BUS
-               : SIGNAL_SEGV;
+    /* gdb leaves out mapped files, which are there to be read. */
+    bool permitted = segment ? segment->flags & needed : needed == PF_R;
+    return permitted && core_mapping_at(postmortem->core, address) ? SIGNAL_BUS : SIGNAL_SEGV;
+}
+
+static int handled_signal(const struct stack *stack)
+{
+    size_t handlers = 0;
+    for (size_t i = 0; i < stack->count; i++)
+        handlers += stack->frames[i].kind == FRAME_SIGNAL;
+    return handlers == 1 ? stack->thread->blocked_signal : 0;
 }
 
 static bool strike_without_siginfo(const struct examination *self, const struct signal_frame *frame,
@@ -142,10 +159,15 @@ static bool strike_without_siginfo(const struct examination *self, const struct 
     int number = frame->last_fault;
     if (infer_fault(postmortem, strike, number ? number : postmortem->core->signal.number))
         return true;
+    int handled = number ? 0 : handled_signal(self->stack);
+    if (handled == SIGNAL_FPE) {
+        strike->effect = (struct instruction_effect){0}; /* s390's pc is past the instruction */
+        return set_fault(strike, SIGNAL_FPE, false, 0);
+    }
     /* Other faults would have shown in the instruction at the pc. A trap may lie before it. */
     set_fault(strike, SIGNAL_ILL, false, 0);
     describe(postmortem, strike);
-    return number == SIGNAL_ILL || strike->effect.kind == INSTRUCTION_TRAP;
+    return number == SIGNAL_ILL || handled == SIGNAL_ILL || strike->effect.kind == INSTRUCTION_TRAP;
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */

@@ -25,6 +25,8 @@ struct mapping {
 
 struct core_thread {
     int32_t tid;
+    /* The only signal that it blocks, as a running handler blocks its own; otherwise 0. */
+    int blocked_signal;
     struct thread_notes notes;
 };
 

@@ -37,13 +37,17 @@ static void start_thread(struct note_parser *parser, const struct note *status)
     struct core *core = parser->loader->core;
     struct cursor cursor = cursor_over_note(core, status);
     int signal = (int)cursor_unsigned_at(&cursor, PRSTATUS_SIGNAL, 2);
-    /* pr_pid follows two signal masks of a word each. */
-    int32_t tid = (int32_t)cursor_unsigned_at(&cursor, 16 + 2 * core->memory.word_size, 4);
+    /* pr_sigpend and pr_sighold take a word each, and pr_pid follows. */
+    unsigned word = core->memory.word_size;
+    struct core_thread thread = {0};
+    uint64_t blocked = cursor_unsigned_at(&cursor, 16 + word, word);
+    if (__builtin_popcountll(blocked) == 1)
+        thread.blocked_signal = __builtin_ctzll(blocked) + 1;
+    thread.tid = (int32_t)cursor_unsigned_at(&cursor, 16 + 2 * word, 4);
     if (core->threads.count == 0)
         core->signal.number = signal;
-    parser->in_thread =
-        !cursor.failed && core->threads.count < THREAD_LIMIT &&
-        ARRAY_PUSH(parser->loader->arena, &core->threads, (struct core_thread){.tid = tid});
+    parser->in_thread = !cursor.failed && core->threads.count < THREAD_LIMIT &&
+                        ARRAY_PUSH(parser->loader->arena, &core->threads, thread);
     parser->threads_dropped += !parser->in_thread;
 }
 

@@ -42,13 +42,14 @@ void signal_info_parse(const uint8_t bytes[SIGINFO_SIZE], const struct memory *t
     *out = (struct signal_info){.number = (int)cursor_unsigned(&cursor, 4), .has_code = true};
     out->code = (int)cursor_unsigned_at(&cursor, 8, 4);
     cursor_seek(&cursor, roundup(12, target->word_size));
+    struct cursor fault = cursor;
+    out->address = cursor_unsigned(&fault, target->word_size);
     if (out->code == CODE_USER || out->code == CODE_QUEUE || out->code == CODE_TKILL) {
         out->has_sender = true;
         out->sender_pid = (int32_t)cursor_unsigned(&cursor, 4);
         out->sender_uid = cursor_unsigned(&cursor, 4);
     } else if (out->code > 0 && out->code < CODE_KERNEL && is_fault(out->number)) {
         out->has_address = true;
-        out->address = cursor_unsigned(&cursor, target->word_size);
     }
 }
 

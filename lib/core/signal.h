@@ -8,8 +8,8 @@ struct signal_info {
     bool has_code;
     int code;
     bool has_address; /* a fault */
-    uint64_t address;
-    bool has_sender; /* sent by kill, tgkill or sigqueue */
+    uint64_t address; /* without `has_address`, the bytes that would hold it */
+    bool has_sender;  /* sent by kill, tgkill or sigqueue */
     int32_t sender_pid;
     uint32_t sender_uid;
 };

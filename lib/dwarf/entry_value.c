@@ -102,6 +102,23 @@ static bool retype(struct number *number, const struct operand *wanted)
     return true;
 }
 
+/* The site of the call that an activation is making, with its parameters decoded; or NULL. */
+static struct call_site *site_in_progress(struct debug_info *debug, const struct activation *caller)
+{
+    struct call_site *site =
+        site_index_find(debug, place_function(caller->place), caller->place->address + 1);
+    return site && (site->parameters || decode_site(debug, caller->place, site)) ? site : NULL;
+}
+
+const struct expression *entry_value_passed_in(struct debug_info *debug,
+                                               const struct activation *caller,
+                                               uint64_t dwarf_number)
+{
+    const struct call_site *site = site_in_progress(debug, caller);
+    return site ? find_expression(site->parameters, &(struct operand){.number = dwarf_number})
+                : NULL;
+}
+
 enum value_status entry_value_find(const struct evaluation *evaluation,
                                    const struct operand *wanted, struct number *out)
 {
@@ -111,9 +128,8 @@ enum value_status entry_value_find(const struct evaluation *evaluation,
     if (!caller || evaluation->nesting >= EVALUATOR_MAX_NESTING)
         return VALUE_OPTIMIZED_OUT;
     struct function *function = place_function(callee->place);
-    struct call_site *site =
-        site_index_find(debug, place_function(caller->place), caller->place->address + 1);
-    if (!function || !site || (!site->parameters && !decode_site(debug, caller->place, site)))
+    struct call_site *site = site_in_progress(debug, caller);
+    if (!function || !site)
         return VALUE_OPTIMIZED_OUT;
     struct evaluation in_caller = evaluation_in(debug, caller, evaluation->steps);
     in_caller.nesting = evaluation->nesting + 1;

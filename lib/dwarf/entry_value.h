@@ -6,3 +6,8 @@
 /* `wanted` is the operand of DW_OP_entry_value or DW_OP_GNU_parameter_ref. */
 enum value_status entry_value_find(const struct evaluation *evaluation,
                                    const struct operand *wanted, struct number *out);
+
+/* What a register held when `caller` made its call, to be computed in the caller; or NULL. */
+const struct expression *entry_value_passed_in(struct debug_info *debug,
+                                               const struct activation *caller,
+                                               uint64_t dwarf_number);

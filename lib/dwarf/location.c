@@ -177,8 +177,7 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
     *out = absent(VALUE_OPTIMIZED_OUT);
     if (dwarf_attr(die, DW_AT_location, &attribute)) {
         location_decode(context, &attribute, out);
-        out->outlives_call = out->expression.count &&
-                             spared_registers_are_used(context, &attribute, out->expression.ops);
+        out->outlives_call = spared_registers_are_used(context, &attribute, out);
         if (is_not_stored_yet(context, &attribute, out))
             *out = absent(VALUE_UNAVAILABLE);
         if (converts_stack_address(context, &out->expression))

@@ -1,4 +1,5 @@
 /* From a decoded location to the bytes of an object. */
+#include "dwarf/entry_value.h"
 #include "dwarf/location.h"
 #include "dwarf/spared_registers.h"
 
@@ -293,19 +294,40 @@ enum value_status location_locate(const struct evaluation *evaluation,
     return status == VALUE_OK ? in_memory(evaluation, base + location->offset, size, out) : status;
 }
 
+/* LLVM keeps a variable in its scratch register to the end of a call, though the callee may change
+ * it. If the register passes an argument, the call site may say what it was. */
+static enum value_status locate_passed_register(const struct evaluation *evaluation,
+                                                uint64_t dwarf_number, size_t size,
+                                                struct arena *scratch, struct object *out)
+{
+    const struct expression *passed =
+        entry_value_passed_in(evaluation->debug, evaluation->activation, dwarf_number);
+    struct outcome outcome = {.kind = OUTCOME_NUMBER};
+    struct assembly assembly = {.evaluation = evaluation, .scratch = scratch, .object = out};
+    if (!passed || evaluator_compute(evaluation, passed, NULL, &outcome.number) != VALUE_OK ||
+        !start_assembly(&assembly, size) ||
+        add_piece(&assembly, &(struct piece){.bits = 8 * size}, &outcome) != VALUE_OK)
+        return VALUE_UNAVAILABLE;
+    return finish_assembly(&assembly);
+}
+
 enum value_status variable_locate(struct debug_info *debug, const struct variable *variable,
                                   const struct activation *activation, size_t size,
                                   struct arena *scratch, struct object *out)
 {
     unsigned steps = 0;
     struct evaluation evaluation = evaluation_in(debug, activation, &steps);
-    enum value_status status = location_locate(&evaluation, variable->location, size, scratch, out);
-    if (!variable->location->outlives_call || !activation ||
+    const struct variable_location *location = variable->location;
+    enum value_status status = location_locate(&evaluation, location, size, scratch, out);
+    if (!activation ||
         (status == VALUE_OK && out->known ? out->unknown_status : status) != VALUE_UNAVAILABLE)
         return status;
+    if (!location->outlives_call)
+        return location->kind == LOCATION_REGISTER
+                   ? locate_passed_register(&evaluation, location->dwarf_number, size, scratch, out)
+                   : status;
     struct activation spared = *activation;
     spared.registers = spared_registers_of(debug, activation, scratch);
     evaluation.activation = &spared;
-    return spared.registers ? location_locate(&evaluation, variable->location, size, scratch, out)
-                            : status;
+    return spared.registers ? location_locate(&evaluation, location, size, scratch, out) : status;
 }

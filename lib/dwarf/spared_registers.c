@@ -3,19 +3,25 @@
 #include "dwarf/scopes.h"
 #include "dwarf/site_index.h"
 
-/* gcc ends an entry one byte before the return address if the call overwrites what it uses. */
+static bool may_use_scratch_registers(const struct variable_location *location)
+{
+    return location->kind == LOCATION_REGISTER || location->kind == LOCATION_RELATIVE ||
+           location->kind == LOCATION_COMPUTED;
+}
+
+/* gcc ends an entry one byte before the return address if the call overwrites what it uses. It
+ * describes call sites only where it tracks variables in that way. */
 bool spared_registers_are_used(const struct location_context *context, Dwarf_Attribute *attribute,
-                               const Dwarf_Op *ops)
+                               const struct variable_location *location)
 {
     struct function *function = place_function(context->place);
-    Dwarf_Block block;
-    if (!function || dwarf_formblock(attribute, &block) == 0 || !unit_is_from_gcc(function->unit))
+    if (!function || !may_use_scratch_registers(location) || !unit_is_from_gcc(function->unit))
         return false;
     uint64_t pc = context->place->address + 1;
     Dwarf_Op *after;
     size_t count;
     return dwarf_getlocation_addr(attribute, pc - context->owner->bias, &after, &count, 1) > 0 &&
-           after == ops && site_index_find(context->debug, function, pc);
+           after == location->expression.ops && site_index_find(context->debug, function, pc);
 }
 
 static bool load_context(const struct debug_info *debug, const struct register_origin *origin,

@@ -7,10 +7,9 @@
 
 #include "dwarf/location.h"
 
-/* Whether `ops`, the entry of a location list for the context's place, holds across a call there.
- */
+/* Whether `location`, which the attribute gives for the context's place, outlives a call there. */
 bool spared_registers_are_used(const struct location_context *context, Dwarf_Attribute *attribute,
-                               const Dwarf_Op *ops);
+                               const struct variable_location *location);
 
 /* The activation's registers with the scratch ones filled in, or NULL if they cannot be. */
 const struct saved_registers *spared_registers_of(struct debug_info *debug,

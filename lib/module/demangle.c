@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/output.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <setjmp.h>
@@ -73,6 +74,37 @@ static void remove_abi_tags(char *name)
         memmove(name, end + 1, strlen(end + 1) + 1);
 }
 
+/* The bracket that opens the parameter list which ends `name`, if it ends with one. */
+static char *parameter_list_before(char *name, char *end)
+{
+    static const char *const qualifiers[] = {" &&", " &", " volatile", " const"};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
+        size_t length = strlen(qualifiers[i]);
+        if ((size_t)(end - name) > length && memcmp(end - length, qualifiers[i], length) == 0)
+            end -= length;
+    }
+    if (end == name || end[-1] != ')')
+        return NULL;
+    for (size_t depth = 0; --end > name;) {
+        depth += (*end == ')') - (*end == '(');
+        if (depth == 0) /* a space precedes the bracket of a decltype */
+            return end[-1] == ' ' || text_starts_with(end, "(anonymous namespace)") ? NULL : end;
+    }
+    return NULL;
+}
+
+/* The demangler spells out the parameters of the function that a lambda or a class is local to. */
+static void remove_enclosing_parameters(char *name)
+{
+    char *kept = name;
+    for (const char *next = name; *next; *kept++ = *next++) {
+        char *list = next[0] == ':' && next[1] == ':' ? parameter_list_before(name, kept) : NULL;
+        if (list)
+            kept = list;
+    }
+    *kept = '\0';
+}
+
 const char *demangle_name(struct arena *arena, const char *symbol)
 {
     const char *plain = without_clone_suffix(arena, symbol);
@@ -80,6 +112,7 @@ const char *demangle_name(struct arena *arena, const char *symbol)
     if (!name)
         return plain;
     remove_abi_tags(name);
+    remove_enclosing_parameters(name);
     return name;
 }
 

@@ -48,6 +48,19 @@ static bool is_map_entry(const struct value *value)
            is_named(value->children + 1, "value");
 }
 
+/* Rust's tuples and most variants of its enums number their members. */
+static bool is_tuple(const struct value *value)
+{
+    return value->child_count && is_named(value->children, "0");
+}
+
+static bool is_list(const struct value *value)
+{
+    return value->shape == SHAPE_SEQUENCE ||
+           (value->shape == SHAPE_POINTER && value->child_count &&
+            is_named(value->children, "[0]") && !is_map_entry(value->children));
+}
+
 /* Returns how many children it stood for. */
 static uint32_t put_child(struct output *out, const struct value *parent, uint32_t index)
 {
@@ -60,7 +73,7 @@ static uint32_t put_child(struct output *out, const struct value *parent, uint32
         return 1;
     }
     bool is_element = parent->shape == SHAPE_SEQUENCE || (name && *name == '[');
-    if (!is_element && name && *name)
+    if (!is_element && name && *name && !is_tuple(parent))
         output_printf(out, "%s = ", text_printable(out->arena, name));
     put_value(out, child);
     uint32_t repeats = is_element ? count_repeats(child, parent->child_count - index) : 1;
@@ -71,8 +84,12 @@ static uint32_t put_child(struct output *out, const struct value *parent, uint32
 
 static void put_children(struct output *out, const struct value *value)
 {
-    bool is_list = value->shape == SHAPE_SEQUENCE;
-    output_char(out, is_list ? '[' : '{');
+    if (value->child_count == 1 && is_named(value->children, "*")) {
+        put_value(out, value->children);
+        return;
+    }
+    const char *brackets = is_list(value) ? "[]" : is_tuple(value) ? "()" : "{}";
+    output_char(out, brackets[0]);
     for (uint32_t i = 0; i < value->child_count; i += put_child(out, value, i))
         if (i)
             output_printf(out, ",%c", VALUE_LINE_BREAK);
@@ -81,7 +98,7 @@ static void put_children(struct output *out, const struct value *value)
         if (value->has_length)
             output_printf(out, " %" PRIu64 " in all", value->length);
     }
-    output_char(out, is_list ? ']' : '}');
+    output_char(out, brackets[1]);
 }
 
 static void put_space_after(struct output *out, size_t start)
@@ -109,7 +126,8 @@ static void put_value(struct output *out, const struct value *value)
         put_text(out, value, value->shape == SHAPE_CHARACTER ? '\'' : '"');
         output_text(out, value->truncated ? "..." : "");
     } else if (value->child_count || out->size == start) {
-        put_space_after(out, start);
+        if (value->shape == SHAPE_POINTER || !is_tuple(value))
+            put_space_after(out, start);
         output_text(out, value->shape == SHAPE_POINTER && value->child_count ? "-> " : "");
         put_children(out, value);
     }

@@ -83,6 +83,7 @@ struct arch {
     uint64_t preserved_unknown_to_libdw; /* those of them that its default CFI rules leave out */
     /* A bit for each signal that the processor raises with the pc already past the instruction. */
     uint32_t late_signals;
+    uint8_t late_trap_size; /* of __builtin_trap's instruction, if its SIGILL is among them */
 
     const struct trampoline *trampolines;
     uint8_t trampoline_count;

@@ -195,6 +195,7 @@ void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, 
     *out = (struct stack){.thread = thread};
     if (!unwinder->arch->thread_pointer(&thread->notes, &unwinder->thread_pointer))
         unwinder->thread_pointer = 0;
+    unwinder->blocked_signal = thread->blocked_signal;
     unwinder->is_main_thread = thread->tid == unwinder->core->process.pid;
     int64_t granted = MAX(MIN(unwinder->shared_effort, THREAD_EFFORT), EFFORT_PAST_CORE_LIMIT);
     unwinder->effort = granted;

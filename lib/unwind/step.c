@@ -99,19 +99,37 @@ bool position_from_link(struct unwinder *unwinder, const struct position *callee
     return position_return(unwinder, out, link->return_address);
 }
 
+/* A frame without a siginfo does not name its signal. The signal mask may, or a trap just passed.
+ */
+static int signal_of_frame(const struct unwinder *unwinder, const struct signal_frame *frame)
+{
+    enum { SIGNAL_ILL = 4 };
+    const struct arch *arch = unwinder->arch;
+    uint64_t number;
+    if (frame->siginfo && memory_read_unsigned(unwinder->memory, frame->siginfo, 4, &number))
+        return (int)number;
+    if (unwinder->blocked_signal || !arch->late_trap_size)
+        return unwinder->blocked_signal;
+    struct registers before = frame->interrupted;
+    before.pc -= arch->late_trap_size;
+    struct instruction_effect effect;
+    return arch->code->describe(unwinder->memory, &before, &effect) &&
+                   effect.kind == INSTRUCTION_TRAP
+               ? SIGNAL_ILL
+               : 0;
+}
+
 static struct step step_through_signal(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
     struct signal_frame frame;
     if (!unwinder->arch->read_signal_frame(&from->signal, unwinder->memory, &frame))
         return (struct step){STEP_MEMORY_MISSING, .address = from->signal.signal_frame};
-    uint64_t number = 0;
-    if (frame.siginfo)
-        memory_read_unsigned(unwinder->memory, frame.siginfo, 4, &number);
+    int number = signal_of_frame(unwinder, &frame);
     to->registers = frame.interrupted;
     to->trust = TRUST_SIGNAL_FRAME;
-    return (struct step){.outcome = position_interrupt(unwinder, to, (int)number) ? STEP_DONE
-                                                                                  : STEP_NO_RULE};
+    return (struct step){.outcome =
+                             position_interrupt(unwinder, to, number) ? STEP_DONE : STEP_NO_RULE};
 }
 
 static enum step_outcome evaluate(const struct unwinder *unwinder, const struct cfi_rule *rule,

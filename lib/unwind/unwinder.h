@@ -84,6 +84,7 @@ struct unwinder {
     uint64_t initial_sp; /* the main thread's at the program's start, or 0 */
     uint64_t thread_pointer;
     bool is_main_thread;
+    int blocked_signal;
     int64_t effort; /* what the current thread may still spend on searching */
     int64_t shared_effort;
     size_t frames_left;

@@ -103,6 +103,22 @@ static bool prepare_characters(struct types *types, struct type *type, struct co
     return size == 1 || size == 2 || size == 4;
 }
 
+static struct field made_part(struct types *types, uint64_t offset, uint64_t size)
+{
+    return (struct field){.type = container_make_type(types, TYPE_INTEGER, size), .offset = offset};
+}
+
+/* clang may define std::string and still leave the struct round its pointer to the library. */
+static bool prepare_declared_pointer(struct types *types, struct type *type,
+                                     struct container *container)
+{
+    struct field *data = &container->parts[DATA];
+    if (data->type->kind != TYPE_DECLARED || !prepare_characters(types, type, container))
+        return false;
+    *data = made_part(types, data->offset, types->debug->arch->word_size);
+    return true;
+}
+
 /* Rust's owned strings wrap a Vec<u8>, whose parts are in the same order as ours. */
 static bool prepare_byte_vector(struct types *types, struct type *type, struct container *container)
 {
@@ -125,8 +141,12 @@ static bool prepare_byte_vector(struct types *types, struct type *type, struct c
 const struct recipe string_recipes[] = {
     {"std::", "basic_string", SHAPE_STRING, read_gnu_string, prepare_characters,
      {"_M_dataplus._M_p", "_M_string_length", "_M_allocated_capacity", "_M_local_buf"}},
+    {"std::", "basic_string", SHAPE_STRING, read_gnu_string, prepare_declared_pointer,
+     {"_M_dataplus", "_M_string_length", "_M_allocated_capacity", "_M_local_buf"}},
     {"std::", "basic_string", SHAPE_STRING, read_shared_string, prepare_characters,
      {"_M_dataplus._M_p"}},
+    {"std::", "basic_string", SHAPE_STRING, read_shared_string, prepare_declared_pointer,
+     {"_M_dataplus"}},
     {"std::", "basic_string", SHAPE_STRING, read_llvm_string, prepare_characters,
      {LLVM_STRING("__l.__data"), LLVM_STRING("__l.__size"), LLVM_STRING("__l.__cap"),
       LLVM_STRING("__s.__data"), LLVM_STRING("__s.__size"), "?" LLVM_STRING("__s.__is_long")}},
@@ -143,11 +163,6 @@ const struct recipe string_recipes[] = {
     {0},
 };
 /* clang-format on */
-
-static struct field made_part(struct types *types, uint64_t offset, uint64_t size)
-{
-    return (struct field){.type = container_make_type(types, TYPE_INTEGER, size), .offset = offset};
-}
 
 /* Sets the parts, and returns the string's size. */
 static uint64_t lay_out_string(struct types *types, const char *scope, uint64_t unit,

@@ -78,6 +78,7 @@ STEP(overrun) { char bytes[16]; fill(bytes, 'B'); sink = bytes[0]; }
 STEP(overrun_zeros) { char bytes[16]; fill(bytes, 0); sink = bytes[0]; }
 STEP(smash) { volatile char pad[256]; pad[0] = 1; length = 40; overrun(); sink = pad[0]; }
 STEP(smash_zeros) { volatile char pad[256] = {1}; length = 40; overrun_zeros(); sink = pad[0]; }
+STEP(smash_all) { length = 1 << 30; overrun(); sink++; }
 STEP(fortify) { char bytes[16]; memset(bytes, 0, length); KEEP(bytes); }
 STEP(double_free) { char *volatile block = malloc(40); free(block); free(block); sink++; }
 STEP(free_wild) { free(wild); sink++; }
@@ -85,6 +86,7 @@ STEP(fail_assert) { assert(zero == 7 && "free seats"); sink++; }
 STEP(plain_abort) { abort(); }
 STEP(divide) { sink = length / zero; }
 STEP(builtin_trap) { __builtin_trap(); }
+STEP(checked_trap) { if (!zero) __builtin_trap(); sink++; }
 STEP(raise_segv) { raise(SIGSEGV); sink++; }
 STEP(raise_trap) { raise(SIGTRAP); sink++; }
 STEP(raise_usr1) { raise(SIGUSR1); sink++; }
@@ -159,6 +161,7 @@ static void survive(int number, void (*step)(void))
 
 /* clang-format off */
 STEP(sent_segv) { wait_for_child_to_send(SIGSEGV); }
+STEP(sent_fpe) { wait_for_child_to_send(SIGFPE); }
 STEP(sent_abort) { wait_for_child_to_send(SIGABRT); }
 STEP(stale_assert) { survive(SIGABRT, fail_assert); abort(); }
 STEP(stale_fault) { survive(SIGSEGV, null_read); spin(); }
@@ -200,7 +203,7 @@ static const struct {
     S(large_frame_in_thread), S(smash), S(smash_zeros), S(fortify), S(double_free), S(free_wild),
     S(fail_assert), S(plain_abort), S(divide), S(builtin_trap), S(raise_segv), S(raise_trap),
     S(raise_usr1), S(spin), S(illegal), S(past_file_end), S(sent_segv), S(sent_abort),
-    S(stale_assert), S(stale_fault),
+    S(stale_assert), S(stale_fault), S(smash_all), S(checked_trap), S(sent_fpe),
 #if defined __x86_64__
     S(wild_through_rbp), S(smash_frame_pointer), S(breakpoint),
 #endif

@@ -67,6 +67,8 @@ STEP(composed) { throw shop::Composed(); }
 STEP(no_memory) { throw std::bad_alloc(); }
 STEP(number) { throw -42; }
 STEP(literal) { throw "plain text"; }
+STEP(short_string) { throw std::string("brief"); }
+STEP(long_string) { throw std::string("too long for the buffer inside"); }
 STEP(unrelated) { throw shop::Tagged(); }
 STEP(rethrown) { try { standard(); } catch (...) { throw; } }
 STEP(replaced) { try { derived(); } catch (...) { standard(); } }
@@ -88,7 +90,8 @@ static const struct {
 } steps[] = {
     S(standard), S(derived), S(reworded), S(composed), S(no_memory), S(number), S(literal),
     S(unrelated), S(rethrown), S(replaced), S(from_pointer), S(forbidden), S(threaded),
-    S(own_handler), S(terminated), S(abort_in_catch), S(pure), S(relock),
+    S(own_handler), S(terminated), S(abort_in_catch), S(pure), S(relock), S(short_string),
+    S(long_string),
 };
 // clang-format on
 

@@ -42,6 +42,12 @@ SEPARATE int passes_on(int outer)
     return forgets(outer + 5) + 1;
 }
 
+/* LLVM says that `passed` is in its register during the call. */
+SEPARATE int hands_over(int passed)
+{
+    return forgets(passed) + 1;
+}
+
 /* Only its entry value is known, which is no longer its value. */
 SEPARATE int changes(int changed)
 {
@@ -160,6 +166,7 @@ int main(int argc, char **argv)
     CASE("float", forgets_twice(argc + 0.5))
     CASE("clone", has_clone(21))
     CASE("nested", passes_on(50))
+    CASE("passed", hands_over(44))
     CASE("changed", changes(60))
     CASE("chain", first_jump(70))
     CASE("fork", before_fork(80))

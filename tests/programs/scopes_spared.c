@@ -10,9 +10,16 @@ static __attribute__((noinline)) void leaf(void)
     *nowhere = 1;
 }
 
-__attribute__((noinline)) int keeps(int number, double ratio)
+/* Nothing here touches `whole`, so its location is no list. */
+static __attribute__((noinline)) int never_moves(long unused, long first, long second, int whole)
 {
     leaf();
+    return (int)(unused + first + second) + whole + seven;
+}
+
+__attribute__((noinline)) int keeps(int number, double ratio)
+{
+    seven = never_moves(seven, seven, seven, seven + 1);
     seven = number + (int)(ratio * seven);
     return rand() + 1; /* which ends their lives, so that their locations are lists */
 }

@@ -6,11 +6,24 @@ from typing import Any
 import pytest
 
 from support.commands import Argument, need, run
-from support.crashes import build, dump_with_kernel
+from support.crashes import build, dump_with_kernel, kernel_dumps_here
 from support.reports import Json, frames, report
 
 # A small stack keeps an overflow's core small.
-SMALL_STACK = ("bash", "-c", 'ulimit -s 512; exec "$@"', "-")
+SMALL_STACK = ("prlimit", f"--stack={512 << 10}")
+
+
+def dump_at_death(program: Path, *arguments: str, **options: Any) -> Path:
+    """gdb's core of the moment at which the kernel would dump, after any crash handler."""
+    need("gdb")
+    core = program.parent / "core"
+    core.unlink(missing_ok=True)
+    result = run("gdb", "-nx", "-batch", "-readnever", "-ex", "set disable-randomization off",
+                 "-ex", f"set exec-wrapper {' '.join(SMALL_STACK)}",
+                 "-x", Path(__file__).with_name("stop_at_death.py"), "--args", program, *arguments,
+                 cwd=program.parent, status=None, **options)
+    assert core.exists(), result.stdout + result.stderr
+    return core
 
 
 class Programs:
@@ -38,7 +51,8 @@ class Programs:
 
     def analyze(self, program: Path, *arguments: str, debug_files: bool = False,
                 **options: Any) -> Json:
-        core = dump_with_kernel(program.parent, *SMALL_STACK, program, *arguments, **options)
+        core = (dump_with_kernel(program.parent, *SMALL_STACK, program, *arguments, **options)
+                if kernel_dumps_here() else dump_at_death(program, *arguments, **options))
         where = () if debug_files else self.without_debug_files(program)
         return report("--locals", "none", *where, core)
 

@@ -32,6 +32,7 @@ def chain(analysis: Json) -> list[str]:
 CASES = [
     ("entry", "forgets", {"forgets.lost": "41"}),
     ("nested", "forgets passes_on", {"forgets.lost": "55", "passes_on.outer": "50"}),
+    ("passed", "forgets hands_over", {"hands_over.passed": "44"}),
     ("changed", "changes", {"changes.changed": LOST}),
     ("chain", "forgets ^second_jump ^first_jump", {"forgets.lost": "72"}),
     # Either branch of `forks` leads here, so only the two ends of the chain are certain.

@@ -7,6 +7,8 @@ import pytest
 from support.causes import Programs, blamed_function, emulate
 from support.commands import need, run
 from support.crashes import dump_with_gdb, dump_with_kernel
+from support.guest import Guest
+from support.paths import PROGRAMS
 from support.reports import Json, report
 
 pytestmark = pytest.mark.xdist_group("causes")
@@ -37,7 +39,6 @@ def check(analysis: Json, cause: str, summary: str = "") -> None:
     ("null_in_libc", "null_dereference", "at 0x0 in null_in_libc"),
     ("wild_read", "invalid_address", "read from invalid address 0x7ead0010 in wild_read"),
     ("write_constant", "write_to_read_only", "in write_constant"),
-    ("write_sealed", "write_to_read_only", "in write_sealed"),
     ("write_forbidden", "invalid_address", "write to protected address"),
     ("call_null", "bad_call", "call through a null pointer in call_null"),
     ("call_wild", "bad_call", "call to unmapped address 0x7ead0010 in call_wild"),
@@ -68,6 +69,7 @@ def test_cause(programs: Programs, plain: Path, step: str, cause: str, summary: 
     ("wild_through_rbp", "invalid_address", "invalid address 0x4141414141414148"),
     ("call_high", "bad_call", "0x4141414141414140 in call_high"),
     ("smash", "stack_corruption", "in overrun: the return address is 0x4242424242424242"),
+    ("smash_all", "stack_corruption", "in fill: the return address of overrun is 0x42424242"),
     ("smash_zeros", "stack_corruption", "the return address is 0x0"),
     ("smash_frame_pointer", "stack_corruption", "the frame pointer is outside all memory"),
     ("divide", "arithmetic", "integer division by zero or overflow in divide"),
@@ -76,6 +78,11 @@ def test_cause(programs: Programs, plain: Path, step: str, cause: str, summary: 
 ])
 def test_x86_cause(programs: Programs, plain: Path, step: str, cause: str, summary: str) -> None:
     check(programs.analyze(plain, step), cause, summary)
+
+
+def test_only_the_kernel_tells_read_only_memory_from_a_guard(plain: Path) -> None:
+    check(report(dump_with_gdb(plain, "write_forbidden")), "invalid_address", "write to protected")
+    check(report(dump_with_kernel(plain.parent, plain, "write_sealed")), "write_to_read_only")
 
 
 @pytest.mark.parametrize("step, access", [("null_read", "read"), ("null_write", "write")])
@@ -207,3 +214,21 @@ def test_emulated_trap(programs: Programs, handler: tuple[str, ...], arch: str, 
                        summary: str) -> None:
     program = programs.get("causes.c", *PLAIN, "-static", compiler=f"{arch}-linux-gnu-gcc")
     check(emulate(arch, program, *handler, "builtin_trap"), cause, summary)
+
+
+@pytest.mark.guest
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+def test_signals_that_the_kernel_says_little_about(tmp_path: Path, target: str) -> None:
+    expected = {"aborts illegal": "illegal_instruction", "aborts spin": "abort",
+                "sent_fpe": "killed",
+                "checked_trap": "illegal_instruction" if target == "s390" else "trap"}
+    expected["aborts+info checked_trap"] = expected["checked_trap"]
+    if target != "aarch64":
+        expected["aborts divide"] = "arithmetic"
+    guest = Guest(target, tmp_path)
+    guest.compile("/causes", *PLAIN, "-static", PROGRAMS / "causes.c")
+    cores = guest.run("ulimit -c unlimited\n" + "".join(
+        f"/causes {steps}; mv core '{steps}'\n" for steps in expected)).files
+    assert {steps: report("--sysroot", guest.root, cores / steps)["crash"]["cause"]
+            for steps in expected} == expected

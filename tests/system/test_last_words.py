@@ -36,6 +36,8 @@ def cxx_crash(programs: Programs, library: str, step: str) -> tuple[str, str | N
     ("no_memory", "std::bad_alloc: std::bad_alloc"),
     ("number", "int: -42"),
     ("literal", "char const*: plain text"),
+    ("short_string", "std::string: brief"),
+    ("long_string", "std::string: too long for the buffer inside"),
     ("unrelated", "shop::Tagged"),
     ("rethrown", STANDARD),
     ("replaced", STANDARD),

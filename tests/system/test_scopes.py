@@ -1,5 +1,6 @@
 """Inlined levels, names, lines and the variables in scope, from every kind of DWARF."""
 import platform
+import os
 import re
 from pathlib import Path
 
@@ -126,6 +127,15 @@ def test_slots_are_not_shown_once_their_frame_is_popped(tmp_path: Path, level: s
 def test_scratch_registers_that_a_call_spares(tmp_path: Path, arguments: list[str]) -> None:
     analysis = report(crash(build(tmp_path, "scopes_spared.c", "-O2"), *arguments))
     assert variables(analysis, "keeps") == [("number", "42"), ("ratio", "3.5")]
+    assert shown(analysis, "never_moves.whole") == "8"
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the program is x86_64 assembly")
+def test_operations_that_refer_to_other_entries(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_rare_operations.s", "-g0")))
+    assert dict(variables(analysis, "overwrites")) == {
+        "anchor": "21", "call2": "10", "call4": "12", "call_ref": "14", "endless": "unsupported",
+        "tripled": "63", "original": "17"}
 
 
 def test_a_nested_function(tmp_path: Path) -> None:

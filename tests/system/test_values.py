@@ -254,6 +254,13 @@ def test_types_that_are_defined_in_a_library(tmp_path: Path) -> None:
         "till.total": "250", "stock.prices": "{{key=7, value={currency=36 '$', amount=2.5}}}"})
 
 
+@pytest.mark.parametrize("abi", [0, 1])
+def test_a_string_whose_parts_are_only_declared(tmp_path: Path, abi: int) -> None:
+    program = build(tmp_path, "values_string.cc", "-std=c++17", f"-D_GLIBCXX_USE_CXX11_ABI={abi}",
+                    compiler="clang++")
+    check(report(crash(program)), "main", {"brief": "'bob'", "filled": repr("x" * 20)})
+
+
 def test_rust(tmp_path_factory: Factory) -> None:
     analysis = report(core_of("rustc", tmp_path_factory))
     check(analysis, "values_rust::show", {
@@ -266,6 +273,8 @@ def test_rust(tmp_path_factory: Factory) -> None:
         "no_vast": "None", "nested": "Some {0=None}", "failed": "Err {0='no stock'}",
         "empty": "Empty", "circle": "Circle {0=1.5}", "label": "Label {text='tag', at={x=3, y=4}}",
         "plain": "Second", "minus": "Minus {0=3}"})
+    text = corewalk(core_of("rustc", tmp_path_factory)).stdout
+    assert "nested = Some(None)\n" in text and "tuple = (1, \"two\", 233 'é', ())\n" in text
     check_field(analysis, "type", {
         "values_rust::show.name": "&str", "values_rust::show.array": "[u8; 3]",
         "values_rust::show.some": "core::option::Option<i32>"})

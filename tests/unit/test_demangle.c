@@ -16,6 +16,11 @@ TEST(names_are_bare)
         {"_ZNK4shop4Cart5totalEv.constprop.0", "shop::Cart::total"},
         {"_Z3maxIiET_S0_S0_", "max<int>"},
         {"_ZN4shop4nameB5cxx11Ev", "shop::name"},
+        {"_ZZNK4shop4Cart5totalEPFviEENKUliE_clEi",
+         "shop::Cart::total::{lambda(int)#1}::operator()"},
+        {"_ZZZ3runvENKUlvE_clEvEN5Local2goEv", "run::{lambda()#1}::operator()::Local::go"},
+        {"_Z4callIN12_GLOBAL__N_14TaskEEvv", "call<(anonymous namespace)::Task>"},
+        {"_ZN12_GLOBAL__N_14hideEi", "(anonymous namespace)::hide"},
         {"_ZN4core9panicking5panic17h0123456789abcdefE.llvm.123", "core::panicking::panic"},
         {"_RNvNtCs1234_4shop4cart8checkout", "shop::cart::checkout"},
     };
