@@ -6,10 +6,17 @@
 
 static const char HEX_DIGITS[] = "0123456789abcdef";
 
-/* The two-digit numbers that start with `d`: reports are full of numbers, so they go two at a time.
- */
-#define DECIMAL_ROW(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
-#define HEX_ROW(d) DECIMAL_ROW(d) d "a" d "b" d "c" d "d" d "e" d "f"
+/* Reports are full of numbers, so their digits are written two at a time. */
+// clang-format off
+#define TEN(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
+#define SIXTEEN(d) TEN(d) d "a" d "b" d "c" d "d" d "e" d "f"
+static const char DECIMAL_PAIRS[] =
+    TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
+static const char HEX_PAIRS[] =
+    SIXTEEN("0") SIXTEEN("1") SIXTEEN("2") SIXTEEN("3") SIXTEEN("4") SIXTEEN("5") SIXTEEN("6")
+    SIXTEEN("7") SIXTEEN("8") SIXTEEN("9") SIXTEEN("a") SIXTEEN("b") SIXTEEN("c") SIXTEEN("d")
+    SIXTEEN("e") SIXTEEN("f");
+// clang-format on
 
 /* The length of the UTF-8 sequence at `bytes`, or 0 if it is invalid. iconv and mbrtowc are no use
  * here: they depend on the locale or stop at the first bad byte. */
@@ -120,12 +127,9 @@ const char *text_printable(struct arena *arena, const char *string)
 
 char *text_put_hex_digits(char *out, uint64_t number, size_t digits)
 {
-    static const char pairs[] = HEX_ROW("0") HEX_ROW("1") HEX_ROW("2") HEX_ROW("3") HEX_ROW("4")
-        HEX_ROW("5") HEX_ROW("6") HEX_ROW("7") HEX_ROW("8") HEX_ROW("9") HEX_ROW("a") HEX_ROW("b")
-            HEX_ROW("c") HEX_ROW("d") HEX_ROW("e") HEX_ROW("f");
     size_t left = digits;
     for (; left >= 2; left -= 2, number >>= 8)
-        memcpy(out + left - 2, pairs + 2 * (number & 0xff), 2);
+        memcpy(out + left - 2, HEX_PAIRS + 2 * (number & 0xff), 2);
     if (left)
         *out = HEX_DIGITS[number & 15];
     return out + digits;
@@ -139,15 +143,12 @@ char *text_put_hex(char *out, uint64_t number)
 
 char *text_put_unsigned(char *out, uint64_t number)
 {
-    static const char pairs[] =
-        DECIMAL_ROW("0") DECIMAL_ROW("1") DECIMAL_ROW("2") DECIMAL_ROW("3") DECIMAL_ROW("4")
-            DECIMAL_ROW("5") DECIMAL_ROW("6") DECIMAL_ROW("7") DECIMAL_ROW("8") DECIMAL_ROW("9");
     size_t digits = 1;
     for (uint64_t power = 10; digits < 20 && number >= power; power *= 10)
         digits++;
     size_t left = digits;
     for (; left >= 2; left -= 2, number /= 100)
-        memcpy(out + left - 2, pairs + 2 * (number % 100), 2);
+        memcpy(out + left - 2, DECIMAL_PAIRS + 2 * (number % 100), 2);
     if (left)
         *out = (char)('0' + number);
     return out + digits;

@@ -26,6 +26,9 @@ struct variable_list {
 struct variable_list place_variables(struct debug_info *debug, const struct place *place,
                                      size_t level);
 
+/* Whether its location needs no activation: it is static, constant or optimised out. */
+bool variable_is_invariant(const struct variable *variable);
+
 /* The global or static variable whose storage starts at `address`, or NULL. */
 const struct variable *variable_at_address(struct debug_info *debug, uint64_t address);
 

@@ -2,6 +2,8 @@
 
 #include "report/names.h"
 
+enum { MAX_INVARIANTS_SIZE = 4 << 20 }; /* beyond it, they are read again in each frame */
+
 /* Its length is known when it is compiled, which makes the copy a few moves. */
 #define LITERAL(out, text) output_bytes(out, "" text, sizeof(text) - 1)
 
@@ -84,10 +86,9 @@ static void write_rare_fields(struct output *out, const struct value *value)
         json_stream_bool(&json, "truncated", true);
 }
 
-static void write_value(struct json_frames *frames, const struct value *value,
+static void write_value(struct json_frames *frames, struct output *out, const struct value *value,
                         const struct variable *variable)
 {
-    struct output *out = frames->writer->out;
     struct json_fragment label = label_fragment(frames, value->label, variable);
     if (!value->label->name) {
         LITERAL(out, "{\"name\":\"");
@@ -115,11 +116,52 @@ static void write_value(struct json_frames *frames, const struct value *value,
         for (uint32_t i = 0; i < value->child_count; i++) {
             if (i)
                 output_char(out, ',');
-            write_value(frames, &value->children[i], NULL);
+            write_value(frames, out, &value->children[i], NULL);
         }
         output_char(out, ']');
     }
     output_char(out, '}');
+}
+
+/* A variable that is the same in every frame at its place, or else nothing. One that does need its
+ * frame, such as a variable-length array, is unavailable without it. */
+static struct json_fragment make_invariant(struct json_frames *frames,
+                                           const struct variable *variable)
+{
+    const struct writer *writer = frames->writer;
+    struct value value;
+    if (frames->invariants_size > MAX_INVARIANTS_SIZE || !variable_is_invariant(variable) ||
+        !value_read(writer->postmortem->values, variable, NULL, &writer->options->limits,
+                    writer->scratch, &value) ||
+        value.status == VALUE_UNAVAILABLE)
+        return (struct json_fragment){"", 0};
+    struct output out = output_to_string(writer->scratch);
+    write_value(frames, &out, &value, variable);
+    frames->invariants_size += out.size;
+    return finish_fragment(&out, writer);
+}
+
+/* False when out of memory. */
+static bool write_variable(struct json_frames *frames, const struct variable *variable,
+                           const struct activation *activation)
+{
+    const struct writer *writer = frames->writer;
+    while (frames->invariants.count <= variable->id)
+        if (!ARRAY_PUSH(writer->arena, &frames->invariants, (struct json_fragment){0}))
+            return false;
+    struct json_fragment *invariant = &frames->invariants.items[variable->id];
+    if (!invariant->bytes)
+        *invariant = make_invariant(frames, variable);
+    struct value value;
+    if (invariant->size)
+        output_bytes(writer->out, invariant->bytes, invariant->size);
+    else if (value_read(writer->postmortem->values, variable, activation, &writer->options->limits,
+                        writer->scratch, &value))
+        write_value(frames, writer->out, &value, variable);
+    else
+        return false;
+    arena_reset(writer->scratch);
+    return true;
 }
 
 static void write_variables(struct json_frames *frames, const struct frame *frame, size_t level)
@@ -131,14 +173,10 @@ static void write_variables(struct json_frames *frames, const struct frame *fram
     struct variable_list variables = place_variables(postmortem->debug, frame->at.place, level);
     LITERAL(writer->out, ",\"variables\":[");
     for (size_t i = 0; i < variables.count; i++) {
-        struct value value;
-        if (!value_read(postmortem->values, &variables.items[i], &frame->at,
-                        &writer->options->limits, writer->scratch, &value))
-            break;
         if (i)
             output_char(writer->out, ',');
-        write_value(frames, &value, &variables.items[i]);
-        arena_reset(writer->scratch);
+        if (!write_variable(frames, &variables.items[i], &frame->at))
+            break;
     }
     output_char(writer->out, ']');
 }

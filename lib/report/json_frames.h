@@ -13,8 +13,10 @@ struct json_fragment {
 /* Start it with the writer, and zeros for the rest. */
 struct json_frames {
     const struct writer *writer;
-    ARRAY(struct json_fragment) labels;   /* by label id */
-    ARRAY(struct json_fragment *) places; /* by place id, then by level */
+    ARRAY(struct json_fragment) labels;     /* by label id */
+    ARRAY(struct json_fragment *) places;   /* by place id, then by level */
+    ARRAY(struct json_fragment) invariants; /* by variable id; empty for one that varies */
+    size_t invariants_size;
 };
 
 /* A thread's "frames", and its "folds" if it has any. */

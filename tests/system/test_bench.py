@@ -1,4 +1,5 @@
 """The benchmarks' own checks. Nothing is timed here."""
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from support.crashes import need_kernel_cores
 
 @pytest.mark.plain_build
 @pytest.mark.parametrize("peer", [each for each in PEERS if each.name != "lldb"],
-                         ids=lambda peer: peer.name)
+                         ids=attrgetter("name"))
 def test_agreement_notices_a_lost_or_added_frame(peer: Peer, tmp_path: Path,
                                                  monkeypatch: pytest.MonkeyPatch) -> None:
     need(peer.name)
