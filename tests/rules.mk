@@ -3,7 +3,13 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 EVERYDAY := not slow and not registry and not package
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+# One build serves the sanitized tests and the fuzzers. Warnings are for the plain build to judge.
+# The check that is left out objects to NULL + 0, which is how an empty array ends.
+SANITIZED_BUILD := $(BUILD)/sanitized
+SANITIZED_CC ?= clang
+MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
+	CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+	-fno-sanitize=pointer-overflow'
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
 .PHONY: test test-programs test-quick test-slow test-registry test-package test-sanitized
@@ -39,8 +45,8 @@ test-package: | $(AFTER_DEPS)
 	$(PYTEST) -m package tests $(TESTS)
 
 test-sanitized: | $(AFTER_DEPS)
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' test-programs
-	COREWALK_SANITIZED=$(abspath $(BUILD)/sanitized) \
+	+$(MAKE_SANITIZED) test-programs
+	COREWALK_SANITIZED=$(abspath $(SANITIZED_BUILD)) \
 		$(PYTEST) -m '$(EVERYDAY) and not plain_build' tests $(TESTS)
 
 sources = $(shell find lib backends cmd tests corpus docs packaging .ci -type f \( $1 \) 2>/dev/null)

@@ -1,5 +1,5 @@
 /* corewalk cfi: a file's call frame information, or the rule row at one address. */
-#include "cmd/corewalk/operands.h"
+#include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
 #include "report/cfi_report.h"
 
@@ -50,36 +50,41 @@ static bool write_row(const struct invocation *invocation, struct cfi_writer *wr
     return true;
 }
 
-static enum exit_status run(const struct invocation *invocation)
+static bool open_and_write(const struct isolated_job *job, struct error *error)
 {
-    bool wants_row = invocation->operand_count == 2;
-    uint64_t address = 0;
-    if (wants_row && !operand_address(invocation->operands[1], &address))
-        return terminal_usage(invocation->command, "'%s' is not an address",
-                              invocation->operands[1]);
+    const struct invocation *invocation = job->invocation;
     struct arena *arena = invocation->arena, scratch = {0};
     struct warnings warnings = {.arena = arena};
-    struct error error;
-    struct module_set *set = module_set_create_for_file(invocation->operands[0], &invocation->files,
-                                                        arena, &warnings, &error);
+    struct module_set *set =
+        module_set_create_for_file(job->core.name, &job->core.files, arena, &warnings, error);
     if (!set)
-        return terminal_fail(&error);
+        return false;
 
-    struct output out = output_to_stream(stdout, arena);
+    struct output out = output_to_stream(job->out, arena);
     struct cfi_writer writer = {&out, module_set_arch(set), module_set_at(set, 0), &scratch, 0};
     bool done = true;
-    if (wants_row)
+    uint64_t address;
+    if (invocation->operand_count == 2 && operand_address(invocation->operands[1], &address))
         done = write_row(invocation, &writer, debug_info_create(set, arena, &warnings), address,
-                         &error);
+                         error);
     else
         write_entries(invocation, &writer, &warnings);
-    done = done && output_finish(&out, &error);
     if (arena->failed || scratch.failed)
-        done = error_set_no_memory(&error);
+        done = error_set_no_memory(error);
+    done = done && module_set_check_files(set, error) && output_finish(&out, error);
     terminal_say_warnings(&warnings);
     module_set_destroy(set);
     arena_destroy(&scratch);
-    return done ? EXIT_DONE : terminal_fail(&error);
+    return done;
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    uint64_t address;
+    if (invocation->operand_count == 2 && !operand_address(invocation->operands[1], &address))
+        return terminal_usage(invocation->command, "'%s' is not an address",
+                              invocation->operands[1]);
+    return isolated_run_on_file(invocation, invocation->operands[0], open_and_write);
 }
 
 static const struct command cfi = {

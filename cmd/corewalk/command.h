@@ -19,11 +19,6 @@ enum option_group {
     OPTIONS_REPORT = 1 << 2, /* --locals, --no-fold, the value limits, --format sentry, ... */
 };
 
-/* A shared option as the library takes it. */
-struct given_option {
-    const char *name, *value;
-};
-
 struct invocation {
     const struct command *command;
     struct arena *arena; /* lives until the command returns */
@@ -31,8 +26,7 @@ struct invocation {
     size_t operand_count;
     struct module_options files;
     struct report_options report;
-    ARRAY(struct given_option) given; /* what `files` and `report` were made from */
-    const char **own_values;          /* read through invocation_option */
+    const char **own_values; /* read through invocation_option */
 };
 
 enum { ANY_NUMBER = 1 << 30 };

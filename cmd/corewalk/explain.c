@@ -1,7 +1,6 @@
 /* corewalk explain: say what lives at an address. */
-#include "base/file.h"
 #include "base/text.h"
-#include "cmd/corewalk/operands.h"
+#include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
 #include "report/json_crash.h"
 
@@ -21,10 +20,11 @@ static void write_location(uint64_t address, const struct location *location,
     }
 }
 
-static bool explain_all(const struct invocation *invocation, struct postmortem *postmortem,
+static bool explain_all(const struct isolated_job *job, struct postmortem *postmortem,
                         struct error *error)
 {
-    struct output out = output_to_stream(stdout, invocation->arena);
+    const struct invocation *invocation = job->invocation;
+    struct output out = output_to_stream(job->out, invocation->arena);
     for (size_t i = 1; i < invocation->operand_count; i++) {
         uint64_t address;
         struct location location;
@@ -34,7 +34,17 @@ static bool explain_all(const struct invocation *invocation, struct postmortem *
     }
     terminal_say_warnings(&postmortem->warnings);
     postmortem->arena.failed |= invocation->arena->failed;
-    return postmortem_check(postmortem, error) && output_finish(&out, error);
+    return postmortem_check(postmortem, error) &&
+           module_set_check_files(postmortem->modules, error) && output_finish(&out, error);
+}
+
+static bool open_and_explain(const struct isolated_job *job, struct error *error)
+{
+    const struct core_operand *core = &job->core;
+    struct postmortem *postmortem = postmortem_open(core->fd, core->name, &core->files, error);
+    bool written = postmortem && explain_all(job, postmortem, error);
+    postmortem_close(postmortem);
+    return written;
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -44,15 +54,7 @@ static enum exit_status run(const struct invocation *invocation)
         if (!operand_address(invocation->operands[i], &address))
             return terminal_usage(invocation->command, "'%s' is not an address, such as 0x7ffc1230",
                                   invocation->operands[i]);
-    struct error error;
-    struct core_operand core;
-    if (!operand_core(invocation, invocation->operands[0], &core, &error))
-        return terminal_fail(&error);
-    CLOSED_AT_EXIT int fd = core.fd;
-    struct postmortem *postmortem = postmortem_open(fd, core.name, &core.files, &error);
-    bool written = postmortem && explain_all(invocation, postmortem, &error);
-    postmortem_close(postmortem);
-    return written ? EXIT_DONE : terminal_fail(&error);
+    return isolated_run_on_core(invocation, invocation->operands[0], open_and_explain);
 }
 
 static const struct command explain = {

@@ -1,6 +1,6 @@
 /* corewalk frame: a function's stack variables, as llvm-symbolizer's FRAME prints them. */
 #include "base/text.h"
-#include "cmd/corewalk/operands.h"
+#include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
 #include "dwarf/stack_variable.h"
 #include "report/json_stream.h"
@@ -56,47 +56,48 @@ static void write_json(struct output *out, uint64_t address, struct stack_variab
     json_stream_end_line(&json);
 }
 
-static bool write_all(const struct invocation *invocation, const uint64_t *addresses,
-                      struct module_set *modules, struct warnings *warnings, struct error *error)
+static bool write_all(const struct isolated_job *job, struct module_set *modules,
+                      struct warnings *warnings, struct error *error)
 {
+    const struct invocation *invocation = job->invocation;
     struct debug_info *debug = debug_info_create(modules, invocation->arena, warnings);
-    struct output out = output_to_stream(stdout, invocation->arena);
+    struct output out = output_to_stream(job->out, invocation->arena);
     uint64_t bias;
     if (!module_dwarf(module_set_at(modules, 0), &bias))
         terminal_say("%s has no debug information; build it with -g, or pass --debug-dir",
                      invocation->operands[0]);
     for (size_t i = 1; debug && i < invocation->operand_count; i++) {
-        struct stack_variable_list list = stack_variables_of_innermost(debug, addresses[i]);
+        uint64_t address;
+        operand_address(invocation->operands[i], &address);
+        struct stack_variable_list list = stack_variables_of_innermost(debug, address);
         if (invocation->report.format == FORMAT_JSON)
-            write_json(&out, addresses[i], list);
+            write_json(&out, address, list);
         else
             write_text(&out, list);
     }
-    return output_finish(&out, error) && (!invocation->arena->failed || error_set_no_memory(error));
+    return (!invocation->arena->failed || error_set_no_memory(error)) &&
+           module_set_check_files(modules, error) && output_finish(&out, error);
+}
+
+static bool open_and_write(const struct isolated_job *job, struct error *error)
+{
+    struct warnings warnings = {.arena = job->invocation->arena};
+    struct module_set *modules = module_set_create_for_file(job->core.name, &job->core.files,
+                                                            warnings.arena, &warnings, error);
+    bool written = modules && write_all(job, modules, &warnings, error);
+    terminal_say_warnings(&warnings);
+    module_set_destroy(modules);
+    return written;
 }
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    struct error error = {0};
-    uint64_t *addresses =
-        arena_alloc(invocation->arena, invocation->operand_count, sizeof(uint64_t));
-    if (!addresses) {
-        error_set_no_memory(&error);
-        return terminal_fail(&error);
-    }
+    uint64_t address;
     for (size_t i = 1; i < invocation->operand_count; i++)
-        if (!operand_address(invocation->operands[i], &addresses[i]))
+        if (!operand_address(invocation->operands[i], &address))
             return terminal_usage(invocation->command, "%s is not an address",
                                   invocation->operands[i]);
-    struct warnings warnings = {.arena = invocation->arena};
-    struct module_set *modules = module_set_create_for_file(
-        invocation->operands[0], &invocation->files, invocation->arena, &warnings, &error);
-    if (!modules)
-        return terminal_fail(&error);
-    bool written = write_all(invocation, addresses, modules, &warnings, &error);
-    terminal_say_warnings(&warnings);
-    module_set_destroy(modules);
-    return written ? EXIT_DONE : terminal_fail(&error);
+    return isolated_run_on_file(invocation, invocation->operands[0], open_and_write);
 }
 
 static const struct command frame = {

@@ -24,7 +24,7 @@ bool operand_core(const struct invocation *invocation, const char *path, struct 
     struct input input;
     if (!input_open_path(path, &invocation->files.progress, invocation->arena, &input, error))
         return false;
-    *out = (struct core_operand){input.fd, input.name, invocation->files};
+    *out = (struct core_operand){input.fd, input.name, invocation->files, input.time};
     out->files.core_directory = input.directory;
     return true;
 }

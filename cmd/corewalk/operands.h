@@ -10,6 +10,7 @@ struct core_operand {
     int fd; /* of the plain core; the caller's to close */
     const char *name;
     struct module_options files; /* the invocation's, and the core's directory */
+    int64_t time;
 };
 
 /* Opens a core that may be compressed, or standard input for "-". */

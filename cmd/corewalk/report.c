@@ -1,8 +1,8 @@
-/* corewalk report: analyze a core, through the public interface like any other user of it. */
+/* corewalk report: analyze a core. */
 #include "report/report.h"
 #include "base/file.h"
+#include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
-#include "corewalk.h"
 
 /* For gdb's order of operands, the executable first. */
 static bool is_program(const char *path)
@@ -11,32 +11,32 @@ static bool is_program(const char *path)
     return fd >= 0 && core_is_program(fd);
 }
 
-static bool analyze(corewalk *analysis, const struct invocation *invocation)
+static bool write_report(const struct isolated_job *job, struct error *error)
 {
-    for (size_t i = 0; i < invocation->given.count; i++) {
-        const struct given_option *given = &invocation->given.items[i];
-        if (!corewalk_set_option(analysis, given->name, given->value))
-            return false;
-    }
-    const struct progress *progress = &invocation->files.progress;
-    corewalk_set_progress(analysis, progress->report, progress->context);
-    bool has_program = invocation->operand_count == 2;
-    size_t core = has_program && is_program(invocation->operands[0]);
-    return (!has_program || corewalk_set_option(analysis, "exe", invocation->operands[!core])) &&
-           corewalk_open(analysis, invocation->operands[core]) &&
-           corewalk_write_report(analysis, stdout);
+    const struct core_operand *core = &job->core;
+    struct postmortem *postmortem = postmortem_open(core->fd, core->name, &core->files, error);
+    if (!postmortem)
+        return false;
+    postmortem->file_time = core->time;
+    struct diagnosis diagnosis = {0};
+    diagnosis_make(postmortem, &diagnosis);
+    const struct report report = {postmortem, &diagnosis, &job->invocation->report, NULL};
+    bool written = report_write(&report, job->out, error) &&
+                   module_set_check_files(postmortem->modules, error);
+    postmortem_close(postmortem);
+    return written;
 }
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    if (invocation->operand_count == 2 && invocation->files.executable)
+    if (invocation->operand_count == 1)
+        return isolated_run_on_core(invocation, invocation->operands[0], write_report);
+    if (invocation->files.executable)
         return terminal_usage(NULL, "the executable is named twice, by --exe and as an argument");
-    corewalk *analysis = corewalk_create();
-    bool written = analysis && analyze(analysis, invocation);
-    if (!written)
-        terminal_say("%s", analysis ? corewalk_error(analysis) : "out of memory");
-    corewalk_destroy(analysis);
-    return written ? EXIT_DONE : EXIT_FAILED;
+    size_t core = is_program(invocation->operands[0]);
+    struct invocation with_program = *invocation;
+    with_program.files.executable = invocation->operands[!core];
+    return isolated_run_on_core(&with_program, invocation->operands[core], write_report);
 }
 
 static const struct command report = {

@@ -37,16 +37,15 @@ static const char *default_cache_directory(struct arena *arena)
 bool shared_options_apply(struct invocation *invocation, const char *name, const char *value,
                           struct error *error)
 {
-    struct given_option given = {name, value};
     if (strcmp(name, "json") == 0)
-        given = (struct given_option){"format", "json"};
+        name = "format", value = "json";
     struct settings settings = {&invocation->files, &invocation->report, invocation->arena};
-    if (!settings_apply(&settings, given.name, given.value, error))
+    if (!settings_apply(&settings, name, value, error))
         return false;
     if (invocation->report.format == FORMAT_SENTRY &&
         !(invocation->command->option_groups & OPTIONS_REPORT))
         return error_set(error, ERROR_FORMAT, "--format takes text or json here");
-    return ARRAY_PUSH(invocation->arena, &invocation->given, given) || error_set_no_memory(error);
+    return true;
 }
 
 void shared_options_set_defaults(struct invocation *invocation)

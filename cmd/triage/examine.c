@@ -2,12 +2,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cmd/isolation/isolation.h"
 #include "core/input.h"
 #include "report/report.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -27,14 +29,28 @@ static void add_sighting(const struct examination *job, const struct postmortem 
     sighting_pack(&sighting, job->sightings);
 }
 
-static bool examine_core(const struct examination *job, int fd, int64_t time, struct error *error)
+struct opened_core {
+    const struct examination *job;
+    struct module_options files;
+    int fd;
+    int64_t time;
+};
+
+/* Drops what a failed attempt has written. */
+static void start_afresh(const struct examination *job)
 {
-    struct module_options files = *job->files;
-    files.core_directory = dirname(arena_strdup(job->arena, job->path));
-    files.progress = (struct progress){0};
-    CLOSED_AT_EXIT int plain = input_open(fd, job->path, &files.progress, error);
-    struct postmortem *postmortem =
-        plain < 0 ? NULL : postmortem_open(plain, job->path, &files, error);
+    file_empty(fileno(job->sightings->stream));
+    if (job->reports)
+        file_empty(fileno(job->reports));
+}
+
+static bool analyze(void *context, const struct module_guard *guard, struct error *error)
+{
+    struct opened_core *core = context;
+    const struct examination *job = core->job;
+    start_afresh(job);
+    core->files.guard = guard;
+    struct postmortem *postmortem = postmortem_open(core->fd, job->path, &core->files, error);
     if (!postmortem)
         return false;
     struct diagnosis diagnosis = {0};
@@ -42,10 +58,24 @@ static bool examine_core(const struct examination *job, int fd, int64_t time, st
     struct report report = {postmortem, &diagnosis, job->report, NULL};
     bool done = job->reports ? report_write(&report, job->reports, error)
                              : postmortem_check(postmortem, error);
+    done = done && module_set_check_files(postmortem->modules, error);
     if (done)
-        add_sighting(job, postmortem, &diagnosis, time);
+        add_sighting(job, postmortem, &diagnosis, core->time);
     postmortem_close(postmortem);
-    return done;
+    return done && output_finish(job->sightings, error);
+}
+
+static bool examine_core(const struct examination *job, int fd, int64_t time, struct error *error)
+{
+    struct module_options files = *job->files;
+    files.core_directory = dirname(arena_strdup(job->arena, job->path));
+    files.progress = (struct progress){0};
+    CLOSED_AT_EXIT int plain = input_open(fd, job->path, &files.progress, error);
+    struct opened_core core = {job, files, plain, time};
+    if (plain >= 0 && isolation_run(&(struct isolation){analyze, &core, _exit, NULL}, error))
+        return true;
+    start_afresh(job);
+    return false;
 }
 
 static bool examine(const struct examination *job, struct error *error)

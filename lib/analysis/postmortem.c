@@ -12,6 +12,8 @@ static bool load(struct postmortem *self, int fd, const char *name,
     self->modules = module_set_create(self->core, options, &self->arena, &self->warnings, error);
     if (!self->modules)
         return false;
+    module_set_warn_of_omissions(self->modules);
+    module_set_step(self->modules, self->core->notes.size);
     self->memory = module_set_memory(self->modules);
     self->debug = debug_info_create(self->modules, &self->arena, &self->warnings);
     self->values = self->debug ? value_reader_create(self->debug) : NULL;

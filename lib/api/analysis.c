@@ -6,7 +6,6 @@
 #include "core/input.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 corewalk *corewalk_create(void)
 {
@@ -45,14 +44,6 @@ void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void
     analysis->files.progress = (struct progress){progress, context};
 }
 
-/* Of the path and not the descriptor, which may be a copy that was unpacked just now. */
-static int64_t file_time(const char *path)
-{
-    struct stat status;
-    bool is_file = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    return is_file ? status.st_mtime : 0;
-}
-
 bool corewalk_open(corewalk *analysis, const char *path)
 {
     struct error *error = &analysis->error;
@@ -71,7 +62,7 @@ bool corewalk_open(corewalk *analysis, const char *path)
         file_close(&input.fd);
         return false;
     }
-    postmortem->file_time = file_time(path);
+    postmortem->file_time = input.time;
     analysis->postmortem = postmortem;
     analysis->fd = input.fd;
     return true;

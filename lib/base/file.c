@@ -132,6 +132,11 @@ bool file_write_sparse_at(int fd, uint64_t offset, const void *bytes, size_t siz
     return file_write_at(fd, offset + written, data + written, size - written);
 }
 
+bool file_empty(int fd)
+{
+    return ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0;
+}
+
 void file_close(int *fd)
 {
     int cause = errno;

@@ -24,6 +24,9 @@ bool file_write_at(int fd, uint64_t offset, const void *bytes, size_t size);
 /* Leaves a hole for each page of zeros. The caller sets the final length with ftruncate. */
 bool file_write_sparse_at(int fd, uint64_t offset, const void *bytes, size_t size);
 
+/* Cuts a file to nothing, and goes back to its start. */
+bool file_empty(int fd);
+
 /* `CLOSED_AT_EXIT int fd = ...` closes the descriptor, unless it is -1, when its scope ends. */
 #define CLOSED_AT_EXIT __attribute__((cleanup(file_close)))
 void file_close(int *fd);

@@ -168,6 +168,8 @@ bool input_open_path(const char *path, const struct progress *progress, struct a
     char *copy = arena_strdup(arena, path);
     if (!copy)
         return error_set_no_memory(error);
-    *out = (struct input){input_open(fd, path, progress, error), path, dirname(copy)};
+    struct stat status;
+    int64_t time = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_mtime : 0;
+    *out = (struct input){input_open(fd, path, progress, error), path, dirname(copy), time};
     return out->fd >= 0;
 }

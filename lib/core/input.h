@@ -13,6 +13,7 @@ struct input {
     int fd; /* as from input_open */
     const char *name;
     const char *directory; /* where the core lies; NULL for standard input */
+    int64_t time;          /* when its file was written; 0 for a pipe */
 };
 
 /* input_open for the path that a user gave, where "-" is standard input. */

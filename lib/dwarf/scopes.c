@@ -189,7 +189,7 @@ struct variable_list place_variables(struct debug_info *debug, const struct plac
     struct level_scopes *scopes = place->levels[level].scopes;
     if (!scopes)
         return (struct variable_list){0};
-    if (!scopes->has_variables)
+    if (!scopes->has_variables && module_turn_to(place->module, PART_DWARF))
         scopes->variables = find_variables(debug, place, scopes);
     scopes->has_variables = true;
     return scopes->variables;

@@ -86,7 +86,7 @@ struct debug_module *debug_module_of(struct debug_info *debug, struct module *mo
     if (!module)
         return NULL;
     struct debug_module *owner = map_get(&debug->indexes->modules, module->index);
-    if (owner)
+    if (owner && module_turn_to(module, PART_DWARF))
         return owner;
     uint64_t bias;
     Dwarf *dwarf = module_dwarf(module, &bias);

@@ -142,7 +142,7 @@ struct elf_file *module_debug_file(struct module *module)
     struct elf_file *main = module_main_file(module);
     if (main && main->has_dwarf)
         return main;
-    if (!files->debug_searched) {
+    if (!files->debug_searched && module_turn_to(module, PART_FILES)) {
         files->debug_searched = true;
         files->debug = find_separate_file(module, main);
         module->debug_file = files->debug ? files->debug->path : NULL;

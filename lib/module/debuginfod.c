@@ -20,7 +20,7 @@ struct debuginfod {
     debuginfod_client *client;
     bool given_up;
 
-    const struct progress *progress;
+    const struct module_set *set;
     const char *task;
     long patience; /* seconds; none if 0 or less */
     time_t started;
@@ -42,7 +42,9 @@ static int on_progress(debuginfod_client *client, long done, long total)
 {
     (void)client;
     struct debuginfod *self = downloading;
-    progress_report(self->progress, self->task, total > 0 ? MAX(done, 0) : 0, MAX(total, 0));
+    module_set_step(self->set, 0);
+    progress_report(&self->set->options.progress, self->task, total > 0 ? MAX(done, 0) : 0,
+                    MAX(total, 0));
     self->timed_out = total <= 0 && self->patience > 0 && done < 4096 &&
                       now() - self->started > self->patience + GRACE_SECONDS;
     return self->timed_out;
@@ -75,7 +77,7 @@ static struct debuginfod *start(struct module_set *set)
         LIBRARY_FUNCTION(self, debuginfod_set_progressfn),
     };
     struct error error = {.message = "libdebuginfod could not start"};
-    self->progress = &set->options.progress;
+    self->set = set;
     self->patience = configure(set->options.debuginfod_urls);
     if (library_load("libdebuginfod.so.1", functions, COUNT_OF(functions), &error) &&
         (self->client = self->debuginfod_begin())) {
@@ -96,7 +98,7 @@ static int download(struct debuginfod *self, enum debuginfod_kind kind, struct b
     int fd = (kind == DEBUGINFOD_EXECUTABLE
                   ? self->debuginfod_find_executable
                   : self->debuginfod_find_debuginfo)(self->client, id.bytes, (int)id.size, path);
-    progress_report(self->progress, NULL, 0, 0);
+    progress_report(&self->set->options.progress, NULL, 0, 0);
     return fd < 0 && self->timed_out ? -ETIME : fd;
 }
 

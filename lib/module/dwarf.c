@@ -12,6 +12,7 @@ static void warn_unusable(struct module *module, const struct elf_file *file, co
 
 bool module_expand(struct module *module, struct elf_file *file)
 {
+    module_set_step(module->files->set, file->size + file->room_size);
     if (expand_sections(file, &module->files->set->cache))
         return true;
     warn_unusable(module, file,
@@ -46,7 +47,7 @@ static Dwarf *load_alt(struct module *module, const struct elf_file *debug)
 static Dwarf *load_dwarf(struct module *module)
 {
     struct elf_file *file = module_debug_file(module);
-    if (!file || !file->has_dwarf)
+    if (!file || !file->has_dwarf || !module_turn_to(module, PART_DWARF))
         return NULL;
     /* libdw would look up references to the supplementary file in this one, and find other types.
      */
@@ -76,13 +77,13 @@ Dwarf *module_dwarf(struct module *module, uint64_t *bias)
         files->dwarf = load_dwarf(module);
     }
     *bias = module->bias;
-    return files->dwarf;
+    return files->dwarf && module_turn_to(module, PART_DWARF) ? files->dwarf : NULL;
 }
 
 Elf *module_elf(struct module *module)
 {
     struct elf_file *file = module_main_file(module);
-    if (!file)
+    if (!file || !module_turn_to(module, PART_FILES))
         return NULL;
     /* Whoever lists a file's frame entries reads its sections directly. */
     if (!module->files->set->core && (file->has_debug_frame || file->layout.type == ET_REL)) {
@@ -98,7 +99,9 @@ Dwarf_CFI *module_eh_frame(struct module *module, uint64_t *bias)
     struct elf_file *file = module_main_file(module);
     Dwarf_Addr own_bias;
     *bias = module->bias;
-    return file && !file->debug_only ? dwfl_module_eh_cfi(elf_file_handle(file), &own_bias) : NULL;
+    if (!file || file->debug_only || !module_turn_to(module, PART_FILES))
+        return NULL;
+    return dwfl_module_eh_cfi(elf_file_handle(file), &own_bias);
 }
 
 static struct elf_file *file_with_debug_frame(struct module *module)
@@ -106,7 +109,8 @@ static struct elf_file *file_with_debug_frame(struct module *module)
     struct elf_file *file = module_main_file(module);
     if (!file || !file->has_debug_frame)
         file = module_debug_file(module);
-    return file && file->has_debug_frame && open_dwarf(module, file) ? file : NULL;
+    bool usable = file && file->has_debug_frame && module_turn_to(module, PART_DWARF);
+    return usable && open_dwarf(module, file) ? file : NULL;
 }
 
 Dwarf_CFI *module_debug_frame(struct module *module, uint64_t *bias)

@@ -171,6 +171,8 @@ struct elf_file *module_main_file(struct module *module)
     struct attempt attempt = {0};
     struct search search = {.module = module, .judge = judge, .context = &attempt};
     module->status = MODULE_MISSING;
+    if (!module_turn_to(module, PART_FILES))
+        return NULL;
     if (!files->is_vdso && options->open_mapped)
         search_try_descriptor(
             &search,

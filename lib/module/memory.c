@@ -42,6 +42,7 @@ size_t module_set_read(void *context, uint64_t address, void *out, size_t size)
 {
     const struct module_set *set = context;
     size_t done = 0;
+    module_set_step(set, 0);
     for (;;) {
         if (set->core)
             done += memory_read_some(&set->core->memory, address + done, (char *)out + done,

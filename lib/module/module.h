@@ -8,6 +8,7 @@
 
 #include "base/progress.h"
 #include "core/core.h"
+#include "module/guard.h"
 
 #include <elfutils/libdw.h>
 
@@ -58,6 +59,7 @@ struct module_options {
     int (*open_mapped)(void *context, const char *path, uint64_t start);
     void *open_mapped_context;
     struct progress progress;
+    const struct module_guard *guard; /* or NULL */
 };
 
 struct module_set *module_set_create(const struct core *core, const struct module_options *options,
@@ -69,6 +71,8 @@ struct module_set *module_set_create_for_file(const char *path,
                                               struct arena *arena, struct warnings *warnings,
                                               struct error *error);
 void module_set_destroy(struct module_set *set);
+/* False if a file that was used has been written to since it was opened. */
+bool module_set_check_files(const struct module_set *set, struct error *error);
 
 const struct arch *module_set_arch(const struct module_set *set);
 size_t module_set_count(const struct module_set *set);

@@ -47,6 +47,8 @@ static bool describe(const GElf_Sym *entry, const char *name, struct arena *aren
 static void read_table(struct module *module, struct elf_file *file, struct symbol_index *index)
 {
     struct arena *arena = module->files->set->arena;
+    module_turn_to(module, PART_FILES);
+    module_set_step(module->files->set, file->size);
     Dwfl_Module *handle = elf_file_handle(file);
     int count = dwfl_module_getsymtab(handle);
     struct symbol *symbols = count > 0 ? arena_alloc(arena, count, sizeof *symbols) : NULL;

@@ -32,6 +32,7 @@ static struct field *add_variable(struct value_reader *reader, const struct vari
 static inline struct field *variable_field(struct value_reader *reader,
                                            const struct variable *variable)
 {
+    module_turn_to(variable->module, PART_DWARF);
     reader->types.variable = variable;
     bool is_known = variable->id < reader->variables.count && reader->variables.items[variable->id];
     return is_known ? reader->variables.items[variable->id] : add_variable(reader, variable);
@@ -101,16 +102,15 @@ size_t reading_add_children(struct reading *reading, struct value *value, uint64
     return granted;
 }
 
-
-
 static void run_jobs(struct reading *reading)
 {
     uint64_t scale = MAX(reading->limits->elements, BUDGET_ELEMENTS);
- reading->budget = MIN(HELD_BUDGET * scale / BUDGET_ELEMENTS, UINT32_MAX);
+    reading->budget = MIN(HELD_BUDGET * scale / BUDGET_ELEMENTS, UINT32_MAX);
     while (reading->waiting) {
         enum queue index = __builtin_ctz(reading->waiting);
         struct job_queue *queue = &reading->reader->queues[index];
-        if (index == QUEUE_TARGETS) reading->budget = MIN(reading->budget, FOLLOWED_BUDGET * scale / BUDGET_ELEMENTS);
+        if (index == QUEUE_TARGETS)
+            reading->budget = MIN(reading->budget, FOLLOWED_BUDGET * scale / BUDGET_ELEMENTS);
         struct job job = queue->jobs.items[queue->next++];
         if (queue->next == queue->jobs.count) {
             queue->next = queue->jobs.count = 0;

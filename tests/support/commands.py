@@ -24,8 +24,9 @@ def run(*command: Argument, status: int | None = 0, env: dict[str, str] | None =
     return result
 
 
-def corewalk(*arguments: Argument, **options: Any) -> Result:
+def corewalk(*arguments: Argument, may_be_repeated: bool = False, **options: Any) -> Result:
     result = run(COREWALK, *arguments, **options)
+    assert may_be_repeated or "was repeated without" not in result.stdout + result.stderr
     assert not re.search("runtime error:|Sanitizer:", result.stderr), result.stderr
     return result
 

@@ -9,6 +9,7 @@ from support.commands import Argument, corewalk
 from support.paths import ROOT
 
 Json = Any
+REPEATED = "analysis_repeated"  # would hide a crash of our own
 
 
 def closed(schema: Json) -> Json:
@@ -29,9 +30,10 @@ def validator() -> Any:
     return jsonschema.Draft7Validator(closed(schema))
 
 
-def parse_report(text: str) -> Json:
+def parse_report(text: str, may_be_repeated: bool = False) -> Json:
     report = json.loads(text.encode())  # encoding fails on bytes that were not UTF-8
     validator().validate(report)
+    assert may_be_repeated or REPEATED not in warning_codes(report), report["warnings"]
     return report
 
 

@@ -1,0 +1,85 @@
+#include "cmd/corewalk/isolated.h"
+
+#include "base/file.h"
+#include "cmd/corewalk/terminal.h"
+#include "cmd/isolation/isolation.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { HELD_SIZE = 2 << 20 };
+
+struct held_output {
+    char *bytes; /* NULL once they have been released */
+    size_t size;
+};
+
+static bool release(struct held_output *held)
+{
+    if (!isolation_commit())
+        return errno = ENOMEM, false;
+    bool written = file_write(STDOUT_FILENO, held->bytes, held->size);
+    free(held->bytes);
+    *held = (struct held_output){0};
+    return written;
+}
+
+static ssize_t hold_or_write(void *context, const char *bytes, size_t size)
+{
+    struct held_output *held = context;
+    isolation_step();
+    if (held->bytes && size <= HELD_SIZE - held->size) {
+        memcpy(held->bytes + held->size, bytes, size);
+        held->size += size;
+        return (ssize_t)size;
+    }
+    return release(held) && file_write(STDOUT_FILENO, bytes, size) ? (ssize_t)size : 0;
+}
+
+struct task {
+    struct isolated_job job;
+    isolated_work *work;
+};
+
+static bool attempt(void *context, const struct module_guard *guard, struct error *error)
+{
+    struct task *task = context;
+    struct held_output held = {malloc(HELD_SIZE), 0};
+    FILE *out = fopencookie(&held, "w", (cookie_io_functions_t){.write = hold_or_write});
+    task->job.out = out;
+    task->job.core.files.guard = guard;
+    bool done = held.bytes && out && setvbuf(out, NULL, _IONBF, 0) == 0
+                    ? task->work(&task->job, error) &&
+                          (release(&held) || error_set_errno(error, "cannot write the output"))
+                    : error_set_no_memory(error);
+    if (out)
+        fclose(out);
+    free(held.bytes);
+    return done;
+}
+
+static enum exit_status run(struct task *task, const char *sole_file)
+{
+    struct error error;
+    const struct isolation isolation = {attempt, task, exit, sole_file};
+    return isolation_run(&isolation, &error) ? EXIT_DONE : terminal_fail(&error);
+}
+
+enum exit_status isolated_run_on_core(const struct invocation *invocation, const char *path,
+                                      isolated_work *work)
+{
+    struct error error;
+    struct task task = {{.invocation = invocation}, work};
+    if (!operand_core(invocation, path, &task.job.core, &error))
+        return terminal_fail(&error);
+    CLOSED_AT_EXIT int fd = task.job.core.fd;
+    return run(&task, NULL);
+}
+
+enum exit_status isolated_run_on_file(const struct invocation *invocation, const char *path,
+                                      isolated_work *work)
+{
+    return run(&(struct task){{invocation, {-1, path, invocation->files, 0}, NULL}, work}, path);
+}

@@ -1,0 +1,29 @@
+/* What the sanitizers leave in a core as text: their reports, and descriptions of frames. */
+#include "analysis/sanitizer/asan.h"
+#include "analysis/sanitizer/report_text.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct arena arena = {0};
+    char *text = strndup((const char *)bytes, size);
+    struct sanitizer_finding finding = {0};
+    struct reported_block block = {0};
+    if (sanitizer_parse_report(text, &arena, &finding, &block)) {
+        const char *const strings[] = {finding.tool, finding.kind, finding.headline,
+                                       finding.report};
+        for (size_t i = 0; i < COUNT_OF(strings); i++)
+            fuzz_touch(strings[i]);
+        REQUIRE(!finding.headline || !strchr(finding.headline, '\n'));
+    }
+    const uint64_t offsets[] = {0, 40, size * size, UINT64_MAX};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        struct memory_object object = {0};
+        if (asan_parse_frame(text, offsets[i], &arena, &object))
+            fuzz_touch(object.name);
+    }
+    REQUIRE(!arena.failed);
+    free(text);
+    arena_destroy(&arena);
+    return 0;
+}

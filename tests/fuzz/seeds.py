@@ -1,0 +1,134 @@
+"""seeds.py DIRECTORY: makes each fuzz target's first inputs, mostly from the committed corpus."""
+import json
+import re
+import struct
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.commands import corewalk, run
+from support.core_image import committed_core
+from support.crashes import build, crash
+from support.elf_image import ElfImage
+from support.paths import PROGRAMS, ROOT
+from support.value_programs import C_SOURCES, CXX_SOURCE
+
+TARGETS = ("x86_64", "aarch64", "s390x", "s390")  # in the order of fuzz_arch
+Seeds = Iterator[bytes]
+
+
+def programs() -> Iterator[tuple[int, Path, ElfImage]]:
+    for arch, target in enumerate(TARGETS):
+        for name in ("demo", "values", "siginfo"):
+            path = ROOT / "corpus" / "cores" / target / name
+            yield arch, path, ElfImage(path.read_bytes())
+
+
+def core(work: Path) -> Seeds:
+    for target in TARGETS:
+        whole, _ = committed_core(work, target)
+        corewalk("slim", whole, "--budget", "1K", "-o", work / "slim")
+        yield (work / "slim").read_bytes()
+        image = ElfImage(whole.read_bytes())
+        yield image.data[:image.notes[0].offset + image.notes[0].size]
+
+
+def stream(work: Path) -> Seeds:
+    yield from core(work)
+    for target in TARGETS:
+        yield committed_core(work, target)[0].read_bytes()
+
+
+def prologue(_: Path) -> Seeds:
+    for arch, _, image in programs():
+        for function in image.functions():
+            yield struct.pack("<BHB", arch, function.size // 8 * 4, 0) + image.bytes_of(function)
+
+
+def cfi(work: Path) -> Seeds:
+    forms = build(work, "cfi_forms.s", "-c", name="forms.o")
+    for arch, _, image in [*programs(), (8, forms, ElfImage(forms.read_bytes()))]:
+        for name, flag in ((".eh_frame", 4), (".debug_frame", 0)):
+            if name in image.sections:
+                yield bytes([arch + flag]) + image.bytes_of(image.sections[name])
+
+
+def lines(work: Path) -> Seeds:
+    old = build(work, "three_bugs.c", "-gdwarf-3", "-O2")
+    for arch, _, image in [*programs(), (0, old, ElfImage(old.read_bytes()))]:
+        yield (struct.pack("<BQ", arch, image.functions()[0].address + 4)
+               + image.bytes_of(image.sections[".debug_line"]))
+
+
+def expression(_: Path) -> Seeds:
+    for arch, path, _image in programs():
+        listing = run("readelf", "--debug-dump=info", path).stdout
+        for block in sorted(set(re.findall(r"byte block: ([0-9a-f ]+)\t\(DW_OP", listing))):
+            yield bytes([arch, 8, 0, *(int(word, 16) for word in block.split())])
+    # What only larger programs have: types, pieces, branches, and references to the DIE at 0x41.
+    for second, first in (("", "35 a8 29 36 a8 29 1b a8 31 9f"), ("", "50 93 04 9e 02 01 02 9d 09 03"),
+                          ("", "35 12 28 01 00 96 31 1c 12 28 f9 ff 9f"), ("31 22", "32 98 41 00 9f"),
+                          ("91 00", "a0 41 00 00 00 00"), ("91 00", "fd 41 00 00 00 9f"),
+                          ("", "a3 01 55 9f"), ("", "a4 0d 04 01 02 03 04 a9 25 9f")):
+        yield bytes([0, 8, len(bytes.fromhex(second))]) + bytes.fromhex(second + first)
+
+
+def sanitizer(work: Path) -> Seeds:
+    source = work / "overflows.c"
+    source.write_text("#include <stdlib.h>\nint main(int count, char **words) { char name[8], "
+                      "other[40], *at[] = {other, name, malloc(8)}; return at[count][8]; }\n")
+    program = build(work, source, "-fsanitize=address")
+    for arguments in ((), ("heap",)):
+        for color in ("never", "always"):
+            options = {"ASAN_OPTIONS": f"symbolize=0:print_legend=0:color={color}"}
+            yield run(program, *arguments, env=options, status=1).stderr.encode()
+    yield from re.findall(rb"\d+ \d+ \d+ \d+ [ -~]+", program.read_bytes())
+
+
+def stored(work: Path) -> Seeds:
+    for target in TARGETS[:2]:
+        text = corewalk("--json", "--locals", "none", *committed_core(work, target)).stdout
+        report = json.loads(text)
+        brief = {**report, "threads": [], "context": {"time": "2026-01-02T03:04:05Z"}}
+        yield f"\1{text}{json.dumps(brief, indent=1)}\n".encode()
+        record = {"id": "20260102-030405-123-4711", "uid": 1000, "state": "analyzed",
+                  **brief["context"], **report["process"], **report["crash"]}
+        yield b"\0" + json.dumps(record).encode()
+    example = (ROOT / "packaging" / "corewalk.conf").read_bytes()
+    for setting in re.findall(rb"^#? *(\w+ *=.*\n)", example, re.MULTILINE):
+        yield b"\2" + setting
+
+
+def values(work: Path) -> Seeds:
+    def make_core(compiler: str, *arguments: str | Path) -> None:
+        crash(build(work.parent / "cores" / compiler, *arguments, compiler=compiler))
+
+    with ThreadPoolExecutor() as pool:
+        for job in [pool.submit(make_core, "g++", CXX_SOURCE, "-std=c++20"),
+                    pool.submit(make_core, "clang++", CXX_SOURCE, "-std=c++20", "-stdlib=libc++"),
+                    pool.submit(make_core, "gcc", *C_SOURCES),
+                    pool.submit(make_core, "rustc", PROGRAMS / "values_rust.rs")]:
+            job.result()
+    for variable in range(300):
+        yield struct.pack("<HBBQ", variable, 1, 1, 0)
+
+
+MAKERS: tuple[Callable[[Path], Seeds], ...] = (
+    core, stream, prologue, cfi, lines, expression, sanitizer, stored, values)
+
+
+def main(directory: Path) -> None:
+    work = directory / "work"
+    work.mkdir(parents=True, exist_ok=True)
+    for maker in MAKERS:
+        seeds = list(dict.fromkeys(maker(work)))
+        assert seeds, maker.__name__
+        folder = directory / "seeds" / maker.__name__
+        folder.mkdir(parents=True, exist_ok=True)
+        for index, seed in enumerate(seeds):
+            (folder / str(index)).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

@@ -1,0 +1,10 @@
+/* A stack whose whole report is several megabytes long. */
+static int descend(int depth)
+{
+    return depth ? descend(depth - 1) + 1 : *(volatile int *)8;
+}
+
+int main(void)
+{
+    return descend(20000);
+}
