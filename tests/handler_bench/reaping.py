@@ -39,7 +39,7 @@ done
 def main() -> int:
     with tempfile.TemporaryDirectory() as directory:
         machine = guest_with_handler(platform.machine(), Path(directory))
-        files = machine.run(SCRIPT, memory_mib=3072, seconds=1200).files
+        files = machine.run(SCRIPT, memory_mib=3072, cpus=2, seconds=1200).files
         seconds = {name: [float(word) for word in (files / name).read_text().split()]
                    for name in ("baseline", *MOST_OF_BASELINE)}
     median = {name: statistics.median(each) for name, each in seconds.items()}
