@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+#ifndef PAD
+#define PAD 3000
+#endif
+
 static OPAQUE int victim(void)
 {
     ((void *volatile *)__builtin_frame_address(0))[1] = (void *)0x12340000;
