@@ -44,6 +44,7 @@ struct symbol {
     const char *name; /* as in the symbol table, less any @VERSION */
     enum { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_THREAD_LOCAL, SYMBOL_OTHER } kind;
     uint8_t binding; /* STB_* */
+    uint8_t tag;     /* the top byte that HWASan gave its address, which `start` is without */
 };
 
 struct module_options {
@@ -107,6 +108,8 @@ const struct symbol *module_symbol_before(struct module *module, uint64_t addres
 const struct symbol *module_symbol_after(struct module *module, uint64_t address);
 /* A defined symbol by its exact name. A thread-local one's `start` is its offset in the block. */
 const struct symbol *module_symbol_named(struct module *module, const char *name);
+/* The thread-local symbol that covers this offset in the module's block. */
+const struct symbol *module_thread_local_at(struct module *module, uint64_t offset);
 /* All but the thread-local ones, sorted by address. Aliases come in no particular order. */
 const struct symbol *module_symbols(struct module *module, size_t *count);
 

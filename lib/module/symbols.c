@@ -66,7 +66,9 @@ static void read_table(struct module *module, struct elf_file *file, struct symb
             !describe(&entry, name, arena, &symbol))
             continue;
         bool is_thread_local = symbol.kind == SYMBOL_THREAD_LOCAL;
-        symbol.start = is_thread_local ? entry.st_value : address + module->bias;
+        uint64_t untagged = address & module->files->set->arch->address_mask;
+        symbol.tag = (address ^ untagged) >> 56;
+        symbol.start = is_thread_local ? entry.st_value : untagged + module->bias;
         symbols[is_thread_local ? count - ++thread_locals : addressed++] = symbol;
     }
     memmove(symbols + addressed, symbols + count - thread_locals, thread_locals * sizeof *symbols);
@@ -205,6 +207,18 @@ const struct symbol *module_symbol_named(struct module *module, const char *name
         map_put_bytes(&index->by_name, module->files->set->arena, name, strlen(name), found);
     }
     return found == end ? NULL : found;
+}
+
+const struct symbol *module_thread_local_at(struct module *module, uint64_t offset)
+{
+    const struct symbol_index *index = index_of(module);
+    const struct symbol *best = NULL;
+    for (size_t i = index ? index->addressed : 0; index && i < index->count; i++) {
+        const struct symbol *symbol = &index->symbols[i];
+        if (offset - symbol->start < symbol->size && (!best || is_better(symbol, best)))
+            best = symbol;
+    }
+    return best;
 }
 
 const struct symbol *module_symbols(struct module *module, size_t *count)

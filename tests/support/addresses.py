@@ -43,9 +43,9 @@ def check_every_region(core: Path, *options: Argument) -> None:
     assert_has(at["worker_local"], object="mine", member="[4]", tid=worker, function="worker")
     assert_has(at["worker_guard"], region="guard_page", tid=worker)
     assert_has(at["worker_dead_stack"], region="stack", tid=worker, frame=None)
-    assert_has(at["thread_local"], region="thread_local", tid=main)
-    assert_has(at["worker_thread_local"], region="thread_local", tid=worker)
-    assert_has(at["library_thread_local"], region="thread_local", tid=main)
+    assert_has(at["thread_local"], region="thread_local", object="per_thread", offset=8, tid=main)
+    assert_has(at["worker_thread_local"], object="per_thread", offset=16, tid=worker)
+    assert_has(at["library_thread_local"], object="library_state", offset=4, tid=main)
     for label in ("heap", "worker_heap", "large_block"):
         assert_has(at[label], region="heap")
     assert_has(at["mapped_file"], region="mapped_file", offset=4096 + 5)

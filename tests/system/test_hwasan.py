@@ -21,6 +21,7 @@ MISMATCHES = {
     "clang stack_odd 13": ("write", "poke", "stack", "name", 13, "stack_odd"),
     "clang in_thread 40": ("write", "poke", "stack", "shared", 40, "in_thread"),
     "clang after_return 2": ("read", "after_return", "stack", "gone", 2, "leave_pointer"),
+    "clang global_array 12": ("write", "global_array", "global", "table", 48, None),
     "clang after_free 3": ("read", "after_free", "heap", None, 3, None),
     "gcc stack_odd 16": ("write", "poke", "stack", "name", 16, "stack_odd"),
     "gcc-O1 in_thread 32": ("write", "poke", "stack", None, None, "in_thread"),
@@ -125,6 +126,14 @@ def test_the_tag_decides_whose_address_it_is(folder: Path) -> None:
                             "--sysroot", folder / "root")
     assert_has(tagged, object="name", offset=20)
     assert_has(plain, object="counts", member="[1]")
+
+
+def test_tagged_symbols(folder: Path) -> None:
+    command = "clang global_array 12"
+    table = int(analyze(folder, command)["crash"]["sanitizer"]["address"], 16) - 48
+    for element in explain(folder / "cores" / command, [table + 8, table % 2**56 + 8],
+                           "--sysroot", folder / "root"):
+        assert_has(element, object="table", member="[2]", line=16)
 
 
 def test_the_gigabytes_are_not_read(folder: Path, tmp_path: Path) -> None:

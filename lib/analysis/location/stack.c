@@ -25,6 +25,13 @@ static bool in_block_of(struct postmortem *postmortem, struct module *module,
     if (!module_tls_address(module, pointer, 0, &block) ||
         !module_tls_address(module, pointer, address - block, &inside))
         return false;
+    const struct symbol *symbol = module_thread_local_at(module, address - block);
+    const char *name = symbol ? demangle_name(&postmortem->arena, symbol->name) : NULL;
+    if (name)
+        object_describe(postmortem,
+                        &(struct memory_object){
+                            .start = block + symbol->start, .size = symbol->size, .name = name},
+                        address, out);
     out->region = "thread_local";
     out->module = module->path;
     out->tid = stack->thread->tid;

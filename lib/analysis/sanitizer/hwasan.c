@@ -3,6 +3,26 @@
 #include "analysis/sanitizer/report_text.h"
 #include "analysis/sanitizer/runtime_data.h"
 
+/* clang puts a global's tag in its symbol. gcc tags no globals. */
+static bool locate_global(struct postmortem *postmortem, uint64_t address, uint8_t tag,
+                          struct location *out)
+{
+    struct module *module = module_set_find(postmortem->modules, address);
+    size_t count = 0;
+    const struct symbol *symbols = module ? module_symbols(module, &count) : NULL, *best = NULL;
+    uint64_t reach = HWASAN_REACH;
+    for (size_t i = 0; i < count; i++) {
+        struct memory_object object = {.start = symbols[i].start, .size = symbols[i].size};
+        if (symbols[i].tag == tag && object_distance(&object, address) < reach) {
+            best = &symbols[i];
+            reach = object_distance(&object, address);
+        }
+    }
+    if (best)
+        location_by_symbol(postmortem, module, best, address, out);
+    return best != NULL;
+}
+
 static bool locate_by_history(struct postmortem *postmortem, struct module *runtime,
                               uint64_t address, uint8_t tag, struct location *out)
 {
@@ -78,6 +98,7 @@ bool hwasan_locate(struct postmortem *postmortem, uint64_t address, uint8_t tag,
                    struct location *out)
 {
     struct module *runtime = sanitizer_runtime(postmortem, "hwasan");
-    return runtime && (locate_by_history(postmortem, runtime, address, tag, out) ||
+    return runtime && (locate_global(postmortem, address, tag, out) ||
+                       locate_by_history(postmortem, runtime, address, tag, out) ||
                        locate_by_tag_map(postmortem, address, tag, out));
 }
