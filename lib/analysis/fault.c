@@ -142,6 +142,20 @@ static bool is_stack_overflow(const struct examination *self, uint64_t address)
     return address < sp + (left_stack ? GUARD_GAP : 0) && stack_lies_above(postmortem, address);
 }
 
+/* The innermost function that is its own near caller, as frames outward from the fault; or 0. */
+static size_t find_recursion(const struct examination *self)
+{
+    enum { REACH = 32 };
+    for (size_t inner = 0; inner < REACH && frame_at(self, inner); inner++) {
+        uint64_t entry = frame_at(self, inner)->at.place->function_entry;
+        for (size_t outer = inner + 1; entry && outer < inner + REACH && frame_at(self, outer);
+             outer++)
+            if (frame_at(self, outer)->at.place->function_entry == entry)
+                return inner;
+    }
+    return 0;
+}
+
 static bool diagnose_stack_overflow(struct examination *self)
 {
     const struct signal_info *signal = &self->strike.signal;
@@ -150,7 +164,8 @@ static bool diagnose_stack_overflow(struct examination *self)
         return false;
     if (signal->has_address)
         set_bad_address(self, address, self->out->access);
-    /* One huge frame is to blame, not the callee that happened to touch it first. */
+    /* A recursion or one huge frame is to blame, not the callee that happened to reach the end. */
+    self->first_frame += find_recursion(self);
     uint64_t largest = NULL_REACH;
     for (size_t i = FRAMES_IN_REACH; i-- > 0;) {
         const struct frame *frame = frame_at(self, i);

@@ -63,17 +63,27 @@ static const char *read_payload(struct postmortem *postmortem, uint64_t data, ui
     return text && *text ? text : NULL;
 }
 
+/* In older versions a pointer to the unformatted message lies between the payload and this. */
+static bool find_location(struct postmortem *postmortem, const uint64_t after_payload[2],
+                          struct panic *out)
+{
+    for (size_t i = 0; i < 2; i++)
+        if (module_set_find(postmortem->modules, after_payload[i]) &&
+            read_location(postmortem, after_payload[i], out))
+            return true;
+    return false;
+}
+
 bool panic_find(struct postmortem *postmortem, const struct stack *stack, size_t first,
                 struct panic *out)
 {
     struct word_list words = evidence_stack_words(postmortem, stack, first, first + PANIC_DEPTH);
     bool found = false;
-    for (size_t i = 0; i + 3 <= words.count; i++) {
+    for (size_t i = 0; i + 4 <= words.count; i++) {
         const uint64_t *record = &words.items[i];
         struct panic panic;
-        if (!evidence_is_writable(postmortem, record[0]) ||
-            !module_set_find(postmortem->modules, record[2]) ||
-            !is_any_vtable(postmortem, record[1]) || !read_location(postmortem, record[2], &panic))
+        if (!evidence_is_writable(postmortem, record[0]) || !is_any_vtable(postmortem, record[1]) ||
+            !find_location(postmortem, record + 2, &panic))
             continue;
         panic.message = read_payload(postmortem, record[0], record[1]);
         if (!found || panic.message)

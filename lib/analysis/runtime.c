@@ -49,7 +49,7 @@ static const char *const rust_crates[] = {
 
 static const char *const system_sources[] = {
     "/usr/include/*", "/usr/lib/gcc*", "/usr/lib/llvm*", "/rustc/*", "/rust/deps/*",
-    "../sysdeps/*", NULL,
+    "/usr/src/rustc-*", "../sysdeps/*", NULL,
 };
 
 static const char *const system_source_parts[] = {
@@ -86,8 +86,14 @@ static bool is_rust_library(const struct place_level *level)
         return false;
     size_t length = strlen(mangled), hash_length = strlen("17h0123456789abcdefE");
     bool legacy = length > hash_length && text_starts_with(mangled + length - hash_length, "17h");
-    return (legacy || text_starts_with(mangled, "_R")) &&
-           name_is_listed(rust_crates, level->function + strspn(level->function, "<&"));
+    if (!legacy && !text_starts_with(mangled, "_R"))
+        return false;
+    /* Only a trait's own crate may implement it for a type without a path: <usize as core::...>. */
+    const char *owner = level->function + strspn(level->function, "<&");
+    const char *trait = strstr(owner, " as ");
+    if (trait && !memchr(owner, ':', trait - owner))
+        owner = trait + strlen(" as ");
+    return name_is_listed(rust_crates, owner);
 }
 
 bool runtime_owns_module(const struct module *module)

@@ -116,12 +116,6 @@ const char *demangle_name(struct arena *arena, const char *symbol)
     return name;
 }
 
-const char *demangle_full(struct arena *arena, const char *symbol)
-{
-    const char *name = demangle_symbol(arena, symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_VERBOSE);
-    return name ? name : symbol;
-}
-
 const char *demangle_type(struct arena *arena, const char *mangled)
 {
     mangled += *mangled == '*'; /* gcc's mark on types with internal linkage */

@@ -1,5 +1,4 @@
 // Ends in the way that its argument names.
-use std::hint::black_box;
 
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
@@ -24,4 +23,12 @@ fn step(name: &str, count: usize) {
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     step(&arguments[1], arguments.len());
+}
+
+// std::hint::black_box needs Rust 1.66.
+#[inline(never)]
+fn black_box<T>(value: T) -> T {
+    let copy = unsafe { std::ptr::read_volatile(&value) };
+    std::mem::forget(value);
+    copy
 }

@@ -1,6 +1,5 @@
 // Rust's strings, slices, boxes and enums.
 #![allow(dead_code)]
-use std::hint::black_box;
 
 struct Point {
     x: i32,
@@ -9,8 +8,8 @@ struct Point {
 
 #[repr(i64)]
 enum Wide {
-    Minus(u8) = -1,
-    Plus(u8) = 1,
+    Plus(u8),
+    Minus(u8),
 }
 
 enum Shape {
@@ -58,4 +57,12 @@ fn show(name: &str, point: &Point, count: &u32) {
 
 fn main() {
     show("alice", &Point { x: -1, y: 2 }, &12);
+}
+
+// std::hint::black_box needs Rust 1.66.
+#[inline(never)]
+fn black_box<T>(value: T) -> T {
+    let copy = unsafe { std::ptr::read_volatile(&value) };
+    std::mem::forget(value);
+    copy
 }

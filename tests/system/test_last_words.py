@@ -75,8 +75,8 @@ def test_static_stripped(programs: Programs, step: str, cause: str, message: str
 
 @pytest.mark.parametrize("flags", [(), ("-O", "-Cstrip=symbols")], ids=["debug", "stripped"])
 @pytest.mark.parametrize("step, cause, message", [
-    ("literal", "panic", "causes_rust.rs:15:22: out of stock"),
-    ("formatted", "panic", 'causes_rust.rs:16:24: order 2 has "formatted"'),
+    ("literal", "panic", "causes_rust.rs:14:22: out of stock"),
+    ("formatted", "panic", 'causes_rust.rs:15:24: order 2 has "formatted"'),
     ("unwrap", "panic", "called `Option::unwrap()` on a `None` value"),
     ("bounds", "panic", "index out of bounds: the len is 2 but the index is 5"),
     ("overflow", "stack_overflow", ""),
@@ -88,7 +88,8 @@ def test_rust(programs: Programs, flags: tuple[str, ...], step: str, cause: str,
     assert analysis["crash"]["cause"] == cause
     assert analysis["crash"].get("message", "").endswith(message)
     if not flags:
-        assert blamed_function(analysis) in ("causes_rust::step", "causes_rust::recurse")
+        blamed = "recurse" if step == "overflow" else "step"
+        assert blamed_function(analysis) == f"causes_rust::{blamed}"
 
 
 @pytest.mark.parametrize("library", ["libstdc++", "libc++"])

@@ -27,8 +27,6 @@ TEST(names_are_bare)
     struct arena arena = {0};
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
         assert_string_equal(demangle_name(&arena, cases[i][0]), cases[i][1]);
-    assert_string_equal(demangle_full(&arena, "_ZNK4shop4Cart3addEi"),
-                        "shop::Cart::add(int) const");
     assert_string_equal(demangle_type(&arena, "St13runtime_error"), "std::runtime_error");
     assert_string_equal(demangle_type(&arena, "PKc"), "char const*");
     arena_destroy(&arena);
@@ -36,14 +34,14 @@ TEST(names_are_bare)
 
 TEST(a_name_that_doubles_with_each_parameter_is_left_alone)
 {
-    char symbol[1024] = "_Z1f1AIiiE";
-    for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
-        snprintf(symbol + strlen(symbol), 16, "S_IS%c_S%c_E", *digit, *digit);
+    char symbol[1024] = "_Z1fI1AIiiE";
+    for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+        snprintf(symbol + strlen(symbol), 16, "S0_IS%c_S%c_E", *digit, *digit);
+    snprintf(symbol + strlen(symbol), 16, "Evv");
     struct arena arena = {0};
-    assert_ptr_equal(demangle_full(&arena, symbol), symbol);
-    symbol[strlen("_Z1f1AIiiES_IS0_S0_E")] = '\0';
-    assert_string_equal(demangle_full(&arena, symbol),
-                        "f(A<int, int>, A<A<int, int>, A<int, int> >)");
+    assert_ptr_equal(demangle_name(&arena, symbol), symbol);
+    assert_string_equal(demangle_name(&arena, "_Z1fI1AIiiES0_IS1_S1_EEvv"),
+                        "f<A<int, int>, A<A<int, int>, A<int, int> > >");
     arena_destroy(&arena);
 }
 
