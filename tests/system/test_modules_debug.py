@@ -96,10 +96,10 @@ def test_mini_debug_info(program: Path, tmp_path: Path) -> None:
     assert_named(report(tmp_path / "core", program))
 
 
-@pytest.mark.parametrize("link", ["../shared/common", "/usr/lib/debug/.dwz/common"])
+@pytest.mark.parametrize("link", ["../multi/common", "/usr/lib/debug/.dwz/common"])
 def test_dwz(program: Path, tmp_path: Path, link: str) -> None:
     need("dwz")
-    common = place(tmp_path / ("shared/common" if link[0] == "." else "debug/.dwz/common"))
+    common = place(tmp_path / ("multi/common" if link[0] == "." else "debug/.dwz/common"))
     run("dwz", "-m", common, "-M", link, program, shutil.copy(program, tmp_path / "twin"))
     run("objcopy", "--compress-debug-sections", common)
     (tmp_path / "twin").unlink()
