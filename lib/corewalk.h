@@ -8,6 +8,9 @@
  * Everything that an analysis returns is its own, and stays valid until it is destroyed. One thread
  * at a time may use it. Later releases only add to this interface.
  *
+ * Every function takes NULL for the analysis, thread, frame or variable, and then returns NULL,
+ * false or 0. So calls can be chained, and checked once.
+ *
  * The _text functions take the name of a field in the JSON report, and return NULL where the report
  * leaves it out. Their results hold bytes from the core: escape them before showing them.
  */
@@ -29,11 +32,13 @@ typedef struct corewalk_thread corewalk_thread;
 typedef struct corewalk_frame corewalk_frame;
 typedef struct corewalk_variable corewalk_variable;
 
-/* NULL when out of memory. Destroying NULL does nothing. */
+/* NULL when out of memory. */
 corewalk *corewalk_create(void);
 void corewalk_destroy(corewalk *analysis);
 
-/* Why the last failing call failed, in one line; NULL if none has. */
+/* Why the last failing call failed, in one line that a later failure overwrites. NULL if none has
+ * failed since an option was last set, a core opened or a report written. "out of memory" for a
+ * NULL analysis. */
 const char *corewalk_error(const corewalk *analysis);
 
 /* Options are named as on the command line, without the dashes. The value is copied.
@@ -45,11 +50,13 @@ const char *corewalk_error(const corewalk *analysis);
  * A flag takes NULL. Unless asked to, the library uses no cache and no debuginfod server. */
 bool corewalk_set_option(corewalk *analysis, const char *name, const char *value);
 
-/* Called now and then during a slow task, and with a NULL `task` after it. `total` may be 0. */
+/* Called now and then during a slow task, and with a NULL `task` after it. `total` may be 0. It
+ * must not use the analysis, and can be changed or set to NULL at any other time. */
 typedef void corewalk_progress(void *context, const char *task, uint64_t done, uint64_t total);
 void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void *context);
 
-/* Analyzes a core, which may be compressed; "-" is standard input. An analysis holds one core. */
+/* Analyzes a core, which may be compressed; "-" is standard input. An analysis holds one core,
+ * but after a failure it can be given another. */
 bool corewalk_open(corewalk *analysis, const char *path);
 
 /* Writes the report that the corewalk program would, and flushes the stream. */

@@ -1,5 +1,5 @@
-/* corewalk report: analyze a core. */
-#include "report/report.h"
+/* corewalk report: analyze a core, with the library's own analysis. */
+#include "api/analysis.h"
 #include "base/file.h"
 #include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
@@ -14,16 +14,18 @@ static bool is_program(const char *path)
 static bool write_report(const struct isolated_job *job, struct error *error)
 {
     const struct core_operand *core = &job->core;
-    struct postmortem *postmortem = postmortem_open(core->fd, core->name, &core->files, error);
-    if (!postmortem)
-        return false;
-    postmortem->file_time = core->time;
-    struct diagnosis diagnosis = {0};
-    diagnosis_make(postmortem, &diagnosis);
-    const struct report report = {postmortem, &diagnosis, &job->invocation->report, NULL};
-    bool written = report_write(&report, job->out, error) &&
-                   module_set_check_files(postmortem->modules, error);
-    postmortem_close(postmortem);
+    const struct input input = {core->fd, core->name, core->files.core_directory, core->time};
+    corewalk *analysis = corewalk_create();
+    if (!analysis)
+        return error_set_no_memory(error);
+    /* The command line was read by the parser behind corewalk_set_option. */
+    analysis->files = core->files;
+    analysis->report = job->invocation->report;
+    bool written =
+        analysis_open_input(analysis, &input) && corewalk_write_report(analysis, job->out);
+    if (!written)
+        *error = analysis->error;
+    corewalk_destroy(analysis);
     return written;
 }
 

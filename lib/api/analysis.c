@@ -3,15 +3,23 @@
 
 #include "api/settings.h"
 #include "base/file.h"
-#include "core/input.h"
 
 #include <stdlib.h>
+
+/* An open core has a copy of the options, which must not outlive the caller's function. */
+static void relay_progress(void *context, const char *task, uint64_t done, uint64_t total)
+{
+    const corewalk *analysis = context;
+    progress_report(&analysis->progress, task, done, total);
+}
 
 corewalk *corewalk_create(void)
 {
     corewalk *analysis = malloc(sizeof *analysis);
     if (analysis)
-        *analysis = (corewalk){.report = REPORT_DEFAULT_OPTIONS, .fd = -1};
+        *analysis = (corewalk){.files.progress = {relay_progress, analysis},
+                               .report = REPORT_DEFAULT_OPTIONS,
+                               .fd = -1};
     return analysis;
 }
 
@@ -27,51 +35,83 @@ void corewalk_destroy(corewalk *analysis)
 
 const char *corewalk_error(const corewalk *analysis)
 {
+    if (!analysis)
+        return "out of memory";
     return analysis->error.kind == ERROR_NONE ? NULL : analysis->error.message;
+}
+
+/* An old failure must not make the end of a list look like a new one. */
+static bool succeed(corewalk *analysis)
+{
+    analysis->error.kind = ERROR_NONE;
+    return true;
 }
 
 bool corewalk_set_option(corewalk *analysis, const char *name, const char *value)
 {
+    if (!analysis)
+        return false;
+    if (!name)
+        return error_set(&analysis->error, ERROR_FORMAT, "the option has no name");
     if (analysis->postmortem && settings_concern_files(name))
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "set '%s' before the core is opened",
                          name);
     struct settings settings = {&analysis->files, &analysis->report, &analysis->arena};
-    return settings_apply(&settings, name, value, &analysis->error);
+    return settings_apply(&settings, name, value, &analysis->error) && succeed(analysis);
 }
 
 void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void *context)
 {
-    analysis->files.progress = (struct progress){progress, context};
+    if (analysis)
+        analysis->progress = (struct progress){progress, context};
+}
+
+bool analysis_open_input(corewalk *analysis, const struct input *input)
+{
+    struct error *error = &analysis->error;
+    analysis->files.core_directory = input->directory;
+    struct postmortem *postmortem =
+        postmortem_open(input->fd, input->name, &analysis->files, error);
+    if (postmortem)
+        diagnosis_make(postmortem, &analysis->diagnosis);
+    if (!postmortem || !postmortem_check(postmortem, error)) {
+        postmortem_close(postmortem);
+        return false;
+    }
+    postmortem->file_time = input->time;
+    analysis->postmortem = postmortem;
+    return succeed(analysis);
 }
 
 bool corewalk_open(corewalk *analysis, const char *path)
 {
+    if (!analysis)
+        return false;
     struct error *error = &analysis->error;
+    if (!path)
+        return error_set(error, ERROR_FORMAT, "the core has no path");
     if (analysis->postmortem)
         return error_set(error, ERROR_UNSUPPORTED,
                          "a core is open already; create another analysis");
     struct input input;
     if (!input_open_path(path, &analysis->files.progress, &analysis->arena, &input, error))
         return false;
-    analysis->files.core_directory = input.directory;
-    struct postmortem *postmortem = postmortem_open(input.fd, input.name, &analysis->files, error);
-    if (postmortem)
-        diagnosis_make(postmortem, &analysis->diagnosis);
-    if (!postmortem || !postmortem_check(postmortem, error)) {
-        postmortem_close(postmortem);
+    if (!analysis_open_input(analysis, &input))
         file_close(&input.fd);
-        return false;
-    }
-    postmortem->file_time = input.time;
-    analysis->postmortem = postmortem;
     analysis->fd = input.fd;
-    return true;
+    return analysis->postmortem != NULL;
 }
 
 bool corewalk_write_report(corewalk *analysis, FILE *stream)
 {
+    if (!analysis)
+        return false;
     if (!analysis->postmortem)
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "no core is open");
+    if (!stream)
+        return error_set(&analysis->error, ERROR_IO, "there is no stream to write to");
     struct report report = {analysis->postmortem, &analysis->diagnosis, &analysis->report, NULL};
-    return report_write(&report, stream, &analysis->error);
+    return report_write(&report, stream, &analysis->error) &&
+           module_set_check_files(analysis->postmortem->modules, &analysis->error) &&
+           succeed(analysis);
 }

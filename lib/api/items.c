@@ -31,9 +31,14 @@ struct field {
 
 static const char *pick(const char *wanted, const struct field *fields)
 {
-    while (fields->name && strcmp(fields->name, wanted) != 0)
+    while (fields->name && (!wanted || strcmp(fields->name, wanted) != 0))
         fields++;
     return fields->text;
+}
+
+static bool is_open(const corewalk *analysis)
+{
+    return analysis && analysis->postmortem;
 }
 
 static void *allocate(corewalk *analysis, size_t count, size_t size)
@@ -46,19 +51,20 @@ static void *allocate(corewalk *analysis, size_t count, size_t size)
 
 const char *corewalk_crash_text(const corewalk *analysis, const char *field)
 {
+    if (!is_open(analysis))
+        return NULL;
     const struct diagnosis *diagnosis = &analysis->diagnosis;
     const struct signal_info *signal = &diagnosis->signal;
-    if (!analysis->postmortem)
-        return NULL;
+    const char *signature = diagnosis->signature.hash;
     return PICK(field, {"signal", signal_name(signal->number)},
                 {"code", signal->has_code ? signal_code_name(signal->number, signal->code) : NULL},
                 {"cause", cause_name(diagnosis->cause)}, {"summary", diagnosis->summary},
-                {"message", diagnosis->message}, {"signature", diagnosis->signature.hash});
+                {"message", diagnosis->message}, {"signature", *signature ? signature : NULL});
 }
 
 const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field)
 {
-    if (!analysis->postmortem || index >= analysis->postmortem->warnings.list.count)
+    if (!is_open(analysis) || index >= analysis->postmortem->warnings.list.count)
         return NULL;
     const struct warning *warning = &analysis->postmortem->warnings.list.items[index];
     return PICK(field, {"code", warning->code}, {"message", warning->message});
@@ -66,9 +72,9 @@ const char *corewalk_warning_text(const corewalk *analysis, size_t index, const 
 
 corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index)
 {
-    const struct postmortem *postmortem = analysis->postmortem;
-    if (!postmortem || index >= postmortem->stack_count)
+    if (!is_open(analysis) || index >= analysis->postmortem->stack_count)
         return NULL;
+    const struct postmortem *postmortem = analysis->postmortem;
     if (!analysis->threads)
         analysis->threads = allocate(analysis, postmortem->stack_count, sizeof(corewalk_thread));
     if (!analysis->threads)
@@ -81,19 +87,21 @@ corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index)
 
 int32_t corewalk_thread_id(const corewalk_thread *thread)
 {
-    return thread->stack->thread->tid;
+    return thread ? thread->stack->thread->tid : 0;
 }
 
 const char *corewalk_thread_text(const corewalk_thread *thread, const char *field)
 {
+    if (!thread)
+        return NULL;
     return PICK(field, {"stop_reason", stop_reason_name(thread->stack->stop_reason)});
 }
 
 corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index)
 {
-    const struct stack *stack = thread->stack;
-    if (index >= stack->level_count)
+    if (!thread || index >= thread->stack->level_count)
         return NULL;
+    const struct stack *stack = thread->stack;
     if (!thread->frames) {
         thread->frames = allocate(thread->analysis, stack->level_count, sizeof(corewalk_frame));
         if (!thread->frames)
@@ -109,16 +117,18 @@ corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index)
 
 uint64_t corewalk_frame_pc(const corewalk_frame *frame)
 {
-    return frame->frame->at.pc;
+    return frame ? frame->frame->at.pc : 0;
 }
 
 uint32_t corewalk_frame_line(const corewalk_frame *frame)
 {
-    return frame_level(frame->frame, frame->level)->line;
+    return frame ? frame_level(frame->frame, frame->level)->line : 0;
 }
 
 const char *corewalk_frame_text(const corewalk_frame *frame, const char *field)
 {
+    if (!frame)
+        return NULL;
     const struct module *module = frame->frame->at.place->module;
     const struct place_level *level = frame_level(frame->frame, frame->level);
     return PICK(field, {"kind", frame_kind_name(frame->frame, frame->level)},
@@ -160,6 +170,8 @@ static void read_variables(corewalk_frame *frame)
 
 const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index)
 {
+    if (!frame)
+        return NULL;
     if (!frame->variables && frame->frame->kind != FRAME_SIGNAL)
         read_variables(frame);
     return index < frame->variable_count ? &frame->variables[index] : NULL;
@@ -167,11 +179,13 @@ const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t inde
 
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index)
 {
-    return index < variable->value.child_count ? &variable->children[index] : NULL;
+    return variable && index < variable->value.child_count ? &variable->children[index] : NULL;
 }
 
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field)
 {
+    if (!variable)
+        return NULL;
     const struct value *value = &variable->value;
     return PICK(field, {"name", value_name(value)}, {"role", variable->role},
                 {"type", value->label->type}, {"status", value_status_name(value->status)},

@@ -9,6 +9,25 @@ static void expect_refusal(corewalk *analysis, bool accepted)
     puts(accepted ? "accepted" : corewalk_error(analysis));
 }
 
+static void count_progress(void *calls, const char *task, uint64_t done, uint64_t total)
+{
+    *(int *)calls += task && done <= total;
+}
+
+static bool takes_null(corewalk *analysis)
+{
+    corewalk_thread *thread = corewalk_thread_at(analysis, 99);
+    corewalk_frame *frame = corewalk_frame_at(thread, 0);
+    const corewalk_variable *variable = corewalk_child_at(corewalk_variable_at(frame, 0), 0);
+    corewalk_set_progress(analysis, NULL, NULL);
+    return !corewalk_thread_id(thread) && !corewalk_thread_text(thread, "stop_reason") &&
+           !corewalk_frame_pc(frame) && !corewalk_frame_line(frame) &&
+           !corewalk_frame_text(frame, "kind") && !corewalk_variable_text(variable, "name") &&
+           !corewalk_crash_text(analysis, NULL) && !corewalk_warning_text(analysis, 0, NULL) &&
+           !corewalk_set_option(analysis, NULL, NULL) && !corewalk_open(analysis, NULL) &&
+           !corewalk_write_report(analysis, NULL) && corewalk_error(analysis);
+}
+
 int main(int argc, char **argv)
 {
     corewalk *analysis = argc == 3 ? corewalk_create() : NULL;
@@ -18,7 +37,12 @@ int main(int argc, char **argv)
     expect_refusal(analysis, corewalk_set_option(analysis, "colour", NULL));
     expect_refusal(analysis, corewalk_set_option(analysis, "locals", NULL));
     expect_refusal(analysis, corewalk_open(analysis, "/nonexistent"));
-    if (!corewalk_set_option(analysis, "exe", argv[2]) || !corewalk_open(analysis, argv[1]))
+    int calls = 0;
+    corewalk_set_progress(analysis, count_progress, &calls);
+    /* Failures, even one that got as far as the loader, leave nothing behind. */
+    if (!corewalk_set_option(analysis, "exe", argv[2]) || corewalk_open(analysis, argv[2]) ||
+        !corewalk_open(analysis, argv[1]) || corewalk_error(analysis) || !takes_null(analysis) ||
+        !takes_null(NULL) || !calls)
         return 1;
     expect_refusal(analysis, corewalk_open(analysis, argv[1]));
     expect_refusal(analysis, corewalk_set_option(analysis, "sysroot", "/"));
