@@ -19,8 +19,8 @@ static int open_core(struct stored_crash *crash, struct arena *arena, struct err
     }
     const struct record *record = &crash->record;
     if (!crash->core)
-        error_set(error, ERROR_IO, "crash %s has no core: %s; 'corewalk show' still gives its report",
-                  record->id,
+        error_set(error, ERROR_IO,
+                  "crash %s has no core: %s; 'corewalk show' still gives its report", record->id,
                   record->core_note ? record->core_note : "none was kept, or it has been vacuumed");
     else if (fd < 0)
         error_set_errno(error, "cannot read %s", crash->core_path);
@@ -38,7 +38,8 @@ static enum exit_status run(const struct invocation *invocation)
         return terminal_fail(&error);
     CLOSED_AT_EXIT int core = open_core(&crash, invocation->arena, &error);
     struct output_file output;
-    if (core < 0 || !output_file_open(&output, path, crash.core_path, invocation->arena, &error))
+    if (core < 0 ||
+        !output_file_open_for_core(&output, path, crash.core_path, invocation->arena, &error))
         return terminal_fail(&error);
     bool compressed = text_ends_with(crash.core_path, ENTRY_CORE_COMPRESSED);
     bool written = compression_unpack(core, compressed, output.fd, output.temporary, &error);

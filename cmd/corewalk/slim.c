@@ -42,7 +42,8 @@ static enum exit_status run(const struct invocation *invocation)
                               budget);
     struct error error;
     struct output_file output;
-    if (!output_file_open(&output, path, invocation->operands[0], invocation->arena, &error))
+    if (!output_file_open_for_core(&output, path, invocation->operands[0], invocation->arena,
+                                   &error))
         return terminal_fail(&error);
     bool written = write_slim_core(invocation, &options, output.fd, &error);
     return output_file_close(&output, written, &error) ? EXIT_DONE : terminal_fail(&error);

@@ -1,4 +1,5 @@
 /* corewalk triage: group many crashes by signature. */
+#include "base/file.h"
 #include "cmd/corewalk/output_file.h"
 #include "cmd/corewalk/terminal.h"
 #include "cmd/triage/groups.h"
@@ -6,8 +7,9 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { DEFAULT_TIMEOUT = 120, LARGEST_NUMBER = 86400, MOST_JOBS = 256 };
+enum { DEFAULT_TIMEOUT = 120, LONGEST_TIMEOUT = 86400, MOST_JOBS = 256 };
 
 struct triage {
     const struct invocation *invocation;
@@ -49,6 +51,35 @@ static unsigned usable_cpus(void)
                                                          : MOST_JOBS;
 }
 
+/* --reports before a wildcard, with the file's name forgotten, must not cost the first core. */
+static bool holds_other_data(const char *path)
+{
+    CLOSED_AT_EXIT int fd = strcmp(path, "-") == 0 ? -1 : file_open_regular(FILE_NO_ROOT, path);
+    return fd >= 0 && lseek(fd, 0, SEEK_END) > 0 && !examine_is_json(fd);
+}
+
+/* Where a folder has the last run's reports, they would count every crash twice. */
+static bool open_reports(struct output_file *file, const char *path, triage_inputs *inputs,
+                         struct arena *arena, struct error *error)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct triage_input *input = &inputs->items[i];
+        if (!output_file_is(path, input->path))
+            inputs->items[kept++] = *input;
+        else if (input->was_named)
+            return error_set(error, ERROR_IO,
+                             "%s is an input, which would be lost; give --reports another file",
+                             input->path);
+    }
+    inputs->count = kept;
+    if (holds_other_data(path))
+        return error_set(error, ERROR_IO,
+                         "%s holds no JSON reports, and would be lost; give --reports another file",
+                         path);
+    return output_file_open(file, path, arena, error);
+}
+
 static bool examine_all(struct triage *triage, struct workers *workers, struct error *error)
 {
     const struct invocation *invocation = triage->invocation;
@@ -62,7 +93,7 @@ static bool examine_all(struct triage *triage, struct workers *workers, struct e
 
     const char *reports = invocation_option(invocation, "reports");
     struct output_file file = {.fd = -1};
-    if (reports && !output_file_open(&file, reports, invocation->operands[0], arena, error))
+    if (reports && !open_reports(&file, reports, &inputs, arena, error))
         return false;
     workers->reports = file.fd;
     bool done = workers_run(workers, &inputs, arena, error) &&
@@ -78,11 +109,14 @@ static enum exit_status run(const struct invocation *invocation)
     struct report_options report = invocation->report;
     if (report.format == FORMAT_SENTRY)
         return terminal_usage(invocation->command, "--format takes text or json here");
+    for (size_t i = 0; i < invocation->operand_count; i++)
+        if (strcmp(invocation->operands[i], "-") == 0)
+            return terminal_usage(invocation->command, "triage reads files, not standard input");
     report.format = FORMAT_JSON;
     struct workers workers = {usable_cpus(), DEFAULT_TIMEOUT, &invocation->files, &report, -1,
                               take_sighting, &triage};
     if (!read_number(invocation, "jobs", MOST_JOBS, &workers.count) ||
-        !read_number(invocation, "timeout", LARGEST_NUMBER, &workers.timeout))
+        !read_number(invocation, "timeout", LONGEST_TIMEOUT, &workers.timeout))
         return EXIT_USAGE;
     struct error error;
     if (!examine_all(&triage, &workers, &error))

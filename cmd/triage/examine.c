@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
 static void add_sighting(const struct examination *job, const struct postmortem *postmortem,
                          const struct diagnosis *diagnosis, int64_t time)
 {
@@ -67,12 +65,10 @@ static bool analyze(void *context, const struct module_guard *guard, struct erro
 
 static bool examine_core(const struct examination *job, int fd, int64_t time, struct error *error)
 {
-    struct module_options files = *job->files;
-    files.core_directory = dirname(arena_strdup(job->arena, job->path));
-    files.progress = (struct progress){0};
-    CLOSED_AT_EXIT int plain = input_open(fd, job->path, &files.progress, error);
-    struct opened_core core = {job, files, plain, time};
-    if (plain >= 0 && isolation_run(&(struct isolation){analyze, &core, _exit, NULL}, error))
+    struct opened_core core = {job, *job->files, fd, time};
+    core.files.core_directory = dirname(arena_strdup(job->arena, job->path));
+    core.files.progress = (struct progress){0};
+    if (isolation_run(&(struct isolation){analyze, &core, _exit, NULL}, error))
         return true;
     start_afresh(job);
     return false;
@@ -80,27 +76,22 @@ static bool examine_core(const struct examination *job, int fd, int64_t time, st
 
 static bool examine(const struct examination *job, struct error *error)
 {
-    char start[64] = "";
     struct stat status;
     CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, job->path);
     if (fd < 0 && errno == ENODEV)
         return error_set(error, ERROR_FORMAT, "%s is not a regular file", job->path);
-    if (fd < 0 || fstat(fd, &status) != 0 || file_read_at(fd, 0, start, sizeof start - 1) < 0)
+    if (fd < 0 || fstat(fd, &status) != 0)
         return error_set_errno(error, "cannot read %s", job->path);
     /* Cores are often collected together with their programs and libraries. */
     if (!job->was_named && core_is_program(fd))
         return true;
-    size_t skipped = text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    if (start[skipped + strspn(start + skipped, " \t\r\n")] != '{')
-        return examine_core(job, fd, status.st_mtime, error);
-
-    FILE *input = fdopen(fd, "r");
-    if (!input)
-        return error_set_errno(error, "cannot read %s", job->path);
-    fd = -1;
-    fseek(input, (long)skipped, SEEK_SET);
-    examine_reports(job, input, status.st_mtime);
-    fclose(input);
+    /* Of a compressed file that is no core, this has only the start. */
+    CLOSED_AT_EXIT int plain = input_open(fd, job->path, &(struct progress){0}, error);
+    if (plain < 0)
+        return false;
+    if (!examine_is_json(plain))
+        return examine_core(job, plain, status.st_mtime, error);
+    examine_reports(job, fd, status.st_mtime);
     return true;
 }
 

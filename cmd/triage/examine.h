@@ -17,6 +17,8 @@ struct examination {
 /* A failure is a sighting too, so this cannot fail. */
 void examine_file(const struct examination *job);
 
-/* Reads the reports of `input`, one after another as in JSON Lines. `time` stands in for a report
- * that has none. */
-void examine_reports(const struct examination *job, FILE *input, int64_t time);
+/* Whether the file starts as a JSON object does. */
+bool examine_is_json(int fd);
+/* Reads the reports of `fd`, which may be compressed, one after another as in JSON Lines. `time`
+ * stands in for a report that has none. */
+void examine_reports(const struct examination *job, int fd, int64_t time);

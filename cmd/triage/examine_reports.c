@@ -1,22 +1,45 @@
 /* Reading JSON reports back: one to a file in any layout, or many as JSON Lines. */
+#include "base/file.h"
+#include "base/text.h"
 #include "cmd/triage/examine.h"
+#include "core/input_stream.h"
 #include "report/report.h"
 
 #include <json.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Each level of a value is an object and an array, and --max-depth goes up to 64. */
 enum { JSON_DEPTH_LIMIT = 512 };
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 struct reader {
     const struct examination *job;
     int64_t file_time;
     json_tokener *tokener;
     size_t first_line; /* of the report being read; 0 between reports */
+    bool skipping;     /* the rest of a report that is not valid */
     struct arena scratch;
+    struct input_stream *stream;
+    const void *unread;
+    ssize_t unread_size;
 };
+
+static size_t mark_length(const char *text)
+{
+    return text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+}
+
+bool examine_is_json(int fd)
+{
+    char start[64] = "";
+    file_read_at(fd, 0, start, sizeof start - 1);
+    const char *text = start + mark_length(start);
+    return text[strspn(text, " \t\r\n")] == '{';
+}
 
 static json_object *member(json_object *object, const char *key)
 {
@@ -103,15 +126,14 @@ static void end_report(struct reader *reader)
 
 /* A report starts with a brace in the first column, and nothing inside one does. So a line that
  * was cut, as by a full disk, costs that one report and no more. */
-static void take_line(struct reader *reader, const char *line, size_t length, size_t number,
-                      bool *skipping)
+static void take_line(struct reader *reader, const char *line, size_t length, size_t number)
 {
     if (*line == '{' && reader->first_line) {
         add_problem(reader, "is cut short", "");
         end_report(reader);
     }
-    *skipping &= *line != '{';
-    if (*skipping || (!reader->first_line && !line[strspn(line, " \t\r\n")]))
+    reader->skipping &= *line != '{';
+    if (reader->skipping || (!reader->first_line && !line[strspn(line, " \t\r\n")]))
         return;
     if (!reader->first_line)
         reader->first_line = number;
@@ -119,8 +141,8 @@ static void take_line(struct reader *reader, const char *line, size_t length, si
     enum json_tokener_error status = json_tokener_get_error(reader->tokener);
     if (status == json_tokener_continue)
         return;
-    *skipping = status != json_tokener_success;
-    if (*skipping)
+    reader->skipping = status != json_tokener_success;
+    if (reader->skipping)
         add_problem(reader, "is not valid JSON: ", json_tokener_error_desc(status));
     else
         add_report(reader, report);
@@ -128,19 +150,43 @@ static void take_line(struct reader *reader, const char *line, size_t length, si
     end_report(reader);
 }
 
-void examine_reports(const struct examination *job, FILE *input, int64_t time)
+static ssize_t read_plain(void *context, char *out, size_t size)
 {
-    struct reader reader = {job, time, json_tokener_new_ex(JSON_DEPTH_LIMIT), 0, {0}};
+    struct reader *reader = context;
+    if (reader->unread_size == 0)
+        reader->unread_size = input_stream_next(reader->stream, &reader->unread);
+    if (reader->unread_size <= 0)
+        return reader->unread_size;
+    ssize_t taken = MIN((ssize_t)size, reader->unread_size);
+    memcpy(out, reader->unread, taken);
+    reader->unread = (const char *)reader->unread + taken;
+    reader->unread_size -= taken;
+    return taken;
+}
+
+void examine_reports(const struct examination *job, int fd, int64_t time)
+{
+    struct error error = {.message = "out of memory"};
+    lseek(fd, 0, SEEK_SET);
+    struct reader reader = {.job = job,
+                            .file_time = time,
+                            .tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT),
+                            .stream = input_stream_open(fd, job->path, &error)};
+    FILE *input = reader.tokener && reader.stream
+                      ? fopencookie(&reader, "r", (cookie_io_functions_t){.read = read_plain})
+                      : NULL;
     char *line = NULL;
     size_t capacity = 0, number = 0;
-    bool skipping = false;
-    for (ssize_t length; reader.tokener && (length = getline(&line, &capacity, input)) > 0;)
-        take_line(&reader, line, length, ++number, &skipping);
-    if (!feof(input))
-        add_problem(&reader, "could not be read to its end", "");
+    for (ssize_t length; input && (length = getline(&line, &capacity, input)) > 0;)
+        take_line(&reader, line + mark_length(line), length - mark_length(line), ++number);
+    if (!input || !feof(input))
+        add_problem(&reader, "could not be read to its end: ", error.message);
     else if (reader.first_line)
         add_problem(&reader, "is cut short", "");
     free(line);
+    if (input)
+        fclose(input);
+    input_stream_close(reader.stream);
     if (reader.tokener)
         json_tokener_free(reader.tokener);
     arena_destroy(&reader.scratch);

@@ -1,5 +1,4 @@
-/* The plain bytes of a descriptor that is read once, decompressed if need be. Private to input.c.
- */
+/* The plain bytes of a descriptor that is read once, decompressed if need be. */
 #pragma once
 
 #include "base/error.h"

@@ -1,15 +1,21 @@
 """Grouping many cores and reports."""
+import gzip
 import json
 import os
+import pty
 import shutil
+import signal
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from support.commands import Argument, corewalk, need, run
 from support.core_image import committed_core
+from support.corpus import committed
 from support.crashes import build, dump_with_gdb, dump_with_kernel, kernel_dumps_here
+from support.handler import Store
 from support.paths import COREWALK
 from support.reports import Json, parse_report, report
 
@@ -85,6 +91,59 @@ def test_reports_as_people_save_them(tmp_path: Path) -> None:
     result = corewalk("triage", "--json", folder)
     assert json.loads(result.stdout)["count"] == 5
     assert result.stderr.count("\n") == 1 and "cut.jsonl:2 is " in result.stderr
+
+
+def test_rotated_and_compressed_lines(tmp_path: Path) -> None:
+    lines = (json.dumps(report(*committed("x86_64", "demo"))) + "\n").encode() * 100
+    (tmp_path / "events").write_bytes(lines)
+    (tmp_path / "events.2.gz").write_bytes(gzip.compress(lines))
+    (group,) = groups(tmp_path)
+    assert group["count"] == 200 and f"{tmp_path}/events.2.gz:100" in group["members"]
+
+
+def test_a_store_and_entries_copied_from_it(tmp_path: Path) -> None:
+    core, _ = committed_core(tmp_path)
+    store = Store(tmp_path / "store")
+    for setting in ("full", "slim", "none"):
+        store.collect(core.read_bytes(), f"core = {setting}")
+    crashes = store.list()
+    for path in (store.path, store.path / "crashes"):
+        result = corewalk("triage", "--json", path)
+        group = json.loads(result.stdout)
+        assert group["members"] == [f"{each['directory']}/report.json" for each in crashes]
+        assert (group["first_seen"], result.stderr) == (crashes[0]["time"], "")
+
+
+def test_the_reports_file_costs_no_input_and_is_none(tmp_path: Path) -> None:
+    core, _ = committed_core(tmp_path)
+    before, lines = core.read_bytes(), tmp_path / "all.jsonl"
+    for _ in range(2):
+        assert [group["count"] for group in groups("--reports", lines, tmp_path)] == [1]
+    for arguments in ((core, lines), (core, tmp_path), (lines, core, lines)):
+        assert "would be lost" in corewalk("triage", "--reports", *arguments, status=1).stderr
+    assert core.read_bytes() == before and parse_report(lines.read_text())
+
+
+def test_reports_go_to_a_terminal_too(tmp_path: Path) -> None:
+    (tmp_path / "a").write_text('{"schema_version": 1, "crash": {"signature": "ab"}}')
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as output:
+        subprocess.run([COREWALK, "triage", "--reports", "-", tmp_path], stdout=output, check=True)
+        assert b'"signature":"ab"' in shown.read(1000)
+
+
+def test_an_interrupt_leaves_no_file(tmp_path: Path) -> None:
+    core, _ = committed_core(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        with subprocess.Popen(
+                [COREWALK, "triage", "--reports", tmp_path / "out", core],
+                env={**os.environ, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}"}
+        ) as triage, server.accept()[0]:
+            assert list(tmp_path.glob(".corewalk-*"))
+            triage.terminate()
+            assert triage.wait() == -signal.SIGTERM
+    assert not list(tmp_path.glob(".corewalk-*")) and not (tmp_path / "out").exists()
 
 
 def test_bad_files_are_listed_and_do_not_stop_the_rest(tmp_path: Path) -> None:
