@@ -1,11 +1,11 @@
 #include "cmd/corewalk/terminal.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { PROGRESS_DELAY_MS = 500, PROGRESS_INTERVAL_MS = 100, MESSAGE_SIZE = 4096 };
@@ -68,9 +68,7 @@ static void draw_progress(void *context, const char *task, uint64_t done, uint64
         *line = (struct progress_line){0};
         return;
     }
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    int64_t now_ms = clock_monotonic_ms();
     if (!line->next_ms)
         line->next_ms = now_ms + PROGRESS_DELAY_MS;
     if (now_ms < line->next_ms)

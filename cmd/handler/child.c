@@ -1,6 +1,7 @@
 #include "cmd/handler/child.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -13,7 +14,6 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { CANNOT_START = 127, SECONDS_TO_DIE = 5, LONGEST_POLL_MS = 60000 };
@@ -37,13 +37,6 @@ static _Noreturn void start(const struct child *child, int output, const sigset_
     _exit(CANNOT_START);
 }
 
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* It is left a zombie, so that its pid still names its process group. */
 static bool has_exited(pid_t pid)
 {
@@ -65,12 +58,12 @@ static bool take_output(struct child *child, int pipe)
 static bool await_exit(struct child *child, pid_t pid, int signals, int output, uint64_t seconds)
 {
     struct pollfd sources[] = {{signals, POLLIN, 0}, {output, POLLIN, 0}};
-    int64_t deadline = now_ms() + (int64_t)MIN(seconds, INT32_MAX) * 1000;
+    int64_t deadline = clock_monotonic_ms() + (int64_t)MIN(seconds, INT32_MAX) * 1000;
     for (;;) {
         bool exited = has_exited(pid);
         if (sources[1].fd >= 0 && !take_output(child, output))
             sources[1].fd = -1;
-        int64_t left = deadline - now_ms();
+        int64_t left = deadline - clock_monotonic_ms();
         if (exited || left <= 0)
             return exited;
         struct signalfd_siginfo taken;
@@ -111,8 +104,8 @@ bool child_run(struct child *child, struct error *error)
     sigprocmask(SIG_BLOCK, &exits, &mask);
     CLOSED_AT_EXIT int signals = signalfd(-1, &exits, SFD_CLOEXEC | SFD_NONBLOCK);
     int output[2] = {-1, -1};
-    bool ready = signals >= 0 && pipe2(output, O_CLOEXEC) == 0 &&
-                 fcntl(output[0], F_SETFL, O_NONBLOCK) == 0;
+    bool ready =
+        signals >= 0 && pipe2(output, O_CLOEXEC) == 0 && fcntl(output[0], F_SETFL, O_NONBLOCK) == 0;
     pid_t pid = ready ? fork() : -1;
     if (pid == 0)
         start(child, output[1], &mask);

@@ -3,6 +3,7 @@
 #include "cmd/handler/name_hash.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* The file's ranges. A reservation is as long as the bytes that it stands for. */
@@ -33,10 +34,10 @@ static off_t held_by_another(const struct locks *locks, off_t at)
     return fcntl(locks->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_len : 0;
 }
 
-struct locks locks_open(const struct store *store)
+static struct locks open_at(int folder, const char *path)
 {
-    struct locks locks = {.fd = openat(store->fd, STORE_STATE "/lock",
-                                       O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)};
+    struct locks locks = {
+        .fd = openat(folder, path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)};
     /* A file system without locks counts as no file. */
     struct flock probe = {.l_type = F_WRLCK};
     if (locks.fd >= 0 && fcntl(locks.fd, F_OFD_GETLK, &probe) != 0) {
@@ -44,6 +45,15 @@ struct locks locks_open(const struct store *store)
         locks.fd = -1;
     }
     return locks;
+}
+
+struct locks locks_open(const struct store *store)
+{
+    struct locks locks = open_at(store->fd, STORE_STATE "/lock");
+    /* A failing disk is just when everything crashes at once. */
+    return locks.fd < 0 && strcmp(store->path, STORE_DEFAULT_PATH) == 0
+               ? open_at(AT_FDCWD, "/run/corewalk.lock")
+               : locks;
 }
 
 void locks_enter(const struct locks *locks, enum mutex mutex)

@@ -7,8 +7,8 @@
 /* The most crashes that are handled at once. `corewalk install` lets the kernel send as many. */
 enum { COLLECTOR_LIMIT = 512 };
 
-/* Where the file cannot be had, as on a disk that was full from the start, `fd` is -1 and every
- * lock is granted: the crash is still logged and delivered. */
+/* Where the system's store cannot hold the file, one in /run stands in. Without either, `fd` is -1
+ * and every lock is granted: the crash is still logged and delivered. */
 struct locks {
     int fd;
     int seat; /* among the collectors */

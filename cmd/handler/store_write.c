@@ -62,11 +62,15 @@ bool store_check_owner(const struct store *store, struct error *error)
     return true;
 }
 
-/* A folder that is open to all, such as a newly mounted tmpfs, can be taken over as long as nobody
- * has planted any of the store's names in it. */
+/* A file system that is open to all, such as a tmpfs newly mounted at the store's own place, can be
+ * taken over as long as nobody has planted any of the store's names in it. Any other such folder,
+ * such as /var/tmp behind a link, is open because others need it. */
 static void close_if_unmade(const char *path, int directory)
 {
     struct stat status;
+    if (strcmp(path, STORE_DEFAULT_PATH) != 0 || lstat(path, &status) != 0 ||
+        S_ISLNK(status.st_mode))
+        return;
     if (fstat(directory, &status) == 0 && status.st_mode & (S_IWGRP | S_IWOTH) &&
         store_is_unmade(path) && fchmod(directory, 0755) == 0 && !store_is_unmade(path))
         fchmod(directory, status.st_mode);
@@ -85,8 +89,7 @@ static bool make_path(const char *path)
 
 static bool prepare(const char *path, struct error *error)
 {
-    CLOSED_AT_EXIT int fd =
-        make_path(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    CLOSED_AT_EXIT int fd = make_path(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0)
         return error_set_errno(error, "cannot make the store %s", path);
     close_if_unmade(path, fd);
@@ -102,7 +105,7 @@ bool store_create(const char *path, struct store *out, struct error *error)
     if (!prepare(path, error) || !store_open(path, out, error))
         return false;
     if (make_folder(out->fd, STORE_CRASHES, 0711) && make_folder(out->fd, STORE_STATE, 0700) &&
- make_folder(out->fd, STORE_RATES, 0700))
+        make_folder(out->fd, STORE_RATES, 0700))
         return true;
     file_close(&out->fd);
     return error_set_errno(error, "cannot make the store %s", path);
@@ -123,8 +126,10 @@ struct disk_space store_disk_space(const struct store *store)
 bool store_add_to_counter(int directory, const char *name, uint64_t amount)
 {
     char text[32];
-    int size = snprintf(text, sizeof text, "%" PRIu64 "\n", store_read_counter(directory, name) + amount);
-    CLOSED_AT_EXIT int fd = openat(directory, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    int size =
+        snprintf(text, sizeof text, "%" PRIu64 "\n", store_read_counter(directory, name) + amount);
+    CLOSED_AT_EXIT int fd =
+        openat(directory, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     return fd >= 0 && file_write_at(fd, 0, text, size);
 }
 
@@ -132,7 +137,8 @@ void store_make_reserve(const struct store *store)
 {
     if (store_disk_space(store).free < 4 * RESERVE_SIZE)
         return;
-    CLOSED_AT_EXIT int fd = openat(store->fd, STORE_RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    CLOSED_AT_EXIT int fd =
+        openat(store->fd, STORE_RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0)
         posix_fallocate(fd, 0, RESERVE_SIZE);
     if (faccessat(store->fd, STORE_UNRECORDED, F_OK, 0) != 0)

@@ -1,5 +1,6 @@
 #include "module/debuginfod.h"
 
+#include "base/clock.h"
 #include "base/library.h"
 #include "base/text.h"
 
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { GRACE_SECONDS = 2 };
 
@@ -23,19 +23,12 @@ struct debuginfod {
     const struct module_set *set;
     const char *task;
     long patience; /* seconds; none if 0 or less */
-    time_t started;
+    int64_t started_ms;
     bool timed_out;
 };
 
 /* The callback's only argument is the client, whose user data takes the library to get at. */
 static _Thread_local struct debuginfod *downloading;
-
-static time_t now(void)
-{
-    struct timespec moment;
-    clock_gettime(CLOCK_MONOTONIC, &moment);
-    return moment.tv_sec;
-}
 
 /* Called about once a second. The library's own limit does not cover connecting. */
 static int on_progress(debuginfod_client *client, long done, long total)
@@ -45,8 +38,9 @@ static int on_progress(debuginfod_client *client, long done, long total)
     module_set_step(self->set, 0);
     progress_report(&self->set->options.progress, self->task, total > 0 ? MAX(done, 0) : 0,
                     MAX(total, 0));
-    self->timed_out = total <= 0 && self->patience > 0 && done < 4096 &&
-                      now() - self->started > self->patience + GRACE_SECONDS;
+    self->timed_out =
+        total <= 0 && self->patience > 0 && done < 4096 &&
+        (clock_monotonic_ms() - self->started_ms) / 1000 > self->patience + GRACE_SECONDS;
     return self->timed_out;
 }
 
@@ -94,7 +88,7 @@ static int download(struct debuginfod *self, enum debuginfod_kind kind, struct b
                     char **path)
 {
     downloading = self;
-    self->started = now();
+    self->started_ms = clock_monotonic_ms();
     int fd = (kind == DEBUGINFOD_EXECUTABLE
                   ? self->debuginfod_find_executable
                   : self->debuginfod_find_debuginfo)(self->client, id.bytes, (int)id.size, path);

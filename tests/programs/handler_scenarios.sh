@@ -169,6 +169,30 @@ full_disk() {
     umount $store
 }
 
+# The commands would overlap if the collectors had no locks.
+read_only_store() {
+    settings 'max_workers = 1' 'json_lines = /out/read_only_store/events' \
+        "command = /bin/sh -c 'mkdir /tmp/busy && sleep 1 && rmdir /tmp/busy'"
+    mkdir -p /run
+    mount -t tmpfs -o ro,mode=755 none $store
+    crash &
+    crash
+    wait
+    settle
+    umount $store
+}
+
+linked_store() {
+    mkdir -m 1777 /tmp/shared
+    mv $store $store.real
+    ln -s /tmp/shared $store
+    crash
+    settle
+    stat -c %a /tmp/shared >mode
+    rm $store
+    mv $store.real $store
+}
+
 worker_killed() {
     tool catch-worker >pid &
     crash

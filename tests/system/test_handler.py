@@ -157,6 +157,28 @@ def test_an_unusable_store_still_logs_and_delivers(store: Store, damage: str,
     assert parse_report((tmp_path / "events").read_text())["threads"]
 
 
+def test_a_shared_folder_is_not_taken_over(store: Store) -> None:
+    store.path.mkdir()
+    store.path.chmod(0o1777)
+    assert "others than root can write" in store.collect(plain_core())
+    assert store.path.stat().st_mode & 0o7777 == 0o1777 and not list(store.path.iterdir())
+
+
+@pytest.mark.parametrize("text, state", [("a", "analyzed"), (r"\n", "failed"), (r"\033", "failed")])
+def test_a_report_with_control_characters_is_refused(store: Store, tmp_path: Path, text: str,
+                                                     state: str) -> None:
+    """The worker here writes the same long line to each of its outputs."""
+    worker = tmp_path / "corewalk-worker"
+    worker.write_text(f"""#!/bin/bash
+        for fd in {{3..30}}; do printf '{{"a": "{text}%2000s"}}\\n' >&$fd; done 2>&-; exit 0""")
+    worker.chmod(0o755)
+    collector, *arguments = store.collector_command()
+    run(shutil.copy(collector, tmp_path), *arguments,
+        input=plain_core().decode(errors="surrogateescape"))
+    assert store.list()[0]["state"] == state
+    assert ("no proper report" in store.run("show", "--json").stdout) == (state == "failed")
+
+
 def test_json_lines_stay_whole(store: Store, tmp_path: Path) -> None:
     events = tmp_path / "events"
     events.write_text('{"cut by a power failure')

@@ -17,7 +17,7 @@ shared_boot = pytest.mark.xdist_group("handler_guest")
 
 SCENARIOS = ("plain slim no_core container upgraded debug_files many_files first_thread_gone "
              "set_uid two_users storm limits full_disk worker_killed worker_hangs crasher_killed "
-             "tiny_core odd_name commands syslog no_pidfd hook")
+             "tiny_core odd_name commands syslog no_pidfd read_only_store linked_store hook")
 UNDUMPED = b"zyxwvutsrqponmlkjihg"
 OURS = "|/opt/corewalk/libexec/corewalk/corewalk-collector P=%P I=%I u=%u g=%g s=%s c=%c d=%d F=%F"
 THEIRS = "|/lib/systemd/systemd-coredump %P"
@@ -273,6 +273,21 @@ def test_a_full_disk(played: Path) -> None:
     assert len(crashes) == 2 and (store.path / "state/unrecorded").read_text() == "1\n"
     assert re.search(r"not stored: .*No space left.* in fail_here", scenario["log"])
     assert any("make room" in problem for problem in scenario.problems("doctor"))
+
+
+@shared_boot
+def test_a_read_only_store_still_bounds_the_work(played: Path) -> None:
+    scenario = Scenario(played / "read_only_store")
+    first, second = scenario["events"].splitlines()
+    assert_whole(parse_report(first))
+    assert_whole(parse_report(second))
+    assert scenario["log"].count("not stored") == 2 and "command failed" not in scenario["log"]
+
+
+@shared_boot
+def test_a_link_to_a_shared_folder_leaves_it_open(played: Path) -> None:
+    scenario = Scenario(played / "linked_store")
+    assert scenario["mode"] == "1777\n" and "others than root can write" in scenario["log"]
 
 
 @shared_boot

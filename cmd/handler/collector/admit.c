@@ -13,8 +13,10 @@
 #include <unistd.h>
 
 #define UNFINISHED                                                                                 \
-    "the analysis has not finished, or the handler was killed; if a core was kept, 'corewalk "    \
+    "the analysis has not finished, or the handler was killed; if a core was kept, 'corewalk "     \
     "export' gives it"
+
+#define NO_SEAT "too many crashes are being handled"
 
 /* A program's crashes in the current interval, as "START COUNT ID". */
 struct rate {
@@ -75,9 +77,9 @@ static void only_count(struct collection *self, const char *last_id, const char 
     bool as_repeat = count_as_repeat(self, last_id);
     if (!as_repeat)
         store_add_to_counter(self->store.fd, STORE_UNRECORDED, 1);
-    log_line(&self->dump, "crash counted%s%s: %s, pid %d, uid %u, %s: %s", as_repeat ? " with " : "",
-             as_repeat ? last_id : "", program_of(self), self->dump.pid, self->dump.uid,
-             self->record.signal ? self->record.signal : "no signal", reason);
+    log_line(&self->dump, "crash counted%s%s: %.200s, pid %d, uid %u, %s: %s",
+             as_repeat ? " with " : "", as_repeat ? last_id : "", program_of(self), self->dump.pid,
+             self->dump.uid, self->record.signal ? self->record.signal : "no signal", reason);
 }
 
 /* The record comes last, since it makes the entry visible. */
@@ -88,10 +90,10 @@ static bool make_entry(struct collection *self)
     struct arena *arena = &self->arena;
     locks_hold_entry(&self->locks, record->id);
     if (entry_open(&self->store, reader_of(self), record->id, false, entry) &&
-        entry_put_text(entry, ENTRY_REPORT_JSON, stub_report(record, FORMAT_JSON, UNFINISHED, arena),
-                       WITHOUT_WAITING) &&
-        entry_put_text(entry, ENTRY_REPORT_TEXT, stub_report(record, FORMAT_TEXT, UNFINISHED, arena),
-                       WITHOUT_WAITING) &&
+        entry_put_text(entry, ENTRY_REPORT_JSON,
+                       stub_report(record, FORMAT_JSON, UNFINISHED, arena), WITHOUT_WAITING) &&
+        entry_put_text(entry, ENTRY_REPORT_TEXT,
+                       stub_report(record, FORMAT_TEXT, UNFINISHED, arena), WITHOUT_WAITING) &&
         entry_put_text(entry, ENTRY_RECORD, record_to_json(record, arena), WITHOUT_WAITING))
         return true;
     self->store_failure =
@@ -107,7 +109,7 @@ static bool admit_to_store(struct collection *self)
     read_rate(self, &rate);
     self->in_crash_loop = ++rate.count > self->settings.crash_loop;
     const char *refusal = rate.count > self->settings.rate_limit ? "it is over rate_limit"
-                          : !locks_take_seat(&self->locks)       ? "too many crashes are being handled"
+                          : !locks_take_seat(&self->locks)       ? NO_SEAT
                                                                  : NULL;
     if (refusal)
         only_count(self, rate.last_id, refusal);
@@ -124,7 +126,10 @@ bool admit_crash(struct collection *self)
     self->locks = locks_open(&self->store);
     if (!has_store) {
         self->store_failure = arena_strdup(&self->arena, error.message);
-        return true;
+        if (locks_take_seat(&self->locks))
+            return true;
+        only_count(self, "", NO_SEAT);
+        return false;
     }
     store_spend_reserve_if_full(&self->store);
     locks_enter(&self->locks, MUTEX_COUNTERS);

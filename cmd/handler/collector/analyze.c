@@ -77,8 +77,9 @@ static bool run_worker(struct collection *self, const struct job *job, struct er
     return child_run(&child, error);
 }
 
-/* A second line would forge an event in the JSON Lines file. */
-static bool is_one_line(int fd)
+/* A second line would forge an event in the JSON Lines file, and other control characters, which
+ * JSON never has, would reach root's terminal. */
+static bool is_one_plain_line(int fd)
 {
     struct stat status;
     const char *bytes = fstat(fd, &status) == 0
@@ -86,7 +87,10 @@ static bool is_one_line(int fd)
                             : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return false;
-    bool one = memchr(bytes, '\n', status.st_size) == bytes + status.st_size - 1;
+    off_t length = 0;
+    while (length < status.st_size && (unsigned char)bytes[length] >= ' ')
+        length++;
+    bool one = length == status.st_size - 1 && bytes[length] == '\n';
     munmap((void *)bytes, status.st_size);
     return one;
 }
@@ -102,7 +106,7 @@ static bool take_results(struct collection *self, int verdict_file, struct error
     bool whole = file_read_at(verdict_file, 0, &verdict, sizeof verdict) == sizeof verdict;
     for (int format = 0; format < JOB_FORMATS; format++)
         whole &= !is_wanted(&self->settings, format) || memory_file_seal(self->reports[format]);
-    if (!whole || !is_one_line(self->reports[FORMAT_JSON]))
+    if (!whole || !is_one_plain_line(self->reports[FORMAT_JSON]))
         return error_set(error, ERROR_FORMAT, "the worker wrote no proper report");
     struct record *record = &self->record;
     record->cause = take_string(verdict.cause, sizeof verdict.cause, &self->arena);
@@ -175,5 +179,6 @@ void analyze_core(struct collection *self)
     file_close(&self->core);
     store_report(self, FORMAT_JSON, ENTRY_REPORT_JSON);
     store_report(self, FORMAT_TEXT, ENTRY_REPORT_TEXT);
-    entry_put_text(&self->entry, ENTRY_RECORD, record_to_json(&self->record, &self->arena), DURABLY);
+    entry_put_text(&self->entry, ENTRY_RECORD, record_to_json(&self->record, &self->arena),
+                   DURABLY);
 }

@@ -39,11 +39,10 @@ static void start_record(struct collection *self)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     self->time = now.tv_sec;
-    static char time[32], host[HOST_NAME_MAX + 1];
-    strftime(time, sizeof time, "%FT%TZ", gmtime(&now.tv_sec));
+    static char host[HOST_NAME_MAX + 1];
     self->record = (struct record){
         .id = store_make_id(&self->arena, now, self->dump.pid),
-        .time = time,
+        .time = text_time(&self->arena, now.tv_sec),
         .host = gethostname(host, sizeof host) == 0 ? host : NULL,
         .pid = self->dump.pid,
         .tid = self->dump.tid,
@@ -147,12 +146,13 @@ int main(int argc, char **argv)
     struct collection self = {.entry.fd = -1, .core = -1, .reports = {-1, -1, -1}};
     dump_parse_arguments(argv + (argc > 0), &self.dump);
     if (self.dump.pid <= 0) {
-        fputs("corewalk-collector is for the kernel to run; see 'corewalk install --help'\n", stderr);
+        fputs("corewalk-collector is for the kernel to run; see 'corewalk install --help'\n",
+              stderr);
         return 2;
     }
     crasher_pin(&self.crasher, &self.dump);
     start_record(&self);
-    if (self.record.id)
+    if (self.record.id && self.record.time)
         handle(&self);
     arena_destroy(&self.arena);
     return 0;
