@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What getopt_long returns for an option that has no letter. */
 enum { CODE_VERSION = 256, CODE_SHARED = 300, CODE_OWN = 400, MOST_OPTIONS = 64 };
@@ -115,6 +116,9 @@ static enum exit_status check_operands(const struct invocation *invocation,
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, enum exit_status *status)
 {
+    static char help[] = "--help";
+    if (argc > 1 && strcmp(argv[1], "help") == 0 && access(argv[1], F_OK) != 0)
+        argv[1] = help;
     const struct command *named = take_command(&argc, argv);
     invocation->command = named ? named : find_command(DEFAULT_COMMAND);
     static const char *own_values[MOST_OPTIONS];

@@ -29,6 +29,22 @@ static bool needs_no_escaping(const char *bytes, size_t size)
     return !found;
 }
 
+/* JSON allows these, but terminals obey the C1 controls, and some readers end a line at U+0085,
+ * U+2028 and U+2029. `quoted` is valid UTF-8. */
+static void write_without_controls(struct output *out, const char *quoted, size_t length)
+{
+    const uint8_t *at = (const uint8_t *)quoted, *end = at + length, *written = at;
+    for (; at < end; at++) {
+        bool is_control = at[0] == 0xc2 && at[1] < 0xa0;
+        if (!is_control && !(at[0] == 0xe2 && at[1] == 0x80 && (at[2] | 1) == 0xa9))
+            continue;
+        output_bytes(out, written, at - written);
+        output_printf(out, "\\u%04x", is_control ? at[1] : 0x2000 | (at[2] & 0x3f));
+        written = at + (is_control ? 2 : 3);
+    }
+    output_bytes(out, written, end - written);
+}
+
 static bool escape(struct output *out, const char *bytes, size_t size)
 {
     struct arena scratch = {0};
@@ -42,7 +58,7 @@ static bool escape(struct output *out, const char *bytes, size_t size)
     /* json-c drops what it cannot allocate room for, and does not say so. */
     bool whole = quoted && length >= size + 2 && quoted[length - 1] == '"';
     if (whole)
-        output_bytes(out, quoted, length);
+        write_without_controls(out, quoted, length);
     json_object_put(string);
     arena_destroy(&scratch);
     return whole;

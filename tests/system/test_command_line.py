@@ -34,6 +34,11 @@ def test_wrong_usage(arguments: list[str], words: str) -> None:
     assert result.stdout == "" and words in result.stderr and "--help" in result.stderr
 
 
+def test_help_as_a_word(tmp_path: Path) -> None:
+    assert corewalk("help", cwd=tmp_path).stdout == corewalk("--help").stdout
+    assert corewalk("help", "list", cwd=tmp_path).stdout == corewalk("list", "--help").stdout
+
+
 def test_every_spelling_gives_the_same_report(tmp_path: Path) -> None:
     core, program = committed_core(tmp_path)
     wanted = corewalk("--json", core, program).stdout

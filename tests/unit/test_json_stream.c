@@ -23,10 +23,21 @@ TEST(a_byte_that_needs_escaping_is_found_anywhere)
     arena_destroy(&arena);
 }
 
+TEST(unicode_controls_and_line_breaks_are_escaped)
+{
+    struct arena arena = {0};
+    struct output out = output_to_string(&arena);
+    const char text[] = "\xc2\x9b[J\xc2\x85\u00a0\u2027\u2028\u2029";
+    json_stream_quote(&out, text, strlen(text));
+    assert_string_equal(output_string(&out), "\"\\u009b[J\\u0085\u00a0\u2027\\u2028\\u2029\"");
+    arena_destroy(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_byte_that_needs_escaping_is_found_anywhere),
+        cmocka_unit_test(unicode_controls_and_line_breaks_are_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
