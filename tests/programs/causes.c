@@ -62,6 +62,7 @@ STEP(null_in_libc) { sink = (int)strlen((char *)no_order); }
 STEP(wild_read) { sink = *wild; }
 STEP(wild_high) { sink = *not_canonical; }
 STEP(write_constant) { char *volatile text = (char *)constant; *text = 1; }
+STEP(write_literal) { volatile char *volatile text = (char *)"a literal"; *text = 1; }
 STEP(write_sealed) { *(volatile char *)map(PROT_READ) = 1; }
 STEP(write_forbidden) { *(volatile char *)map(PROT_NONE) = 1; }
 STEP(below_stack) { char *volatile here = __builtin_frame_address(0); sink = here[-(9 << 20)]; }
@@ -203,7 +204,7 @@ static const struct {
     S(large_frame_in_thread), S(smash), S(smash_zeros), S(fortify), S(double_free), S(free_wild),
     S(fail_assert), S(plain_abort), S(divide), S(builtin_trap), S(raise_segv), S(raise_trap),
     S(raise_usr1), S(spin), S(illegal), S(past_file_end), S(sent_segv), S(sent_abort),
-    S(stale_assert), S(stale_fault), S(smash_all), S(checked_trap), S(sent_fpe),
+    S(stale_assert), S(stale_fault), S(smash_all), S(checked_trap), S(sent_fpe), S(write_literal),
 #if defined __x86_64__
     S(wild_through_rbp), S(smash_frame_pointer), S(breakpoint),
 #endif

@@ -80,6 +80,13 @@ def test_x86_cause(programs: Programs, plain: Path, step: str, cause: str, summa
     check(programs.analyze(plain, step), cause, summary)
 
 
+def test_a_literal_is_not_part_of_the_global_beside_it(programs: Programs, plain: Path) -> None:
+    analysis = programs.analyze(plain, "write_literal")
+    check(analysis, "write_to_read_only")
+    assert "object" not in analysis["crash"]["location"]
+    assert 'the text "a literal"' in analysis["crash"]["location"]["description"]
+
+
 def test_only_the_kernel_tells_read_only_memory_from_a_guard(plain: Path) -> None:
     check(report(dump_with_gdb(plain, "write_forbidden")), "invalid_address", "write to protected")
     check(report(dump_with_kernel(plain.parent, plain, "write_sealed")), "write_to_read_only")

@@ -1,4 +1,5 @@
 /* Addresses in a module: functions and globals. */
+#include "analysis/evidence.h"
 #include "analysis/location/regions.h"
 #include "analysis/sanitizer/asan.h"
 #include "base/text.h"
@@ -53,6 +54,18 @@ static void mention_overrun(struct postmortem *postmortem, struct module *module
     location_say(postmortem, out, "and 0 bytes after `%s`", name ? name : before->name);
 }
 
+/* String literals have no symbols, so their place between two globals is no overrun of either. */
+static const char *constant_text(struct postmortem *postmortem, uint64_t address)
+{
+    enum { SHORTEST = 3 }; /* fewer letters are as likely to be a number */
+    const char *text =
+        evidence_is_writable(postmortem, address) ? NULL : evidence_text(postmortem, address);
+    size_t length = 0;
+    while (text && text[length] && !(text[length] & 0x80))
+        length++;
+    return length >= SHORTEST ? text : NULL;
+}
+
 static bool describe_global(struct postmortem *postmortem, struct module *module, uint64_t address,
                             struct location *out)
 {
@@ -60,7 +73,10 @@ static bool describe_global(struct postmortem *postmortem, struct module *module
     bool described = asan_find_global(postmortem, module, address, &object, &redzone_owner);
     if (!described) {
         const struct symbol *symbol = module_symbol_at(module, address);
-        object = symbol && symbol->size ? object_of(symbol) : find_neighbour(module, address);
+        bool is_inside = symbol && symbol->size;
+        if (!is_inside && constant_text(postmortem, address))
+            return false;
+        object = is_inside ? object_of(symbol) : find_neighbour(module, address);
     }
     if (!object.name)
         return false;
@@ -143,6 +159,9 @@ bool location_in_module(struct postmortem *postmortem, uint64_t address, struct 
                      module_set_is_code(postmortem->modules, address) ? "the code or constants"
                                                                       : "the data",
                      text_file_name(module->path), address - module->start);
+        const char *text = constant_text(postmortem, address);
+        if (text)
+            location_say(postmortem, out, "holding the text \"%.40s\"", text);
     }
     return out->region != NULL;
 }
