@@ -1,5 +1,6 @@
 /* What corewalk reads back from disk. The first byte says whether the rest is a record of the
  * store, reports for triage, or the handler's settings. */
+#include "base/file.h"
 #include "cmd/handler/record.h"
 #include "cmd/handler/settings.h"
 #include "cmd/triage/examine.h"
@@ -22,11 +23,10 @@ static void read_record(const char *bytes, size_t size, struct arena *arena)
 static void read_reports(const char *bytes, size_t size, struct arena *arena)
 {
     struct output sightings = output_to_string(arena), out = output_to_string(arena);
-    FILE *input = fmemopen((void *)bytes, size, "r");
+    CLOSED_AT_EXIT int input = fuzz_file(bytes, size);
     const struct examination job = {
         .path = "reports", .arena = arena, .sightings = &sightings, .reports = fuzz_sink()};
     examine_reports(&job, input, 0);
-    fclose(input);
     struct groups groups = {.arena = arena};
     struct cursor cursor = cursor_over(output_string(&sightings), sightings.size, false);
     for (struct sighting sighting; sighting_unpack(&cursor, &sighting);)
