@@ -5,11 +5,12 @@
 #include "cmd/isolation/isolation.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { HELD_SIZE = 2 << 20 };
+enum { HELD_SIZE = 2 << 20, ROOMY_PIPE_SIZE = 1 << 20 };
 
 struct held_output {
     char *bytes; /* NULL once they have been released */
@@ -35,6 +36,8 @@ static ssize_t hold_or_write(void *context, const char *bytes, size_t size)
         held->size += size;
         return (ssize_t)size;
     }
+    if (held->bytes) /* a long report: should it go to a pipe, take fewer turns with the reader */
+        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, ROOMY_PIPE_SIZE);
     return release(held) && file_write(STDOUT_FILENO, bytes, size) ? (ssize_t)size : 0;
 }
 

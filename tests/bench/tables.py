@@ -30,4 +30,8 @@ def against(figure: str, target: str, met: bool) -> str:
 def speed_up(ours: Cost, theirs: Cost, target: float | None = None) -> str:
     ratio = theirs.seconds / ours.seconds
     figure = f"{'' if theirs.finished else 'over '}{ratio:.{1 if ratio < 10 else 0}f}x"
-    return figure if target is None else against(figure, f"{target}x", ratio >= target)
+    if target is None:
+        return figure
+    if ratio < target and not theirs.finished:
+        return f"{figure} ({target}x, undecided)"
+    return against(figure, f"{target}x", ratio >= target)
