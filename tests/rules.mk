@@ -41,7 +41,7 @@ test-quick: test-programs
 test-slow test-registry: test-%: test-programs
 	$(PYTEST) -m $* tests $(TESTS)
 
-test-package: | $(AFTER_DEPS)
+test-package: all | $(AFTER_DEPS)
 	$(PYTEST) -m package tests $(TESTS)
 
 test-sanitized: | $(AFTER_DEPS)

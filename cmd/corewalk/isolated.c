@@ -77,8 +77,9 @@ enum exit_status isolated_run_on_core(const struct invocation *invocation, const
     struct task task = {{.invocation = invocation}, work};
     if (!operand_core(invocation, path, &task.job.core, &error))
         return terminal_fail(&error);
-    CLOSED_AT_EXIT int fd = task.job.core.fd;
-    return run(&task, NULL);
+    enum exit_status status = run(&task, NULL);
+    file_close(&task.job.core.fd);
+    return status;
 }
 
 enum exit_status isolated_run_on_file(const struct invocation *invocation, const char *path,

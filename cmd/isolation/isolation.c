@@ -105,8 +105,12 @@ static bool omit_more(struct module_guard *guard, const struct shared *shared, c
     const struct module_trail *trail = shared->no_memory ? &shared->at_no_memory : &shared->trail;
     struct omission next = {guard->omission_count >= NAMED_OMISSIONS, trail->module_start,
                             trail->part, cause};
-    if ((next.part != PART_DWARF && next.part != PART_FILES) ||
-        guard->omission_count == NAMED_OMISSIONS + 2)
+    if (next.part != PART_DWARF && next.part != PART_FILES) { /* no file is to blame */
+        if (guard->omission_count || shared->no_memory)
+            return false;
+        next = (struct omission){true, 0, PART_FILES, cause};
+    }
+    if (guard->omission_count == NAMED_OMISSIONS + 2)
         return false;
     guard->omissions[guard->omission_count++] = next;
     return true;

@@ -16,6 +16,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             fuzz_touch(strings[i]);
         REQUIRE(!finding.headline || !strchr(finding.headline, '\n'));
     }
+    struct tag_map tags = {0};
+    uint64_t pc;
+    sanitizer_parse_tags(text, FUZZ_ADDRESS, &tags);
+    for (const char *rest = text; sanitizer_next_frame(&rest, &pc);)
+        REQUIRE(rest > text && rest <= text + strlen(text));
     const uint64_t offsets[] = {0, 40, size * size, UINT64_MAX};
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         struct memory_object object = {0};

@@ -67,10 +67,11 @@ def expression(_: Path) -> Seeds:
         for block in sorted(set(re.findall(r"byte block: ([0-9a-f ]+)\t\(DW_OP", listing))):
             yield bytes([arch, 8, 0, *(int(word, 16) for word in block.split())])
     # What only larger programs have: types, pieces, branches, and references to the DIE at 0x41.
-    for second, first in (("", "35 a8 29 36 a8 29 1b a8 31 9f"), ("", "50 93 04 9e 02 01 02 9d 09 03"),
-                          ("", "35 12 28 01 00 96 31 1c 12 28 f9 ff 9f"), ("31 22", "32 98 41 00 9f"),
-                          ("91 00", "a0 41 00 00 00 00"), ("91 00", "fd 41 00 00 00 9f"),
-                          ("", "a3 01 55 9f"), ("", "a4 0d 04 01 02 03 04 a9 25 9f")):
+    for second, first in (
+            ("", "35 a8 29 36 a8 29 1b a8 31 9f"), ("", "50 93 04 9e 02 01 02 9d 09 03"),
+            ("", "35 12 28 01 00 96 31 1c 12 28 f9 ff 9f"), ("31 22", "32 98 41 00 9f"),
+            ("91 00", "a0 41 00 00 00 00"), ("91 00", "fd 41 00 00 00 9f"),
+            ("", "a3 01 55 9f"), ("", "a4 0d 04 01 02 03 04 a9 25 9f")):
         yield bytes([0, 8, len(bytes.fromhex(second))]) + bytes.fromhex(second + first)
 
 
@@ -83,6 +84,9 @@ def sanitizer(work: Path) -> Seeds:
         for color in ("never", "always"):
             options = {"ASAN_OPTIONS": f"symbolize=0:print_legend=0:color={color}"}
             yield run(program, *arguments, env=options, status=1).stderr.encode()
+    yield (b"==1==ERROR: HWAddressSanitizer: tag-mismatch on address 0x10 at pc 0x20\n"
+           b"    #0 0x20 (prog+0x20)\nMemory tags around the buggy address (one tag a granule):\n"
+           b"  0x100: 00  00  7c  7c\n=>0x110: 7c [08] 00  00\n")
     yield from re.findall(rb"\d+ \d+ \d+ \d+ [ -~]+", program.read_bytes())
 
 
@@ -90,10 +94,11 @@ def stored(work: Path) -> Seeds:
     for target in TARGETS[:2]:
         text = corewalk("--json", "--locals", "none", *committed_core(work, target)).stdout
         report = json.loads(text)
-        brief = {**report, "threads": [], "context": {"time": "2026-01-02T03:04:05Z"}}
+        context = {"time": "2026-01-02T03:04:05Z"}
+        brief = {**report, "threads": [], "context": context}
         yield f"\1{text}{json.dumps(brief, indent=1)}\n".encode()
         record = {"id": "20260102-030405-123-4711", "uid": 1000, "state": "analyzed",
-                  **brief["context"], **report["process"], **report["crash"]}
+                  **context, **report["process"], **report["crash"]}
         yield b"\0" + json.dumps(record).encode()
     example = (ROOT / "packaging" / "corewalk.conf").read_bytes()
     for setting in re.findall(rb"^#? *(\w+ *=.*\n)", example, re.MULTILINE):

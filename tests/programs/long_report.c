@@ -4,7 +4,11 @@ static int descend(int depth)
     return depth ? descend(depth - 1) + 1 : *(volatile int *)8;
 }
 
+#ifndef DEPTH
+#define DEPTH 20000
+#endif
+
 int main(void)
 {
-    return descend(20000);
+    return descend(DEPTH);
 }

@@ -22,10 +22,11 @@ class ElfImage:
         self.section_headers = Part(sections, section_size * section_count)
         self.notes: list[Part] = []
         self.loads: list[Part] = []
-        for index in range(count):
-            kind, offset, address, length = self.unpack("I4xQQ8xQ", "III4xI", segments + index * size)
+        for at in range(segments, segments + count * size, size or 1):
+            kind, offset, address, length = self.unpack("I4xQQ8xQ", "III4xI", at)
             if length:
-                (self.notes if kind == PT_NOTE else self.loads).append(Part(offset, length, address))
+                parts = self.notes if kind == PT_NOTE else self.loads
+                parts.append(Part(offset, length, address))
         headers = [self.unpack("II8xQQQ", "II4xIII", sections + index * section_size)
                    for index in range(section_count)]
         self.sections = {self.string(headers[names][3] + name): Part(offset, length, address)

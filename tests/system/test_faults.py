@@ -22,6 +22,7 @@ from support.reports import REPEATED, Json, frame, functions, parse_report, repo
 
 pytestmark = [pytest.mark.plain_build, pytest.mark.xdist_group("faults")]
 Environment = dict[str, str]
+COMMANDS = ["json", "text", "explain", "frame", "cfi", "row", "slim", "triage"]
 
 
 class Case(NamedTuple):
@@ -86,7 +87,8 @@ def test_explain_and_triage_get_a_second_chance(case: Case, tmp_path: Path) -> N
 
 def test_frame_and_cfi_name_the_file(case: Case) -> None:
     address = str(ElfImage(case.program.read_bytes()).functions()[-1].address)
-    for command, place in (("frame", {}), ("cfi", {"IN_CFI": "1"})):
+    places: dict[str, Environment] = {"frame": {}, "cfi": {"IN_CFI": "1"}}
+    for command, place in places.items():
         env = {**case.shim, "IN_LIBDW": "crash", **place}
         assert_refused(corewalk(command, case.program, address, env=env, status=None),
                        f"reading {case.program} crashed")
@@ -101,9 +103,11 @@ def test_our_crash_leaves_no_core(case: Case, tmp_path: Path) -> None:
 @pytest.mark.parametrize("to_child", [False, True])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_ends_both_processes(case: Case, number: int, to_child: bool) -> None:
+    def heed_interrupts() -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([COREWALK, case.core], env={**os.environ, **case.in_library("pause")},
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+                          preexec_fn=heed_interrupts) as process:
         assert process.stderr and process.stdout
         child = int(process.stderr.readline())
         os.kill(child if to_child else process.pid, number)
@@ -113,7 +117,8 @@ def test_a_signal_ends_both_processes(case: Case, number: int, to_child: bool) -
 
 @pytest.mark.parametrize("victim, size, words", [
     ("core", 4096, "shrank"), ("libpay.so", 0, None), ("libpay.so", -1, "changed while")])
-def test_a_file_shrinks(case: Case, tmp_path: Path, victim: str, size: int, words: str | None) -> None:
+def test_a_file_shrinks(case: Case, tmp_path: Path, victim: str, size: int,
+                        words: str | None) -> None:
     for name in ("core", "prog", "libpay.so"):
         shutil.copy(case.core.parent / name, tmp_path)
     path = tmp_path / victim
@@ -172,15 +177,14 @@ def check_allocations(case: Case, tmp_path: Path, name: str, most: int, extra: E
     assert refusals
 
 
-@pytest.mark.parametrize("name", ["json", "text", "explain", "frame", "cfi", "row", "slim", "triage"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_allocation_fails_in_turn(case: Case, tmp_path: Path, name: str) -> None:
     check_allocations(case, tmp_path, name, 1000 if name == "json" else 40, {})
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("extra", [{}, {"FAIL_ALL_LATER": "1"}])
-@pytest.mark.parametrize("name", ["json", "text", "explain", "frame", "cfi", "row", "slim", "triage",
-                                  "packed", "glibc"])
+@pytest.mark.parametrize("name", [*COMMANDS, "packed", "glibc"])
 def test_every_allocation_fails(case: Case, tmp_path: Path, name: str, extra: Environment) -> None:
     check_allocations(case, tmp_path, name, 3000, extra)
 
@@ -189,7 +193,7 @@ def file_size_limit(size: int) -> Callable[[], None]:
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
-@pytest.mark.parametrize("name", ["json", "text", "explain", "frame", "cfi", "slim", "triage"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_output_that_is_lost(case: Case, tmp_path: Path, name: str) -> None:
     reader, closed_pipe = os.pipe()
     os.close(reader)
@@ -197,8 +201,8 @@ def test_output_that_is_lost(case: Case, tmp_path: Path, name: str) -> None:
             (closed_pipe, None, "Broken pipe"),
             (os.open("/dev/full", os.O_WRONLY), None, "No space left"),
             (os.open(tmp_path / "out", os.O_WRONLY | os.O_CREAT), file_size_limit(5), "")):
-        result = subprocess.run([COREWALK, *commands(case, tmp_path)[name]], stdout=output, text=True,
-                                stderr=subprocess.PIPE, preexec_fn=limit)
+        result = subprocess.run([COREWALK, *commands(case, tmp_path)[name]], stdout=output,
+                                text=True, stderr=subprocess.PIPE, preexec_fn=limit)
         os.close(output)
         assert result.returncode == 1 and result.stderr.startswith("corewalk: "), result.stderr
         assert words in result.stderr
@@ -221,8 +225,8 @@ def test_a_disk_that_is_really_full(case: Case, tmp_path: Path) -> None:
     def on_full_disk(*command: Argument) -> Result:
         script = ('mount -t tmpfs -o size=8k none "$0" && "$@"; status=$?; '
                   '[ -z "$(find "$0" -type f)" ] && exit $status')
-        return run("unshare", "-Urm", "sh", "-c", script + " || exit 9", tmp_path, COREWALK, *command,
-                   env={"TMPDIR": str(tmp_path)}, status=None)
+        return run("unshare", "-Urm", "sh", "-c", script + " || exit 9", tmp_path, COREWALK,
+                   *command, env={"TMPDIR": str(tmp_path)}, status=None)
     _, program = committed_core(case.core.parent)
     assert_refused(on_full_disk(f"{program}.core.zst"), "TMPDIR")
     assert_refused(on_full_disk("slim", case.core, "-o", tmp_path / "out"), "No space left")

@@ -5,7 +5,7 @@ import random
 import re
 import resource
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pytest
 
@@ -62,16 +62,17 @@ def garble(image: ElfImage, parts: list[Part], generator: random.Random) -> byte
     part = generator.choice([part for part in parts if part.size])
     if generator.random() < 0.08:
         return bytes(data[:part.offset + generator.randrange(part.size)])
+    order: Literal["big", "little"] = "big" if image.order == ">" else "little"
     reach = generator.choice((part.size, part.size, min(part.size, 64)))
     for _ in range(generator.choice((1, 2, 4, 16, 1 + part.size // 64))):
         size = generator.choice((1, 1, 1, 2, 4, 8))
         at, source = (part.offset + generator.randrange(most) // size * size
                       for most in (reach, part.size))
-        order = "big" if image.order == ">" else "little"
-        old, other = (int.from_bytes(data[i:i + size], order) for i in (at, source))  # type: ignore
-        new = generator.choice((generator.choice(EDGES), generator.getrandbits(64), other,
-                                old + generator.randint(-16, 16), old ^ 1 << generator.randrange(8)))
-        data[at:at + size] = (new % (1 << 8 * size)).to_bytes(size, order)  # type: ignore
+        old, other = (int.from_bytes(data[i:i + size], order) for i in (at, source))
+        new = generator.choice((
+            generator.choice(EDGES), generator.getrandbits(64), other,
+            old + generator.randint(-16, 16), old ^ 1 << generator.randrange(8)))
+        data[at:at + size] = (new % (1 << 8 * size)).to_bytes(size, order)
     return bytes(data)
 
 
@@ -101,28 +102,31 @@ def play_round(subject: Subject, directory: Path, generator: random.Random) -> N
     core, program = directory / "garbled.core", directory / "garbled"
     which = generator.randrange(len(subject.cores))
     image, elf = subject.cores[which], subject.program
-    reports: list[list[Argument]] = [
-        *[["--json", "--locals", "all", core, program]] * 4, [core, program],
-        ["--format", "sentry", core, program],
+    as_json: list[Argument] = ["--json", "--locals", "all", core, program]
+    commands: list[list[Argument]] = [
+        *[as_json] * 4, [core, program], ["--format", "sentry", core, program],
         ["explain", "--json", "--exe", program, core, *subject.addresses]]
     if generator.random() < 0.4:
         parts = [Part(0, 64), image.program_headers, *image.notes * 3, *[subject.stack[which]] * 4,
                  *generator.sample(image.loads, 2)]
         core.write_bytes(garble(image, parts, generator))
         program.write_bytes(elf.data)
-        check(*generator.choice([*reports, ["slim", core, "-o", directory / "out"]]))
+        commands.append(["slim", core, "-o", directory / "out"])
     else:
         parts = [Part(0, 64), elf.program_headers, *[elf.section_headers] * 2,
                  *[elf.sections[".debug_info"]] * 5, *[elf.sections[".debug_abbrev"]] * 2,
-                 *(part for name, part in elf.sections.items() if re.search("debug|frame|tab", name))]
+                 *(part for name, part in elf.sections.items()
+                   if re.search("debug|frame|tab", name))]
         core.write_bytes(image.data)
         program.write_bytes(garble(elf, parts, generator))
         offsets = generator.sample(subject.offsets, min(len(subject.offsets), 20))
-        check(*generator.choice([*reports, ["frame", "--json", program, *offsets],
-                                 ["cfi", "--json", program], ["cfi", "--json", program, offsets[0]]]))
+        commands += [["frame", "--json", program, *offsets], ["cfi", "--json", program],
+                     ["cfi", "--json", program, offsets[0]]]
+    check(*generator.choice(commands))
 
 
-@pytest.mark.parametrize("rounds", [40 if SANITIZED else 80, pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [40 if SANITIZED else 80,
+                                    pytest.param(2000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", SUBJECTS)
 def test_garbled_input(name: str, rounds: int, tmp_path: Path) -> None:
     """A failure leaves its files in tmp_path. COREWALK_SEED picks other rounds."""

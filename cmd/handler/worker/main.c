@@ -6,6 +6,7 @@
 #include "cmd/handler/programs.h"
 #include "cmd/handler/record.h"
 #include "cmd/handler/worker/sandbox.h"
+#include "cmd/isolation/isolation.h"
 #include "report/report.h"
 
 #include <fcntl.h>
@@ -90,13 +91,14 @@ static bool write_verdict(int fd, const struct diagnosis *diagnosis, struct erro
            error_set_errno(error, "cannot write the summary");
 }
 
-static bool analyze(struct worker *worker, struct error *error)
+static bool analyze(struct worker *worker, const struct module_guard *guard, struct error *error)
 {
     const struct job *job = &worker->job;
     const struct module_options files = {.debug_directories = worker->sandbox.readable,
                                          .debug_directory_count = worker->sandbox.readable_count,
                                          .open_mapped = open_mapped,
-                                         .open_mapped_context = worker};
+                                         .open_mapped_context = worker,
+                                         .guard = guard};
     struct postmortem *postmortem = postmortem_open(job->core, "the core", &files, error);
     if (!postmortem)
         return false;
@@ -113,6 +115,20 @@ static bool analyze(struct worker *worker, struct error *error)
     return done;
 }
 
+static bool attempt(void *context, const struct module_guard *guard, struct error *error)
+{
+    struct worker *worker = context;
+    const struct job *job = &worker->job;
+    bool emptied = file_empty(job->verdict);
+    for (size_t i = 0; i < JOB_FORMATS; i++)
+        emptied &= job->reports[i] < 0 || file_empty(job->reports[i]);
+    if (!emptied)
+        return error_set_errno(error, "cannot write the report");
+    return sandbox_seal(error) &&
+           record_read(job->record, &worker->arena, &worker->record, error) &&
+           analyze(worker, guard, error);
+}
+
 static bool work(const char *const *folders, size_t folder_count, struct error *error)
 {
     struct worker worker = {0};
@@ -123,9 +139,9 @@ static bool work(const char *const *folders, size_t folder_count, struct error *
                                       .seconds = worker.job.seconds,
                                       .readable = folders,
                                       .readable_count = folder_count};
-    bool done = sandbox_enter(&worker.sandbox, error) &&
-                record_read(worker.job.record, &worker.arena, &worker.record, error) &&
-                analyze(&worker, error);
+    /* A sealed process cannot fork, so each attempt seals itself. This one reads no core. */
+    bool done = sandbox_prepare(&worker.sandbox, error) &&
+                isolation_run(&(struct isolation){attempt, &worker, _exit, NULL}, error);
     arena_destroy(&worker.arena);
     return done;
 }
@@ -141,7 +157,8 @@ static bool check(const char *const *folders, size_t folder_count, struct error 
         if (fd < 0)
             return error_set_errno(error, "its user cannot read debug_dir %s", folders[i]);
     }
-    dprintf(STDOUT_FILENO, COREWALK_VERSION "%s\n", sandbox.has_landlock ? WORKER_HAS_LANDLOCK : "");
+    dprintf(STDOUT_FILENO, COREWALK_VERSION "%s\n",
+            sandbox.has_landlock ? WORKER_HAS_LANDLOCK : "");
     return true;
 }
 

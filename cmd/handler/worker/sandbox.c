@@ -131,7 +131,7 @@ static int allow_checked_calls(scmp_filter_ctx filter)
 }
 
 /* Any other call fails instead of killing, so that a libc that tries a new one still works. */
-static bool confine_calls(struct error *error)
+bool sandbox_seal(struct error *error)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int result = filter ? allow_plain_calls(filter) : -ENOMEM;
@@ -144,8 +144,13 @@ static bool confine_calls(struct error *error)
     return result == 0 || error_set_errno(error, "cannot load the seccomp filter");
 }
 
-bool sandbox_enter(struct sandbox *sandbox, struct error *error)
+bool sandbox_prepare(struct sandbox *sandbox, struct error *error)
 {
     return limit_resources(sandbox, error) && account_become(&sandbox->account, error) &&
-           confine_paths(sandbox, error) && confine_calls(error);
+           confine_paths(sandbox, error);
+}
+
+bool sandbox_enter(struct sandbox *sandbox, struct error *error)
+{
+    return sandbox_prepare(sandbox, error) && sandbox_seal(error);
 }

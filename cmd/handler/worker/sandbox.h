@@ -15,3 +15,7 @@ struct sandbox {
 
 /* There is no way back. After a failure the process must not go on. */
 bool sandbox_enter(struct sandbox *sandbox, struct error *error);
+
+/* Its two halves: the limits, the account and the paths; and then the system calls. */
+bool sandbox_prepare(struct sandbox *sandbox, struct error *error);
+bool sandbox_seal(struct error *error);
