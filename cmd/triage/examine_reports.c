@@ -6,13 +6,14 @@
 #include "report/report.h"
 
 #include <json.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 /* Each level of a value is an object and an array, and --max-depth goes up to 64. */
 enum { JSON_DEPTH_LIMIT = 512 };
+/* Twice the handler's largest report. A small compressed file can hold a line of any length. */
+enum { LINE_LIMIT = 512 << 20 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -26,6 +27,8 @@ struct reader {
     struct input_stream *stream;
     const void *unread;
     ssize_t unread_size;
+    size_t line_size; /* so far */
+    struct error error;
 };
 
 static size_t mark_length(const char *text)
@@ -137,7 +140,7 @@ static void take_line(struct reader *reader, const char *line, size_t length, si
         return;
     if (!reader->first_line)
         reader->first_line = number;
-    json_object *report = json_tokener_parse_ex(reader->tokener, line, MIN(length, INT_MAX));
+    json_object *report = json_tokener_parse_ex(reader->tokener, line, (int)length);
     enum json_tokener_error status = json_tokener_get_error(reader->tokener);
     if (status == json_tokener_continue)
         return;
@@ -159,6 +162,11 @@ static ssize_t read_plain(void *context, char *out, size_t size)
         return reader->unread_size;
     ssize_t taken = MIN((ssize_t)size, reader->unread_size);
     memcpy(out, reader->unread, taken);
+    reader->line_size = memchr(out, '\n', taken) ? 0 : reader->line_size + taken;
+    if (reader->line_size > LINE_LIMIT) {
+        error_set(&reader->error, ERROR_LIMIT, "a line is over 512 MiB");
+        return -1;
+    }
     reader->unread = (const char *)reader->unread + taken;
     reader->unread_size -= taken;
     return taken;
@@ -166,21 +174,22 @@ static ssize_t read_plain(void *context, char *out, size_t size)
 
 void examine_reports(const struct examination *job, int fd, int64_t time)
 {
-    struct error error = {.message = "out of memory"};
     lseek(fd, 0, SEEK_SET);
     struct reader reader = {.job = job,
                             .file_time = time,
                             .tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT),
-                            .stream = input_stream_open(fd, job->path, &error)};
+                            .error.message = "out of memory"};
+    reader.stream = input_stream_open(fd, job->path, &reader.error);
     FILE *input = reader.tokener && reader.stream
                       ? fopencookie(&reader, "r", (cookie_io_functions_t){.read = read_plain})
                       : NULL;
     char *line = NULL;
     size_t capacity = 0, number = 0;
-    for (ssize_t length; input && (length = getline(&line, &capacity, input)) > 0;)
+    for (ssize_t length;
+         input && (length = getline(&line, &capacity, input)) > 0 && !ferror(input);)
         take_line(&reader, line + mark_length(line), length - mark_length(line), ++number);
     if (!input || !feof(input))
-        add_problem(&reader, "could not be read to its end: ", error.message);
+        add_problem(&reader, "could not be read to its end: ", reader.error.message);
     else if (reader.first_line)
         add_problem(&reader, "is cut short", "");
     free(line);

@@ -70,6 +70,8 @@ struct arch {
     uint64_t address_mask; /* the bits that select memory: no tag byte, no addressing-mode bit */
     uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
     uint16_t cfa_above_sp; /* the CFA less the stack pointer that the caller had at the call */
+    /* Where ASan's size classes start, and did up to LLVM 16 and gcc 13. 0 if not known. */
+    uint64_t asan_heap, older_asan_heap;
 
     const struct register_info *registers; /* indexed by DWARF number */
     uint16_t register_count;

@@ -101,6 +101,12 @@ def test_rotated_and_compressed_lines(tmp_path: Path) -> None:
     assert group["count"] == 200 and f"{tmp_path}/events.2.gz:100" in group["members"]
 
 
+@pytest.mark.slow
+def test_an_endless_line_is_refused(tmp_path: Path) -> None:
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"{") + gzip.compress(b" " * 2**20) * 4000)
+    assert "a line is over 512 MiB" in corewalk("triage", tmp_path, status=1).stderr
+
+
 def test_a_store_and_entries_copied_from_it(tmp_path: Path) -> None:
     core, _ = committed_core(tmp_path)
     store = Store(tmp_path / "store")

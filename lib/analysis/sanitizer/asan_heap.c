@@ -1,14 +1,9 @@
-/* ASan's allocator for small blocks on x86_64. Each size class has a region of its own, cut into
+/* ASan's allocator for small blocks. Each size class has a region of its own, cut into
  * equal slots, and a header of 16 bytes precedes the block in a slot. */
 #include "analysis/evidence.h"
 #include "analysis/sanitizer/asan.h"
 #include "analysis/sanitizer/runtime_data.h"
 
-#include <elf.h>
-
-/* Where the regions start up to LLVM 16 and gcc 13, and where later. */
-#define OLDER_SPACE UINT64_C(0x600000000000)
-#define NEWER_SPACE UINT64_C(0x500000000000)
 /* Starts a slot whose header lies further in, and is followed by that header's address. */
 #define HEADER_ELSEWHERE UINT64_C(0xcc6e96b9cc6e96b9)
 
@@ -40,10 +35,11 @@ static bool read_slot(const struct postmortem *postmortem, uint64_t slot, uint64
 
 bool asan_locate_block(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
-    uint64_t class =
-        (address - (address >= OLDER_SPACE ? OLDER_SPACE : NEWER_SPACE)) >> REGION_SHIFT;
-    if (postmortem->arch->machine != EM_X86_64 || !class || class > LAST_CLASS ||
-        !evidence_is_writable(postmortem, address) || !sanitizer_runtime(postmortem, "asan"))
+    const struct arch *arch = postmortem->arch;
+    uint64_t space = address >= arch->older_asan_heap ? arch->older_asan_heap : arch->asan_heap;
+    uint64_t class = (address - space) >> REGION_SHIFT;
+    if (!space || !class || class > LAST_CLASS || !evidence_is_writable(postmortem, address) ||
+        !sanitizer_runtime(postmortem, "asan"))
         return false;
     uint64_t size = slot_size(class),
              own = address - address % (UINT64_C(1) << REGION_SHIFT) % size;
