@@ -108,29 +108,33 @@ static bool read_register_rules(struct debug_info *debug, Dwarf_Frame *frame, st
     return true;
 }
 
-static struct cfi_row *read_row(struct debug_info *debug, Dwarf_CFI *cfi, uint64_t address)
+static struct cfi_row *read_row(struct debug_info *debug, Dwarf_CFI *cfi, uint64_t address,
+                                uint64_t bias)
 {
     Dwarf_Frame *frame;
-    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+    if (!cfi || dwarf_cfi_addrframe(cfi, address - bias, &frame) != 0)
         return NULL;
     struct cfi_row *row = ARENA_NEW(debug->arena, struct cfi_row);
-    int column = row ? dwarf_frame_info(frame, NULL, NULL, &row->signal_frame) : -1;
+    int column = row ? dwarf_frame_info(frame, NULL, &row->next, &row->signal_frame) : -1;
     bool usable = column >= 0 && column <= UINT16_MAX && read_cfa(debug, frame, &row->cfa) &&
                   read_rule(debug, frame, column, &row->return_address) &&
                   read_register_rules(debug, frame, row);
     free(frame);
-    return usable ? row : NULL;
+    if (!usable)
+        return NULL;
+    row->next += bias;
+    return row;
 }
 
 const struct cfi_row *cfi_row_at(struct debug_info *debug, struct module *module, uint64_t address)
 {
     uint64_t bias = 0;
     Dwarf_CFI *cfi = module_eh_frame(module, &bias);
-    struct cfi_row *row = read_row(debug, cfi, address - bias);
+    struct cfi_row *row = read_row(debug, cfi, address, bias);
     if (row)
         return row;
     cfi = module_debug_frame(module, &bias);
-    row = read_row(debug, cfi, address - bias);
+    row = read_row(debug, cfi, address, bias);
     if (row)
         row->from_debug_frame = true;
     return row;

@@ -1,5 +1,5 @@
 /* The row of call frame information (CFI) that holds at one address: how to find the caller.
- * A row is never reused for a range of addresses, because libdw reports wrong ranges. */
+ * A row is never reused for a range of addresses, because libdw reports wrong starts. */
 #pragma once
 
 #include "dwarf/debug_info.h"
@@ -32,6 +32,7 @@ struct cfi_row {
     const struct cfi_rule *rules;
     size_t rule_count;
     uint64_t same_value; /* a bit for each slot that is as the caller left it; the rest is lost */
+    uint64_t next;       /* the next address at which the rules may change */
     bool signal_frame;   /* the caller was interrupted, so its pc is no return address */
     bool from_debug_frame;
 };

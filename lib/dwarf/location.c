@@ -1,5 +1,6 @@
 #include "dwarf/location.h"
 
+#include "dwarf/fixed_frame.h"
 #include "dwarf/line_table.h"
 #include "dwarf/scopes.h"
 #include "dwarf/spared_registers.h"
@@ -178,6 +179,7 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
     if (dwarf_attr(die, DW_AT_location, &attribute)) {
         location_decode(context, &attribute, out);
         out->outlives_call = spared_registers_are_used(context, &attribute, out);
+        fixed_frame_anchor(context->frame_base, out);
         if (is_not_stored_yet(context, &attribute, out))
             *out = absent(VALUE_UNAVAILABLE);
         if (converts_stack_address(context, &out->expression))
@@ -216,8 +218,10 @@ struct location_context location_context_at(struct debug_info *debug, struct deb
     if (function && dwarf_attr(&function->die, DW_AT_frame_base, &attribute)) {
         bool is_new;
         struct variable_location *base = memo_for(debug, attribute.valp, place, &is_new);
-        if (is_new)
+        if (is_new) {
             location_decode(&context, &attribute, base);
+            fixed_frame_measure(&context, base);
+        }
         context.frame_base = base;
     }
     return context;

@@ -24,6 +24,8 @@ struct variable_location {
     bool is_negative, is_string;     /* of a constant */
     struct number_type integer_type; /* only from location_of_reference */
     bool outlives_call;              /* see spared_registers.h */
+    bool is_displaced;               /* of a frame base, as is the next; see fixed_frame.h */
+    uint64_t fixed_size;             /* up to the CFA; 0 if it is not known */
     struct expression expression;
 };
 

@@ -29,9 +29,9 @@ def dump_at_death(program: Path, *arguments: str, **options: Any) -> Path:
 class Programs:
     def __init__(self, factory: pytest.TempPathFactory) -> None:
         self.factory = factory
-        self.built: dict[tuple[str | None, ...], Path] = {}
+        self.built: dict[tuple[str, ...], Path] = {}
 
-    def get(self, source: str, *flags: str, compiler: str | None = None) -> Path:
+    def get(self, source: str, *flags: str, compiler: str = "") -> Path:
         key = (source, compiler, *flags)
         if key not in self.built:
             self.built[key] = build(self.factory.mktemp("program"), source, *flags,

@@ -2,7 +2,7 @@
 import re
 from pathlib import Path
 
-import gdb  # type: ignore
+import gdb
 
 
 def is_caught() -> bool:

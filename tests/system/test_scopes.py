@@ -1,6 +1,5 @@
 """Inlined levels, names, lines and the variables in scope, from every kind of DWARF."""
 import platform
-import os
 import re
 from pathlib import Path
 
@@ -123,6 +122,15 @@ def test_slots_are_not_shown_once_their_frame_is_popped(tmp_path: Path, level: s
     assert shown(report(crash(program)), "smashed.local") == "unavailable"
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere arguments are not pushed")
+@pytest.mark.parametrize("flags", [[], ["-fstack-clash-protection"]], ids=" ".join)
+def test_slots_while_arguments_are_pushed(tmp_path: Path, flags: list[str]) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_pushed.c", "-O2", *flags, compiler="clang")))
+    expected = {"frameless.seventh": "70", "saves_nothing.small": "11", "probes.large.[0]": "22",
+                "saves_nothing.seventh": "77", "returns_early.late": "33", "main.outer": "44"}
+    assert {path: shown(analysis, path) for path in expected} == expected
+
+
 @pytest.mark.parametrize("arguments", [[], ["handled"]])
 def test_scratch_registers_that_a_call_spares(tmp_path: Path, arguments: list[str]) -> None:
     analysis = report(crash(build(tmp_path, "scopes_spared.c", "-O2"), *arguments))
@@ -130,7 +138,7 @@ def test_scratch_registers_that_a_call_spares(tmp_path: Path, arguments: list[st
     assert shown(analysis, "never_moves.whole") == "8"
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the program is x86_64 assembly")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is x86_64 assembly")
 def test_operations_that_refer_to_other_entries(tmp_path: Path) -> None:
     analysis = report(crash(build(tmp_path, "scopes_rare_operations.s", "-g0")))
     assert dict(variables(analysis, "overwrites")) == {
