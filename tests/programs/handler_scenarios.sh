@@ -203,6 +203,14 @@ worker_killed() {
     kill -9 "$(cat pid)"
 }
 
+worker_crashes() {
+    tool catch-worker >pid &
+    crash
+    wait
+    kill -SEGV "$(cat pid)"
+    kill -CONT "$(cat pid)"
+}
+
 worker_hangs() {
     settings 'worker_timeout = 3s'
     tool catch-worker >pid &

@@ -17,7 +17,8 @@ shared_boot = pytest.mark.xdist_group("handler_guest")
 
 SCENARIOS = ("plain slim no_core container upgraded debug_files many_files first_thread_gone "
              "set_uid two_users storm limits full_disk worker_killed worker_hangs crasher_killed "
-             "tiny_core odd_name commands syslog no_pidfd read_only_store linked_store hook")
+             "worker_crashes tiny_core odd_name commands syslog no_pidfd read_only_store "
+             "linked_store hook")
 UNDUMPED = b"zyxwvutsrqponmlkjihg"
 OURS = "|/opt/corewalk/libexec/corewalk/corewalk-collector P=%P I=%I u=%u g=%g s=%s c=%c d=%d F=%F"
 THEIRS = "|/lib/systemd/systemd-coredump %P"
@@ -300,6 +301,14 @@ def test_the_core_and_a_stub_outlive_the_worker(played: Path, name: str, reason:
     (warning,) = scenario.store.report()["warnings"]
     assert warning["code"] == "not_analyzed" and reason in warning["message"]
     assert reason in scenario["log"] and reason in scenario.store.run("show").stdout
+
+
+@shared_boot
+def test_a_crashed_analysis_is_repeated(played: Path) -> None:
+    store = Scenario(played / "worker_crashes").store
+    assert [crash["state"] for crash in store.list()] == ["analyzed"]
+    analysis = json.loads(store.run("show", "--json", may_be_repeated=True).stdout)
+    assert "analysis_repeated" in warning_codes(analysis) and analysis["threads"][0]["frames"]
 
 
 @shared_boot

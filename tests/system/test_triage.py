@@ -23,7 +23,8 @@ pytestmark = pytest.mark.xdist_group("triage")
 
 
 def groups(*arguments: Argument) -> list[Json]:
-    return [json.loads(line) for line in corewalk("triage", "--json", *arguments).stdout.splitlines()]
+    lines = corewalk("triage", "--json", *arguments).stdout.splitlines()
+    return [json.loads(line) for line in lines]
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +45,8 @@ def test_three_bugs_make_three_groups(fleet: Path) -> None:
     result = corewalk("triage", "--json", fleet)
     found = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.stderr == ""
-    assert sorted(sorted({Path(path).name[:4] for path in group["members"]}) for group in found) == [
-        ["bug0"], ["bug1"], ["bug2"]]
+    bugs = [sorted({Path(path).name[:4] for path in group["members"]}) for group in found]
+    assert sorted(bugs) == [["bug0"], ["bug1"], ["bug2"]]
     assert {group["cause"] for group in found} == {
         "null_dereference", "arithmetic", "assertion_failed"}
     for group in found:
