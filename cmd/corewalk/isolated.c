@@ -75,6 +75,11 @@ enum exit_status isolated_run_on_core(const struct invocation *invocation, const
 {
     struct error error;
     struct task task = {{.invocation = invocation}, work};
+    /* Were it closed, the core's temporary copy could take its number, and swallow the report. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
+        error_set_errno(&error, "cannot write the output");
+        return terminal_fail(&error);
+    }
     if (!operand_core(invocation, path, &task.job.core, &error))
         return terminal_fail(&error);
     enum exit_status status = run(&task, NULL);

@@ -28,12 +28,12 @@ EXPORTED void *malloc(size_t size)
     return checked(NEXT(malloc, size), size);
 }
 
-EXPORTED void *calloc(size_t count, size_t size)
+EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-    return checked(NEXT(calloc, count, size), count && size);
+    return checked(NEXT(calloc, nmemb, size), nmemb && size);
 }
 
-EXPORTED void *realloc(void *block, size_t size)
+EXPORTED void *realloc(void *ptr, size_t size)
 {
-    return checked(NEXT(realloc, block, size), size);
+    return checked(NEXT(realloc, ptr, size), size);
 }

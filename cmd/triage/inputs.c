@@ -1,13 +1,16 @@
 #include "cmd/triage/inputs.h"
 
+#include "base/text.h"
 #include "cmd/handler/stored_crash.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void add(triage_inputs *inputs, const char *path, bool was_named, struct arena *arena)
@@ -38,6 +41,7 @@ static void add_store(triage_inputs *inputs, const char *path, struct arena *are
         warnings_add(warnings, "input_unreadable",
                      "%s counted %" PRIu64 " more crashes without a report, which are in no group",
                      path, only_counted);
+    arena->failed |= scratch.failed;
     arena_destroy(&scratch);
 }
 
@@ -55,35 +59,59 @@ static bool is_store_entry(const char *folder)
            has_file(folder, ENTRY_REPORT_TEXT);
 }
 
-static int compare_names(const FTSENT **left, const FTSENT **right)
+typedef ARRAY(const char *) folder_list;
+
+static bool is_folder(const struct dirent *entry, const char *path)
 {
-    return strcmp((*left)->fts_name, (*right)->fts_name);
+    struct stat status;
+    return entry->d_type == DT_UNKNOWN ? lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                                       : entry->d_type == DT_DIR;
 }
 
-void triage_inputs_add(triage_inputs *inputs, char *operand, struct arena *arena,
+static int is_no_dot(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* Not through fts, whose fts_open crashes when memory is short. */
+static void add_folder(triage_inputs *inputs, const char *folder, folder_list *folders,
+                       struct arena *arena, struct warnings *warnings)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_no_dot, alphasort);
+    if (count < 0) {
+        arena->failed |= errno == ENOMEM;
+        warnings_add(warnings, "input_unreadable", "cannot search %s: %s", folder, strerror(errno));
+        return;
+    }
+    const char *slash = text_ends_with(folder, "/") ? "" : "/";
+    for (int i = 0; i < count; free(entries[i++])) {
+        const char *path = arena_printf(arena, "%s%s%s", folder, slash, entries[i]->d_name);
+        if (path && is_folder(entries[i], path))
+            (void)ARRAY_PUSH(arena, folders, path);
+        else
+            add(inputs, path, false, arena);
+    }
+    free((void *)entries);
+}
+
+void triage_inputs_add(triage_inputs *inputs, const char *operand, struct arena *arena,
                        struct warnings *warnings)
 {
     /* A link to a folder is followed only where the user named it, so that there are no cycles. */
-    FTS *tree = fts_open((char *[]){operand, NULL},
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_names);
-    for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (entry->fts_info == FTS_D && store_is_at(entry->fts_path)) {
-            add_store(inputs, entry->fts_path, arena, warnings);
-            fts_set(tree, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_D && is_store_entry(entry->fts_path)) {
-            add_entry(inputs, entry->fts_path, arena);
-            fts_set(tree, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
-            warnings_add(warnings, "input_unreadable", "cannot search %s: %s", entry->fts_path,
-                         strerror(entry->fts_errno));
-        } else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP) {
-            add(inputs, arena_strdup(arena, entry->fts_path), entry->fts_level == FTS_ROOTLEVEL,
-                arena);
-        }
-    }
-    if (tree)
-        fts_close(tree);
+    struct stat status;
+    folder_list folders = {0};
+    if (stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
+        (void)ARRAY_PUSH(arena, &folders, operand);
     else
-        warnings_add(warnings, "input_unreadable", "cannot search %s: %s", operand,
-                     strerror(errno));
+        add(inputs, operand, true, arena);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = folders.items[i];
+        if (store_is_at(folder))
+            add_store(inputs, folder, arena, warnings);
+        else if (is_store_entry(folder))
+            add_entry(inputs, folder, arena);
+        else
+            add_folder(inputs, folder, &folders, arena, warnings);
+    }
 }

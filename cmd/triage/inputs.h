@@ -11,5 +11,5 @@ struct triage_input {
 typedef ARRAY(struct triage_input) triage_inputs;
 
 /* Adds the files in name order. What cannot be searched becomes a warning. */
-void triage_inputs_add(triage_inputs *inputs, char *operand, struct arena *arena,
+void triage_inputs_add(triage_inputs *inputs, const char *operand, struct arena *arena,
                        struct warnings *warnings);

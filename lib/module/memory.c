@@ -42,7 +42,8 @@ size_t module_set_read(void *context, uint64_t address, void *out, size_t size)
 {
     const struct module_set *set = context;
     size_t done = 0;
-    module_set_step(set, 0);
+    if (set->options.guard) /* module_set_step, without the cost of a call */
+        set->options.guard->trail->steps++;
     for (;;) {
         if (set->core)
             done += memory_read_some(&set->core->memory, address + done, (char *)out + done,

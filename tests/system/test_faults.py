@@ -165,6 +165,9 @@ def check_allocations(case: Case, tmp_path: Path, name: str, most: int, extra: E
     refusals = 0
     for number, result in failing_runs(case, tmp_path, command, most, extra):
         said = result.stdout + result.stderr
+        if name == "packed" and (result.returncode == 127 or "cannot load" in result.stderr):
+            assert result.returncode and result.stdout == ""  # the dynamic loader gave up
+            continue
         assert result.returncode in (0, 1) and "own fault" not in said, (number, said)
         if result.returncode:
             assert "memory" in result.stderr.lower(), (number, said)
@@ -179,7 +182,7 @@ def check_allocations(case: Case, tmp_path: Path, name: str, most: int, extra: E
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_allocation_fails_in_turn(case: Case, tmp_path: Path, name: str) -> None:
-    check_allocations(case, tmp_path, name, 1000 if name == "json" else 40, {})
+    check_allocations(case, tmp_path, name, 1000 if name in ("json", "triage") else 40, {})
 
 
 @pytest.mark.slow
@@ -206,6 +209,11 @@ def test_output_that_is_lost(case: Case, tmp_path: Path, name: str) -> None:
         os.close(output)
         assert result.returncode == 1 and result.stderr.startswith("corewalk: "), result.stderr
         assert words in result.stderr
+
+
+def test_standard_output_is_closed(case: Case) -> None:
+    result = run("sh", "-c", 'cat "$0" | "$1" - >&-', case.core, COREWALK, status=None)
+    assert_refused(result, "cannot write the output")
 
 
 def test_a_report_larger_than_what_is_held_back(tmp_path: Path) -> None:
