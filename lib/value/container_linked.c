@@ -2,7 +2,7 @@
  * and visits no node twice. */
 #include "value/container_node.h"
 
-enum { TREE_DEPTH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32 };
+enum { TREE_DEPTH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32, SMALLEST_NODE = 8 };
 
 static bool link_of(struct reading *reading, const struct item *item, uint64_t node, unsigned part,
                     uint64_t *out)
@@ -121,15 +121,18 @@ static bool read_anchored(struct reading *reading, const struct item *item, stru
     return true;
 }
 
-/* Nothing leads back to a hash table, so its load factor and its first nodes vouch for it. */
+/* Nothing leads back to a hash table, so its load factor and its first nodes vouch for it. Half of
+ * a stale pointer can pass for the load factor, but a whole one is too large for the length. */
 static bool read_hash_table(struct reading *reading, const struct item *item, struct value *out)
 {
     enum { FLOAT_HUNDREDTH = 0x3c23d70a, FLOAT_THOUSAND = 0x447a0000 };
     uint64_t length, first, load_factor, nodes[CHAIN_CHECK_LENGTH];
+    uint64_t most_nodes = MIN(UINT32_MAX, reading->debug->arch->address_mask / SMALLEST_NODE);
     if (!container_number(reading, item, LENGTH, &length) ||
         !container_number(reading, item, FIRST, &first) ||
         !container_number(reading, item, LOAD_FACTOR, &load_factor) ||
-        load_factor < FLOAT_HUNDREDTH || load_factor > FLOAT_THOUSAND || !first != !length)
+        load_factor < FLOAT_HUNDREDTH || load_factor > FLOAT_THOUSAND || !first != !length ||
+        length > most_nodes)
         return false;
     size_t found = walk_chain(reading, item, first, nodes, CHAIN_CHECK_LENGTH);
     uint64_t next = first;

@@ -152,7 +152,7 @@ NOINLINE int damaged()
     Raw<std::vector<int>> vector;
     Raw<std::string> string;
     Raw<std::map<int, int>> map;
-    Raw<std::unordered_set<int>> hash, ring;
+    Raw<std::unordered_set<int>> hash, ring, stale;
     Raw<std::list<int>> list, loop;
     Raw<std::deque<int>> deque;
     Raw<std::set<int>> knot;
@@ -163,14 +163,16 @@ NOINLINE int damaged()
     if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) // leading zeros would be libc++'s empty string
         string.words[0] |= ~(~0ul >> 1);
     for (int i = 0; i < 100; i++)
-        ring.it.insert(i), loop.it.push_back(i), knot.it.insert(i);
+        ring.it.insert(i), loop.it.push_back(i), knot.it.insert(i), stale.it.insert(i);
+    for (auto &word : stale.words)
+        word = word == 100 ? (unsigned long)&stale : word;
     auto nth = [](auto &raw, int index) -> const int & {
         return *std::next(raw.it.begin(), index);
     };
     relink(nth(ring, 49), nth(ring, 50), nth(ring, 40), 2);
     relink(nth(loop, 9), nth(loop, 10), nth(loop, 2), 2);
     relink(nth(knot, 5), nth(knot, 6), nth(knot, 3), 4);
-    keep(vector, string, map, hash, list, deque, ring, loop, knot, secret, hidden);
+    keep(vector, string, map, hash, stale, list, deque, ring, loop, knot, secret, hidden);
     return classes() + 1;
 }
 

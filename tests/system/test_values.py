@@ -197,7 +197,7 @@ def check_classes(analysis: Json) -> None:
 
 
 def check_damaged(analysis: Json, cut_short: dict[str, int]) -> None:
-    for name in ("vector", "string", "map", "hash", "list", "deque"):
+    for name in ("vector", "string", "map", "hash", "stale", "list", "deque"):
         node = variable(analysis, f"damaged.{name}.it")
         assert "length" not in node and "text" not in node, name
         assert all(child["name"][0] == "_" for child in node.get("children", [])), name
