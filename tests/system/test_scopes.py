@@ -175,7 +175,7 @@ def test_every_instruction_of_our_own_code_agrees_with_llvm() -> None:
         pytest.skip("this build has no debug information")
     assert len(ours) == len(theirs) == len(addresses) + 1
     for address, our, their in zip(addresses, ours, theirs):
-        if not their.endswith(":0:0"):
+        if not re.search(r":0:\d+$", their, re.MULTILINE):  # line 0 is no place at all
             levels = [line.split("\t") for line in our.splitlines()]
             assert [f"{Path(file).name}:{line}:{column}" for _, file, line, column, _ in levels] \
                 == [Path(line).name for line in their.splitlines()[1::2]], address
