@@ -15,6 +15,11 @@ def private_environment(tmp_path_factory: pytest.TempPathFactory) -> None:
     os.environ.update(DEBUGINFOD_URLS="", XDG_CACHE_HOME=str(cache))
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Guests take the longest, so they start first and the short tests fill in around them."""
+    items.sort(key=lambda item: item.get_closest_marker("guest") is None)
+
+
 def pytest_unconfigure(config: Any) -> None:
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):

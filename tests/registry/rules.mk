@@ -1,4 +1,5 @@
-# The quick tests again on a recent elfutils, whose libdw takes other paths than Debian's.
+# A recent libdw takes other paths than Debian's. That build has the sanitizers, so that one more run
+# of the tests serves both ends.
 RECENT_ELFUTILS := 0.194
 
 .PHONY: test-recent-elfutils
@@ -6,4 +7,4 @@ test-registry: test-recent-elfutils
 
 test-recent-elfutils: | $(AFTER_DEPS)
 	tests/registry/with-elfutils $(RECENT_ELFUTILS) \
-		$(MAKE) BUILD=$(BUILD)/elfutils-$(RECENT_ELFUTILS) CFLAGS='-O1 -g' test-quick
+		$(MAKE) SANITIZED_BUILD=$(BUILD)/elfutils-$(RECENT_ELFUTILS) test-sanitized
