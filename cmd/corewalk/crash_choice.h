@@ -11,7 +11,8 @@
 
 const char *crash_choice_store(const struct invocation *invocation);
 /* All that the user may see, oldest first. The default store need not exist yet. */
-bool crash_choice_all(const struct invocation *invocation, stored_crashes *out, struct error *error);
+bool crash_choice_all(const struct invocation *invocation, stored_crashes *out,
+                      struct error *error);
 
 /* `word` is an id or its start, a pid, a signature, or an executable's path or file name. */
 bool crash_choice_matches(const struct stored_crash *crash, const char *word);

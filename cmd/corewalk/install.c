@@ -23,7 +23,8 @@ static bool warn_of_dangers(const char *collector, struct arena *arena, struct e
     return safe || error_set(error, ERROR_IO, "will not have the kernel run %s", collector);
 }
 
-static bool plan(const struct hook *now, struct arena *arena, struct hook *ours, struct error *error)
+static bool plan(const struct hook *now, struct arena *arena, struct hook *ours,
+                 struct error *error)
 {
     const char *collector = programs_find_collector(arena, error);
     if (!collector || !(ours->pattern = hook_pattern_for(collector, arena, error)) ||

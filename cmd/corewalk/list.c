@@ -16,7 +16,7 @@ struct filter {
 
 static bool parse_local_time(const char *text, bool is_end, time_t *moment)
 {
-    static const char *const formats[] = {"%F %T", "%FT%T", "%F %R", "%FT%R", "%F",
+    static const char *const formats[] = {"%F %T", "%FT%T", "%F %R", "%FT%R",    "%F",
                                           "%T",    "%R",    "today", "yesterday"};
     time_t now = time(NULL);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -123,7 +123,8 @@ static void mention_unrecorded(const struct invocation *invocation)
         arena_printf(invocation->arena, "%s/" STORE_UNRECORDED, crash_choice_store(invocation));
     uint64_t count = path ? store_read_counter(AT_FDCWD, path) : 0;
     if (count)
-        terminal_say("crashes that could only be counted, and are in the system log: %" PRIu64, count);
+        terminal_say("crashes that could only be counted, and are in the system log: %" PRIu64,
+                     count);
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -146,7 +147,8 @@ static enum exit_status run(const struct invocation *invocation)
     bool reverse = invocation_option(invocation, "reverse");
     struct output out = output_to_stream(stdout, invocation->arena);
     if (shown && !json && !invocation_option(invocation, "no-legend"))
-        output_printf(&out, ROW, "ID", "TIME", "UID", "SIGNAL", "CORE", "SIGNATURE", "EXECUTABLE", "");
+        output_printf(&out, ROW, "ID", "TIME", "UID", "SIGNAL", "CORE", "SIGNATURE", "EXECUTABLE",
+                      "");
     for (size_t i = 0; i < shown; i++)
         (json ? write_json : write_row)(&crashes.items[reverse ? found - 1 - i : found - shown + i],
                                         &out);
@@ -175,8 +177,9 @@ static const struct command list = {
     .operands = "[MATCH...]",
     .most_operands = ANY_NUMBER,
     .summary = "list the crashes that the handler has stored",
-    .examples = "  corewalk list --since yesterday\n"
-                "  corewalk list nginx        MATCH is an id, a pid, a signature or an executable\n",
+    .examples =
+        "  corewalk list --since yesterday\n"
+        "  corewalk list nginx        MATCH is an id, a pid, a signature or an executable\n",
     .rank = 100,
     .option_groups = OPTIONS_JSON,
     .options = OPTIONS,

@@ -24,8 +24,8 @@ static const char *bad_limit(const struct invocation *invocation, struct setting
     return NULL;
 }
 
-static bool sweep(const struct invocation *invocation, const struct settings *settings, bool dry_run,
-                  removals *out, struct error *error)
+static bool sweep(const struct invocation *invocation, const struct settings *settings,
+                  bool dry_run, removals *out, struct error *error)
 {
     const char *path = crash_choice_store(invocation);
     struct store store;

@@ -52,7 +52,8 @@ void checkup_worker(struct checkup *checkup, const char *collector, const struct
                     "runs under seccomp, but this kernel has no Landlock to hide files from it");
     else
         checkup_add(checkup, "worker", FINDING_PROBLEM,
-                    "%s is version %s, and this is " COREWALK_VERSION "; run 'sudo corewalk install'",
+                    "%s is version %s, and this is " COREWALK_VERSION
+                    "; run 'sudo corewalk install'",
                     arguments[0], child.output);
 }
 
@@ -78,7 +79,8 @@ static void check_command(struct checkup *checkup, const char *path)
     struct account account = account_find(0);
     struct stat status;
     if (stat(path, &status) != 0) {
-        checkup_add(checkup, "command", FINDING_PROBLEM, "cannot run %s: %s", path, strerror(errno));
+        checkup_add(checkup, "command", FINDING_PROBLEM, "cannot run %s: %s", path,
+                    strerror(errno));
         return;
     }
     mode_t right = status.st_uid == account.uid   ? S_IXUSR
@@ -88,7 +90,8 @@ static void check_command(struct checkup *checkup, const char *path)
         checkup_add(checkup, "command", FINDING_OK, "%s runs on each report", path);
     else
         checkup_add(checkup, "command", FINDING_PROBLEM,
-                    "user %u may not run %s; it must be a program with mode 755", account.uid, path);
+                    "user %u may not run %s; it must be a program with mode 755", account.uid,
+                    path);
 }
 
 void checkup_settings(struct checkup *checkup, const char *path, const struct settings *settings)
@@ -118,8 +121,9 @@ static void check_open_store(struct checkup *checkup, const struct store *store,
                     strerror(errno));
     else if (disk.free <= floor)
         checkup_add(checkup, "store", FINDING_PROBLEM,
-                    "%s has %s free and keep_free is %s, so no core is kept; make room", store->path,
-                    text_size(checkup->arena, disk.free), text_size(checkup->arena, floor));
+                    "%s has %s free and keep_free is %s, so no core is kept; make room",
+                    store->path, text_size(checkup->arena, disk.free),
+                    text_size(checkup->arena, floor));
     else
         checkup_add(checkup, "store", FINDING_OK, "%s has %s free", store->path,
                     text_size(checkup->arena, disk.free));

@@ -52,9 +52,10 @@ static void check_boot(struct checkup *checkup, const struct hook *now)
     if (!boot.value)
         checkup_add(checkup, "boot", FINDING_PROBLEM, "nothing sets the pattern at boot; " INSTALL);
     else if (!hook_collector_in(boot.value, checkup->arena) ||
-             (hook_collector_in(now->pattern, checkup->arena) && strcmp(boot.value, now->pattern) != 0))
-        checkup_add(checkup, "boot", FINDING_PROBLEM, "%s sets the pattern to '%s' at boot; " INSTALL,
-                    boot.file, boot.value);
+             (hook_collector_in(now->pattern, checkup->arena) &&
+              strcmp(boot.value, now->pattern) != 0))
+        checkup_add(checkup, "boot", FINDING_PROBLEM,
+                    "%s sets the pattern to '%s' at boot; " INSTALL, boot.file, boot.value);
     else
         checkup_add(checkup, "boot", FINDING_OK, "%s sets the pattern at boot", boot.file);
 }
@@ -113,7 +114,8 @@ static enum exposure check_program(struct checkup *checkup, const char *path, en
         checkup_add(checkup, "programs", FINDING_PROBLEM,
                     "%s can write %s, and so replace %s, which runs as root; use a copy from 'sudo "
                     "make install', or correct the owner and mode",
-                    exposure == EXPOSED_TO_ALL ? "every user" : "a user other than root", part, path);
+                    exposure == EXPOSED_TO_ALL ? "every user" : "a user other than root", part,
+                    path);
     return MAX(exposure, known);
 }
 
@@ -123,6 +125,7 @@ bool checkup_programs(struct checkup *checkup, const char *collector)
     enum exposure exposure = check_program(checkup, collector, EXPOSED_TO_NONE);
     exposure = worker ? check_program(checkup, worker, exposure) : EXPOSED_TO_ALL;
     if (exposure == EXPOSED_TO_NONE)
-        checkup_add(checkup, "programs", FINDING_OK, "only root can change the collector and worker");
+        checkup_add(checkup, "programs", FINDING_OK,
+                    "only root can change the collector and worker");
     return exposure != EXPOSED_TO_ALL;
 }

@@ -42,7 +42,8 @@ const char *hook_pattern_for(const char *collector, struct arena *arena, struct 
 
 const char *hook_collector_in(const char *pattern, struct arena *arena)
 {
-    const char *path = *pattern == '|' ? arena_copy(arena, pattern + 1, strcspn(pattern + 1, " ")) : NULL;
+    const char *path =
+        *pattern == '|' ? arena_copy(arena, pattern + 1, strcspn(pattern + 1, " ")) : NULL;
     return path && text_ends_with(path, "/" COLLECTOR_NAME) ? path : NULL;
 }
 
@@ -155,8 +156,9 @@ struct boot_value hook_boot_value(const char *key, bool after_ours, struct arena
     glob("{/etc,/run,/usr/local/lib,/usr/lib,/lib}/sysctl.d/*.conf", GLOB_BRACE, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *path = files.gl_pathv[i], *name = text_file_name(path);
-        const char *value =
-            strcmp(name, latest) > 0 && !is_hidden(&files, i) ? value_in_file(path, key, arena) : NULL;
+        const char *value = strcmp(name, latest) > 0 && !is_hidden(&files, i)
+                                ? value_in_file(path, key, arena)
+                                : NULL;
         if (value) {
             winner = (struct boot_value){value, text_printable(arena, arena_strdup(arena, path))};
             latest = name;

@@ -1,4 +1,5 @@
-/* The two kernel settings that hook a handler in, as they are now and as the next boot sets them. */
+/* The two kernel settings that hook a handler in, as they are now and as the next boot sets them.
+ */
 #pragma once
 
 #include "base/arena.h"

@@ -57,7 +57,8 @@ static char *next_line(char *buffer, int capacity, void *context)
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     /* Text copied from a web page has no-break spaces. Within quotes they may be meant. */
-    for (char *at = line, *quote = line + strcspn(line, "\"'"); (at = strstr(at, "\xc2\xa0")) && at < quote;)
+    for (char *at = line, *quote = line + strcspn(line, "\"'");
+         (at = strstr(at, "\xc2\xa0")) && at < quote;)
         at[0] = at[1] = ' ';
     reading->line = line + strspn(line, " \t\f");
     reading->buffer = buffer;

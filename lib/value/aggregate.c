@@ -155,7 +155,7 @@ static uint64_t type_weight(struct reading *reading, struct type *type)
 size_t sequence_add_children(struct reading *reading, const struct job *job)
 {
     /* A long sequence leaves half of the budget to those that are waiting. */
-uint64_t share = reading->budget / (reading->waiting & 1u << QUEUE_ELEMENTS ? 2 : 1);
+    uint64_t share = reading->budget / (reading->waiting & 1u << QUEUE_ELEMENTS ? 2 : 1);
     field_prepare(reading->types, job->child);
     uint64_t affordable = MAX(share / type_weight(reading, job->child->type), 1);
     uint64_t wanted = MIN(job->value->length, reading->limits->elements);

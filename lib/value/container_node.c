@@ -43,7 +43,8 @@ static struct type *find_node(struct types *types, struct type *container, const
 static bool make_entry(struct types *types, struct container *container, struct field key,
                        struct field value)
 {
-    struct type *entry = container_make_type(types, TYPE_STRUCT, MAX(value.offset + value.type->size, 1));
+    struct type *entry =
+        container_make_type(types, TYPE_STRUCT, MAX(value.offset + value.type->size, 1));
     if (!entry || !(container->element = field_create(types, NULL, &(Dwarf_Die){0})))
         return false;
     container->element->type = entry;
@@ -51,7 +52,8 @@ static bool make_entry(struct types *types, struct container *container, struct 
            container_add_field(types, entry, "value", value);
 }
 
-static bool take_value_from_node(struct types *types, struct type *node, struct container *container)
+static bool take_value_from_node(struct types *types, struct type *node,
+                                 struct container *container)
 {
     struct field element = {0}, key, value;
     if (!type_argument(node, 0, &element.type_die) ||
@@ -64,7 +66,8 @@ static bool take_value_from_node(struct types *types, struct type *node, struct 
            make_entry(types, container, key, value);
 }
 
-/* 0 if it is not certain: targets differ over scalars above 8 bytes, and packing is not recorded. */
+/* 0 if it is not certain: targets differ over scalars above 8 bytes, and packing is not recorded.
+ */
 static uint64_t alignment_of(struct types *types, struct type *type, unsigned *steps)
 {
     uint64_t alignment = 1;
@@ -121,7 +124,8 @@ static bool prepare_nodes(struct types *types, struct type *type, struct contain
     bool is_gnu = text_starts_with(first->name, "_M_");
     struct type *node = find_node(types, type, is_gnu ? gnu_name : llvm_name);
     if (!node || !take_value_from_node(types, node, container)) {
-        if (!is_gnu || first->type->kind != TYPE_POINTER || !(base = type_target(types, first->type)))
+        if (!is_gnu || first->type->kind != TYPE_POINTER ||
+            !(base = type_target(types, first->type)))
             return false;
         node = base->type;
         if (!place_value_after_links(types, type, node->size, container))

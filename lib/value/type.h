@@ -19,7 +19,7 @@ struct types {
     struct arena *arena;
     struct map by_die, names, definitions, structors;
     struct definition_index *open_definitions;
- uint32_t label_count;
+    uint32_t label_count;
     unsigned nesting; /* of compilations under way */
     /* The variable being read. Its types are in its module, and those in a partial unit, which
      * names no language, are in its language. */

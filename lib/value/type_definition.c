@@ -16,11 +16,12 @@ struct definition {
 struct definition_index {
     uint64_t info_size; /* counted no further than the larger limit */
     bool built;
- unsigned unit_count;
+    unsigned unit_count;
     struct map by_name, units;
 };
 
-static bool index_unit(struct types *types, struct definition_index *index, Dwarf_Die *unit, unsigned depth);
+static bool index_unit(struct types *types, struct definition_index *index, Dwarf_Die *unit,
+                       unsigned depth);
 
 static void add_definition(struct types *types, struct definition_index *index, Dwarf_Die *die)
 {
@@ -54,15 +55,20 @@ static void index_scope(struct types *types, struct definition_index *index, Dwa
         /* What an anonymous namespace defines is no other unit's business. */
         if (defined || (tag == DW_TAG_namespace && *die_name(&child)))
             index_scope(types, index, &child, depth + 1);
-        else if (tag == DW_TAG_imported_unit && die_reference(&child, DW_AT_import, &unit)) index_unit(types, index, &unit, depth + 1); } }
+        else if (tag == DW_TAG_imported_unit && die_reference(&child, DW_AT_import, &unit))
+            index_unit(types, index, &unit, depth + 1);
+    }
+}
 
 /* False if it has been indexed before. */
-static bool index_unit(struct types *types, struct definition_index *index, Dwarf_Die *unit, unsigned depth)
+static bool index_unit(struct types *types, struct definition_index *index, Dwarf_Die *unit,
+                       unsigned depth)
 {
-    if (map_get(&index->units, die_key(unit)) || !map_put(&index->units, types->arena, die_key(unit), index))
+    if (map_get(&index->units, die_key(unit)) ||
+        !map_put(&index->units, types->arena, die_key(unit), index))
         return false;
     index->unit_count += depth == 0;
- index_scope(types, index, unit, depth);
+    index_scope(types, index, unit, depth);
     return true;
 }
 
@@ -86,7 +92,8 @@ static struct definition_index *index_for(struct types *types, enum search_effor
     Dwarf_CU *unit = NULL;
     Dwarf_Die root;
     while (!index->built && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
-        if (root.addr) index_unit(types, index, &root, 0);
+        if (root.addr)
+            index_unit(types, index, &root, 0);
     }
     index->built = true;
     return index;
@@ -137,7 +144,8 @@ static bool find_in_index(struct types *types, const struct definition_index *in
 static bool find_in_open_units(struct types *types, Dwarf_Die *declaration, Dwarf_Die *out)
 {
     struct definition_index *index = types->open_definitions;
-    if (!index && !(index = types->open_definitions = ARENA_NEW(types->arena, struct definition_index)))
+    if (!index &&
+        !(index = types->open_definitions = ARENA_NEW(types->arena, struct definition_index)))
         return false;
     bool found = find_in_index(types, index, declaration, false, out);
     for (size_t i = 0; !found && i < module_set_count(types->debug->modules); i++) {
@@ -146,7 +154,8 @@ static bool find_in_open_units(struct types *types, Dwarf_Die *declaration, Dwar
             module->symbols == SYMBOLS_DWARF ? debug_module_of(types->debug, module) : NULL;
         for (size_t j = 0; owner && !found && j < owner->opened_units.count; j++) {
             Dwarf_Die *unit = &owner->opened_units.items[j]->die;
-            if (index->unit_count < OPEN_UNIT_LIMIT && !die_is_c(unit) && index_unit(types, index, unit, 0))
+            if (index->unit_count < OPEN_UNIT_LIMIT && !die_is_c(unit) &&
+                index_unit(types, index, unit, 0))
                 found = find_in_index(types, index, declaration, false, out);
         }
     }
@@ -166,6 +175,6 @@ bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum sear
     if (index)
         return find_in_index(types, index, declaration, is_c, out);
     /* The streams are instantiated only in the standard library. */
-return effort == SEARCH_FOR_OBJECT && strchr(name, '<') && !text_starts_with(name, "basic_") &&
+    return effort == SEARCH_FOR_OBJECT && strchr(name, '<') && !text_starts_with(name, "basic_") &&
            find_in_open_units(types, declaration, out);
 }

@@ -30,7 +30,8 @@ static const char *structor_class(const char *symbol, size_t *length)
     return (at[0] == 'C' || at[0] == 'D') && (at[1] == '1' || at[1] == '2') ? name : NULL;
 }
 
-static struct structor *structors_named(struct types *types, struct module *module, const char *name)
+static struct structor *structors_named(struct types *types, struct module *module,
+                                        const char *name)
 {
     struct map *by_class = map_get(&types->structors, module->index);
     if (by_class)

@@ -47,7 +47,7 @@ struct message {
 
 struct crowded {
     int many[5000];
- int cube[50][50][50];
+    int cube[50][50][50];
     struct shape *shapes[300];
     struct point after;
     int last;

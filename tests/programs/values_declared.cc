@@ -1,7 +1,8 @@
 // Holds objects whose types are complete only in the library that -DLIBRARY builds.
 #include <map>
 
-namespace shop {
+namespace shop
+{
 struct Price {
     char currency;
     double amount;
@@ -9,14 +10,16 @@ struct Price {
 
 struct Stock {
     std::map<short, Price> prices;
-    void check() const {}
+    void check() const
+    {
+    }
 };
 
 struct Till {
     Till();
     virtual ~Till();
     const Stock &stock();
- void ring(int amount);
+    void ring(int amount);
     int total;
 };
 
@@ -29,7 +32,7 @@ Till::~Till() = default;
 
 void Till::ring(int amount)
 {
-*(volatile int *)8 = amount;
+    *(volatile int *)8 = amount;
 }
 
 const Stock &Till::stock()

@@ -127,9 +127,9 @@ TEST(a_record_reads_back_and_no_part_of_one_does)
 
 TEST(no_line_disturbs_the_next)
 {
-    static const char *const pieces[] = {"command", "debug_dir", "=",  ":",   " ",  "\t",      "\"",
-                                         "'",       "#",         ";",  "[",   "]",  "/bin/sh", "\r",
-                                         "\n",      "\\",        "é",  "max_age", (ID ID ID ID)};
+    static const char *const pieces[] = {
+        "command", "debug_dir", "=",       ":",  " ",  "\t", "\"", "'",       "#",          ";",
+        "[",       "]",         "/bin/sh", "\r", "\n", "\\", "é",  "max_age", (ID ID ID ID)};
     uint64_t seed = 2;
     for (int round = 0; round < 2000; round++) {
         struct arena arena = {0};

@@ -35,8 +35,8 @@ static bool refused(long result)
 /* The number of the first expectation that fails, or 0. */
 static int try_things(const struct place *allowed, const struct place *other)
 {
-    struct sandbox sandbox = {account_find(0), UINT64_MAX, 10, &(const char *){allowed->folder}, 1,
-                              false};
+    struct sandbox sandbox = {
+        account_find(0), UINT64_MAX, 10, &(const char *){allowed->folder}, 1, false};
     struct error error;
     if (!sandbox_enter(&sandbox, &error))
         return 100;

@@ -61,7 +61,8 @@ static int make_slim(const struct collection *self, const struct memory *memory,
                      struct error *error)
 {
     const struct stream *stream = &self->stream;
-    const struct slim_options options = {.budget = MIN(self->settings.slim_budget, SLIM_SIZE_LIMIT / 2)};
+    const struct slim_options options = {.budget =
+                                             MIN(self->settings.slim_budget, SLIM_SIZE_LIMIT / 2)};
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIN(limit.rlim_cur, SLIM_SIZE_LIMIT), limit.rlim_max});

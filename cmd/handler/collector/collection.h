@@ -26,7 +26,8 @@ struct collection {
     enum core_kind kept;
     int core;                 /* read-only: the best core there is, kept or not; or -1 */
     const char *failure;      /* why there is no analysis */
-    int reports[JOB_FORMATS]; /* sealed; stubs after a failure; -1 for a format that is not wanted */
+    int reports[JOB_FORMATS]; /* sealed; stubs after a failure; -1 for a format that is not wanted
+                               */
 };
 
 /* While the process waits. */

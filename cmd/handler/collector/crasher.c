@@ -136,7 +136,8 @@ void crasher_describe(struct crasher *crasher, const struct core *core, struct a
 
 /* O_PATH and cached attributes only: a device must not be opened, and a file system that hangs
  * must not keep the process waiting. */
-static int pin_file(const struct crasher *crasher, const struct segment *segment, struct statx *status)
+static int pin_file(const struct crasher *crasher, const struct segment *segment,
+                    struct statx *status)
 {
     char name[64];
     snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, segment->start, segment->end);
@@ -167,7 +168,8 @@ static int take_file(struct crasher *crasher, const struct segment *segment, str
     return fd;
 }
 
-/* Only files that were mapped as code: a database's data files are none of the worker's business. */
+/* Only files that were mapped as code: a database's data files are none of the worker's business.
+ */
 void crasher_take_files(struct crasher *crasher, const struct core *core, struct arena *arena)
 {
     struct map known = {0};

@@ -44,7 +44,8 @@ static bool append_line(int fd, const char *line, size_t size)
     if (end > 0 && pread(fd, &last, 1, end - 1) == 1 && last != '\n' && !file_write(fd, "\n", 1))
         return false;
     ssize_t written = write(fd, line, size);
-    if (written > 0 && (size_t)written < size && ftruncate(fd, lseek(fd, 0, SEEK_CUR) - written) == 0)
+    if (written > 0 && (size_t)written < size &&
+        ftruncate(fd, lseek(fd, 0, SEEK_CUR) - written) == 0)
         errno = ENOSPC;
     return (size_t)written == size;
 }

@@ -120,9 +120,9 @@ static int allow_checked_calls(scmp_filter_ctx filter)
         struct scmp_arg_cmp condition;
     } rules[] = {
         {SCMP_SYS(openat), SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)},
-        {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_LE, F_GETFL)},
-        {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC)},
-        {SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, getpid())}, /* for abort */
+        {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_LE, F_GETFL, 0)},
+        {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)},
+        {SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, getpid(), 0)}, /* for abort */
     };
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(rules) && result == 0; i++)
