@@ -7,11 +7,9 @@
 #include "cmd/corewalk/terminal.h"
 #include "cmd/handler/quantity.h"
 
-enum { LARGEST_BUDGET = 256 << 20 };
-
 static bool parse_budget(const char *text, uint64_t *budget)
 {
-    return quantity_parse_size(text, budget) && *budget > 0 && *budget <= LARGEST_BUDGET;
+    return quantity_parse_size(text, budget) && *budget > 0 && *budget <= SLIM_LARGEST_BUDGET;
 }
 
 static bool write_slim_core(const struct invocation *invocation, const struct slim_options *options,

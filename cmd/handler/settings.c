@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "core/slim.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 
 #define GIB (UINT64_C(1) << 30)
 
-enum kind { CHOICE, YES_NO, COUNT, SIZE, SHARE, FLOOR, AGE, TIMEOUT, PATH, PATHS, WORDS };
+enum kind { CHOICE, YES_NO, COUNT, SIZE, BUDGET, SHARE, FLOOR, AGE, TIMEOUT, PATH, PATHS, WORDS };
 
 struct key {
     const char *name;
@@ -26,10 +27,9 @@ struct key {
 
 static const struct key KEYS[] = {
     KEY(core, CHOICE, {[CORE_NONE] = "none", [CORE_SLIM] = "slim", [CORE_FULL] = "full"}),
-    KEY(locals, CHOICE,
-        {[LOCALS_NONE] = "none", [LOCALS_CRASHED] = "crashed", [LOCALS_ALL] = "all"}),
+    KEY(locals, CHOICE, REPORT_LOCALS_NAMES),
     KEY(honor_ulimit, .kind = YES_NO),
-    KEY(slim_budget, .kind = SIZE),
+    KEY(slim_budget, .kind = BUDGET),
     {"debug_dir", offsetof(struct settings, debug_directories), .kind = PATHS},
     KEY(max_core_size, .kind = SIZE),
     KEY(max_use, .kind = SHARE),
@@ -45,8 +45,7 @@ static const struct key KEYS[] = {
     KEY(worker_timeout, .kind = TIMEOUT),
     KEY(json_lines, .kind = PATH),
     KEY(command, .kind = WORDS),
-    KEY(command_input, CHOICE,
-        {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SENTRY] = "sentry"}),
+    KEY(command_input, CHOICE, REPORT_FORMAT_NAMES),
     KEY(command_timeout, .kind = TIMEOUT),
 };
 
@@ -55,6 +54,7 @@ static const char *const VALID[] = {
     [YES_NO] = "yes or no",
     [COUNT] = "a number above 0, or unlimited",
     [SIZE] = "a size above 0 such as 500M, or unlimited",
+    [BUDGET] = "a size from 1 to 256M",
     [SHARE] = "a size above 0 such as 10G or 5%, or unlimited",
     [FLOOR] = "a size such as 2G or 5%, or 0",
     [AGE] = "a time above 0 with its unit, such as 12h or 30d, or unlimited",
@@ -147,6 +147,11 @@ static bool parse_timeout(const char *text, uint64_t *seconds)
            *seconds != UNLIMITED;
 }
 
+static bool parse_budget(const char *text, uint64_t *size)
+{
+    return quantity_parse_size(text, size) && *size <= SLIM_LARGEST_BUDGET;
+}
+
 static bool set_share(struct disk_share *field, const char *value, bool is_floor)
 {
     struct disk_share share;
@@ -174,6 +179,8 @@ static bool set_value(const struct key *key, void *field, const char *value, str
         return set_limit(field, value, quantity_parse_count);
     case SIZE:
         return set_limit(field, value, quantity_parse_size);
+    case BUDGET:
+        return set_limit(field, value, parse_budget);
     case SHARE:
     case FLOOR:
         return set_share(field, value, key->kind == FLOOR);
@@ -241,7 +248,7 @@ static const char *describe_number(enum kind kind, uint64_t number, struct arena
         return arena_printf(arena, "%" PRIu64, number);
     if (kind == AGE || kind == TIMEOUT)
         return quantity_duration_text(arena, number);
-    return kind == SIZE && number == 0 ? "default" : text_size(arena, number);
+    return kind == BUDGET && number == 0 ? "default" : text_size(arena, number);
 }
 
 static const char *describe_share(enum kind kind, struct disk_share share, struct arena *arena)

@@ -135,8 +135,8 @@ static bool load(const char *path, struct arena *arena, struct settings *out, st
     settings_parse(bytes, size, path, arena, out);
 
     /* Whoever chooses the deliveries gets everybody's reports, and has root write to a file. */
-    bool trusted =
-        !(status.st_mode & S_IWOTH) && (status.st_uid == 0 || status.st_uid == geteuid());
+    bool shared = status.st_mode & S_IWOTH || (status.st_mode & S_IWGRP && status.st_gid != 0);
+    bool trusted = !shared && (status.st_uid == 0 || status.st_uid == geteuid());
     if (trusted || (!out->json_lines && !out->command.count))
         return true;
     out->json_lines = NULL;

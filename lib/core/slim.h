@@ -3,7 +3,7 @@
 
 #include "core/core.h"
 
-enum { SLIM_FORMAT_VERSION = 1 };
+enum { SLIM_FORMAT_VERSION = 1, SLIM_LARGEST_BUDGET = 256 << 20 };
 
 struct slim_options {
     uint64_t budget; /* bytes of memory reached through pointers; 0 for the default */

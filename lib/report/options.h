@@ -4,8 +4,16 @@
 #include "value/value.h"
 
 enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SENTRY };
+#define REPORT_FORMAT_NAMES                                                                        \
+    {                                                                                              \
+        [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SENTRY] = "sentry"                 \
+    }
 
 enum report_locals { LOCALS_NONE, LOCALS_CRASHED, LOCALS_ALL };
+#define REPORT_LOCALS_NAMES                                                                        \
+    {                                                                                              \
+        [LOCALS_NONE] = "none", [LOCALS_CRASHED] = "crashed", [LOCALS_ALL] = "all"                 \
+    }
 
 struct report_options {
     enum report_format format;

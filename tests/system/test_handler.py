@@ -275,6 +275,8 @@ def doctor(tmp_path: Path, text: bytes, mode: int = 0o644) -> tuple[Json, list[s
     """The settings in effect, and the problems with them."""
     (tmp_path / "conf").write_bytes(text)
     (tmp_path / "conf").chmod(mode)
+    if os.getegid() == 0:
+        os.chown(tmp_path / "conf", -1, 1)
     result = json.loads(corewalk("doctor", "--json", "--config", "conf", "--store", "none",
                                  cwd=tmp_path, status=None).stdout)
     return result["settings"], [each["message"] for each in result["findings"]
@@ -296,15 +298,17 @@ def test_settings_as_people_type_them(tmp_path: Path) -> None:
 
 def test_each_bad_line_is_named_and_changes_nothing(tmp_path: Path) -> None:
     lines = ["core = fat", "core slim", "colour = red", "max_age = 30", "max_use = 0", "= 1",
-             "json_lines = log", "command = /bin/a | b", "command = /bin/a 'b", "max_workers = -1"]
+             "json_lines = log", "command = /bin/a | b", "command = /bin/a 'b", "max_workers = -1",
+             "slim_budget = 1G"]
     settings, problems = doctor(tmp_path, "\n".join(lines).encode())
     assert [int(problem.split(":")[1]) for problem in problems] == list(range(1, len(lines) + 1))
     assert settings == doctor(tmp_path, b"")[0]
     assert "UTF-16" in doctor(tmp_path, "core = slim".encode("utf-16"))[1][0]
 
 
-def test_settings_that_anyone_can_write_choose_no_delivery(tmp_path: Path) -> None:
-    settings, (problem,) = doctor(tmp_path, b"core=slim\njson_lines=/a\ncommand=/b", mode=0o666)
+@pytest.mark.parametrize("mode", [0o646, 0o664])
+def test_settings_that_others_can_write_choose_no_delivery(tmp_path: Path, mode: int) -> None:
+    settings, (problem,) = doctor(tmp_path, b"core=slim\njson_lines=/a\ncommand=/b", mode=mode)
     assert (settings["core"], settings["json_lines"], settings["command"]) == ("slim", "", "")
     assert "others than root can write" in problem
 

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 
 /* A slim core is made in memory, so that there is a report even when the disk is full. */
-enum { SLIM_SIZE_LIMIT = 512 << 20 };
+enum { SLIM_SIZE_LIMIT = 2 * SLIM_LARGEST_BUDGET };
 
 uint64_t collection_room(const struct collection *self)
 {
@@ -61,8 +61,7 @@ static int make_slim(const struct collection *self, const struct memory *memory,
                      struct error *error)
 {
     const struct stream *stream = &self->stream;
-    const struct slim_options options = {.budget =
-                                             MIN(self->settings.slim_budget, SLIM_SIZE_LIMIT / 2)};
+    const struct slim_options options = {.budget = self->settings.slim_budget};
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIN(limit.rlim_cur, SLIM_SIZE_LIMIT), limit.rlim_max});
