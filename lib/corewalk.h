@@ -47,6 +47,9 @@ const char *corewalk_error(const corewalk *analysis);
  * At any time:    format, locals, no-fold, no-source, registers, color,
  *                 max-depth, max-elements, max-string.
  *
+ * Two are the library's own: the flag color puts terminal colours into text, and debuginfod-urls
+ * takes servers separated by spaces.
+ *
  * A flag takes NULL. Unless asked to, the library uses no cache and no debuginfod server. */
 bool corewalk_set_option(corewalk *analysis, const char *name, const char *value);
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from support.paths import ROOT
 
 LAYERS = ["base", "target", "backends", "core", "module", "dwarf", "value", "unwind", "analysis",
-          "report", "api", "cmd"]
+          "report", "api", "isolation", "handler", "triage", "corewalk"]
 FIRST_USER = {"elf": "target", "libelf": "module", "gelf": "module", "elfutils/": "module",
               "dwarf.h": "module", "json": "report"}
 ARCHITECTURE = re.compile(r"\bEM_(X86_64|AARCH64|S390)\b|\"(x86_64|aarch64|s390x?)\"")
 
 
 def layer_of(path: str) -> int:
-    name = path.removeprefix("lib/").split("/")[0]
+    name = path.removeprefix("lib/").removeprefix("cmd/").split("/")[0]
     return LAYERS.index("api" if name == "corewalk.h" else name)
 
 

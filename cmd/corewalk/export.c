@@ -58,7 +58,7 @@ static const struct command_option OPTIONS[] = {
 
 static const struct command export = {
     .name = "export",
-    .operands = "[ID] -o OUT",
+    .operands = "[MATCH] -o OUT",
     .most_operands = 1,
     .summary = "write the core of a stored crash as a plain file, for gdb",
     .examples = "  corewalk export latest -o core && gdb /usr/bin/shop core\n",

@@ -20,7 +20,7 @@ const struct shared_option SHARED_OPTIONS[] = {
      OPTIONS_REPORT},
     {{"max-depth", 0, "N", "levels shown inside a value (8)"}, OPTIONS_REPORT},
     {{"max-elements", 0, "N", "elements shown of an array or container (200)"}, OPTIONS_REPORT},
-    {{"max-string", 0, "N", "bytes shown of a string (256)"}, OPTIONS_REPORT},
+    {{"max-string", 0, "N", "characters shown of a string (256)"}, OPTIONS_REPORT},
     {{"no-source", 0, NULL, "leave out the source lines around the crash"}, OPTIONS_REPORT},
     {{"registers", 0, NULL, "show the crashed thread's registers in text too"}, OPTIONS_REPORT},
     {{0}, 0},
@@ -39,7 +39,7 @@ bool shared_options_apply(struct invocation *invocation, const char *name, const
 {
     if (strcmp(name, "json") == 0)
         name = "format", value = "json";
-    struct settings settings = {&invocation->files, &invocation->report, invocation->arena};
+    struct option_targets settings = {&invocation->files, &invocation->report, invocation->arena};
     if (!settings_apply(&settings, name, value, error))
         return false;
     if (invocation->report.format == FORMAT_SENTRY &&

@@ -66,7 +66,7 @@ static const struct command_option OPTIONS[] = {STORE_OPTION, {0}};
 
 static const struct command show = {
     .name = "show",
-    .operands = "[ID]",
+    .operands = "[MATCH]",
     .most_operands = 1,
     .summary = "print the report of a stored crash",
     .examples = "  corewalk show latest\n"

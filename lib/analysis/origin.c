@@ -35,10 +35,12 @@ static bool set_fault(struct strike *strike, int number, bool has_address, uint6
 
 /* For a compare-and-trap instruction, s390 raises SIGFPE with the code 0. That is also SI_USER, but
  * the instruction's address stands where the sender would. */
-static bool is_uncoded_fault(const struct signal_info *signal, const struct registers *registers)
+static bool is_uncoded_fault(const struct arch *arch, const struct signal_info *signal,
+                             const struct registers *registers)
 {
-    return signal->number == SIGNAL_FPE && signal->has_sender && signal->code == 0 &&
-           registers->known && distance_between(signal->address, registers->pc) <= LONGEST_TRAP;
+    return signal->number == SIGNAL_FPE && arch->late_signals >> SIGNAL_FPE & 1 &&
+           signal->has_sender && signal->code == 0 && registers->known &&
+           distance_between(signal->address, registers->pc) <= LONGEST_TRAP;
 }
 
 static struct strike strike_at(const struct examination *self, size_t frame,
@@ -46,7 +48,7 @@ static struct strike strike_at(const struct examination *self, size_t frame,
 {
     struct strike strike = {.signal = signal, .frame = frame, .registers = *registers};
     strike.is_fault = signal_is_fault_kind(signal.number) && signal.has_code && signal.code > 0;
-    if (is_uncoded_fault(&signal, registers))
+    if (is_uncoded_fault(self->postmortem->arch, &signal, registers))
         set_fault(&strike, signal.number, true, signal.address);
     if (registers->known)
         describe(self->postmortem, &strike);

@@ -56,7 +56,7 @@ bool corewalk_set_option(corewalk *analysis, const char *name, const char *value
     if (analysis->postmortem && settings_concern_files(name))
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "set '%s' before the core is opened",
                          name);
-    struct settings settings = {&analysis->files, &analysis->report, &analysis->arena};
+    struct option_targets settings = {&analysis->files, &analysis->report, &analysis->arena};
     return settings_apply(&settings, name, value, &analysis->error) && succeed(analysis);
 }
 

@@ -32,10 +32,8 @@ static const struct setting SETTINGS[] = {
 };
 
 enum { CHOICE_COUNT = 3 };
-static const char *const FORMAT_NAMES[CHOICE_COUNT] = {
-    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SENTRY] = "sentry"};
-static const char *const LOCALS_NAMES[CHOICE_COUNT] = {
-    [LOCALS_NONE] = "none", [LOCALS_CRASHED] = "crashed", [LOCALS_ALL] = "all"};
+static const char *const FORMAT_NAMES[CHOICE_COUNT] = REPORT_FORMAT_NAMES;
+static const char *const LOCALS_NAMES[CHOICE_COUNT] = REPORT_LOCALS_NAMES;
 
 static const struct setting *find_setting(const char *name)
 {
@@ -92,7 +90,7 @@ static bool add_debug_directory(struct module_options *files, const char *path, 
     return true;
 }
 
-static bool set_path(const struct settings *settings, const struct setting *setting,
+static bool set_path(const struct option_targets *settings, const struct setting *setting,
                      const char *value)
 {
     const char *copy = value ? arena_strdup(settings->arena, value) : NULL;
@@ -104,7 +102,7 @@ static bool set_path(const struct settings *settings, const struct setting *sett
     return true;
 }
 
-bool settings_apply(const struct settings *settings, const char *name, const char *value,
+bool settings_apply(const struct option_targets *settings, const char *name, const char *value,
                     struct error *error)
 {
     const struct setting *setting = find_setting(name);

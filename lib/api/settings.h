@@ -3,14 +3,14 @@
 
 #include "report/options.h"
 
-struct settings {
+struct option_targets {
     struct module_options *files;
     struct report_options *report;
     struct arena *arena; /* for copies of the values */
 };
 
 /* `value` is NULL for a flag. */
-bool settings_apply(const struct settings *settings, const char *name, const char *value,
+bool settings_apply(const struct option_targets *settings, const char *name, const char *value,
                     struct error *error);
 /* Whether the option says where files are, which cannot change once a core is open. */
 bool settings_concern_files(const char *name);

@@ -41,7 +41,8 @@ static bool child_towards(struct debug_info *debug, Dwarf_Die *parent, Dwarf_Die
     return key;
 }
 
-bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent)
+/* The DIE that encloses `die` in its unit. */
+static bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent)
 {
     Dwarf_Die outer, inner;
     if (!dwarf_diecu(die, &outer, NULL, NULL))

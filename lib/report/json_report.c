@@ -59,8 +59,7 @@ static void write_thread(struct json_frames *frames, struct json_stream *json,
     json_stream_close(json, '}');
     json_stream_number(json, "frame_count", (int64_t)stack->level_count);
     json_stream_string(json, "stop_reason", stop_reason_name(stack->stop_reason));
-    if (stack->stop_reason == STOP_BAD_RETURN_ADDRESS ||
-        (stack->stop_reason == STOP_MEMORY_MISSING && stack->stop_address))
+    if (stack_has_stop_address(stack))
         json_stream_hex(json, "stop_address", stack->stop_address);
     json_frames_write(frames, json, stack);
     json_stream_close(json, '}');

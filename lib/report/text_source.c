@@ -1,27 +1,9 @@
 #include "report/text_source.h"
 
-#include "base/file.h"
+#include "analysis/source_file.h"
 #include "report/text_style.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-enum { LINES_AROUND = 2, FILE_SIZE_LIMIT = 32 << 20, LONGEST_LINE = 160, TAB_WIDTH = 4 };
-
-static int open_source(const struct writer *writer, const struct place_level *level)
-{
-    const char *path = level->file;
-    if (*path != '/' && level->directory)
-        path = arena_printf(writer->scratch, "%s/%s", level->directory, path);
-    const char *sysroot = writer->postmortem->sysroot;
-    if (!path)
-        return -1;
-    /* A relative path is the build's way to say "from the top of the checkout". */
-    if (!sysroot || (*path != '/' && !strstr(path, "..")))
-        return file_open_regular(FILE_NO_ROOT, path);
-    CLOSED_AT_EXIT int root = open(sysroot, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return root < 0 ? -1 : file_open_regular(root, path);
-}
+enum { LINES_AROUND = 2, LONGEST_LINE = 160, TAB_WIDTH = 4 };
 
 static const char *expand_tabs(const char *line, size_t length, struct arena *arena)
 {
@@ -74,16 +56,10 @@ void text_source_write(const struct writer *writer, const struct place *place, s
                        unsigned indent)
 {
     const struct place_level *at = &place->levels[level];
-    CLOSED_AT_EXIT int fd = at->file && at->line ? open_source(writer, at) : -1;
-    struct stat source, built;
-    if (fd < 0 || fstat(fd, &source) != 0 || source.st_size > FILE_SIZE_LIMIT)
-        return;
-    char *text = arena_alloc(writer->scratch, source.st_size, 1);
-    ssize_t size = text ? file_read(fd, text, source.st_size) : -1;
-    if (size <= 0 || !write_lines(writer, text, text + size, at->line, indent))
-        return;
-    if (place->module && place->module->file && stat(place->module->file, &built) == 0 &&
-        source.st_mtime > built.st_mtime) {
+    struct source_file file;
+    if (at->line && source_file_read(writer->postmortem, place, at, writer->scratch, &file) &&
+        write_lines(writer, file.text, file.text + file.size, at->line, indent) &&
+        file.newer_than_program) {
         text_indent(writer, indent);
         text_put(writer, STYLE_CAUTION,
                  "(this file is newer than the program, so the lines may have changed)");

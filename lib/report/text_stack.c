@@ -121,8 +121,7 @@ static void write_ending(const struct stack_text *text)
     if (stack->stop_reason == STOP_OUTERMOST)
         return;
     output_printf(&ending, "The stack ends early: %s", endings[stack->stop_reason]);
-    if (stack->stop_reason == STOP_BAD_RETURN_ADDRESS ||
-        (stack->stop_reason == STOP_MEMORY_MISSING && stack->stop_address))
+    if (stack_has_stop_address(stack))
         output_printf(&ending, " (0x%" PRIx64 ")", stack->stop_address);
     output_char(&ending, '.');
     write_remark(text, output_string(&ending));

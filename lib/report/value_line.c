@@ -9,7 +9,8 @@ enum { FEWEST_REPEATS_JOINED = 5 };
 
 static void put_value(struct output *out, const struct value *value);
 
-const char *value_status_words(enum value_status status)
+/* "optimized out" and the like, for a status other than VALUE_OK. */
+static const char *value_status_words(enum value_status status)
 {
     return status == VALUE_OPTIMIZED_OUT ? "optimized out"
            : status == VALUE_UNAVAILABLE ? "unavailable"

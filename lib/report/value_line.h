@@ -9,5 +9,3 @@
 
 /* Never NULL. */
 char *value_line(const struct value *value, struct arena *arena);
-/* "optimized out" and the like, for a status other than VALUE_OK. */
-const char *value_status_words(enum value_status status);

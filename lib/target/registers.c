@@ -13,14 +13,3 @@ const struct saved_registers *registers_save(const struct registers *registers, 
         *value++ = registers->slots[__builtin_ctzll(rest)];
     return saved;
 }
-
-void registers_restore(struct registers *registers, const struct saved_registers *saved,
-                       uint64_t pc)
-{
-    registers->pc = pc;
-    registers->known = saved->known;
-    registers->origin = saved->origin;
-    const uint64_t *value = saved->values;
-    for (uint64_t rest = saved->known; rest; rest &= rest - 1)
-        registers->slots[__builtin_ctzll(rest)] = *value++;
-}

@@ -54,8 +54,6 @@ struct saved_registers {
 
 const struct saved_registers *registers_save(const struct registers *registers,
                                              struct arena *arena);
-void registers_restore(struct registers *registers, const struct saved_registers *saved,
-                       uint64_t pc);
 
 static inline bool saved_registers_get(const struct saved_registers *saved, int slot,
                                        uint64_t *value)

@@ -57,6 +57,12 @@ struct stack {
     } smashed_return;
 };
 
+static inline bool stack_has_stop_address(const struct stack *stack)
+{
+    return stack->stop_reason == STOP_BAD_RETURN_ADDRESS ||
+           (stack->stop_reason == STOP_MEMORY_MISSING && stack->stop_address);
+}
+
 /* Holds what is known about each pc. Lives in the debug info's arena; NULL when out of memory. */
 struct unwinder *unwinder_create(const struct core *core, struct debug_info *debug);
 /* The stack lives in that arena too. */

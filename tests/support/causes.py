@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from support.commands import Argument, need, run
-from support.crashes import build, dump_with_kernel, kernel_dumps_here
+from support.crashes import build, crash_emulated, dump_with_kernel, kernel_dumps_here
 from support.reports import Json, frames, report
 
 # A small stack keeps an overflow's core small.
@@ -58,15 +58,7 @@ class Programs:
 
 
 def emulate(arch: str, program: Path, *arguments: str) -> Json:
-    """The report on the core that qemu-user writes, which has no siginfo and no list of files."""
-    need(f"qemu-{arch}")
-    for old in program.parent.glob("qemu_*.core"):
-        old.unlink()
-    # With an empty filter the emulator's own core, which follows, has no memory in it.
-    script = 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"'
-    run("bash", "-c", script, "-", f"qemu-{arch}", "-s", "512K", program, *arguments,
-        cwd=program.parent, status=None)
-    (core,) = program.parent.glob("qemu_*.core")
+    core = crash_emulated(arch, program, *arguments, stack="512K")
     return report("--locals", "none", core, program)
 
 

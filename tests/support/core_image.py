@@ -1,4 +1,4 @@
-"""Taking a real core apart and putting it together again, to make the cores that are hard to get."""
+"""Taking a real core apart and putting it together again, to make cores that are hard to get."""
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,8 @@ NT_PRSTATUS, NT_FILE = 1, 0x46494c45
 HEADER_SIZE, PROGRAM_HEADER = 64, struct.Struct("<IIQQQQQQ")
 
 
-def committed_core(directory: Path, target: str = "x86_64", name: str = "demo") -> tuple[Path, Path]:
+def committed_core(directory: Path, target: str = "x86_64",
+                   name: str = "demo") -> tuple[Path, Path]:
     """A plain copy of one of the corpus's cores, and its executable."""
     need("zstd")
     program = ROOT / "corpus" / "cores" / target / name

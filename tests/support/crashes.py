@@ -69,3 +69,16 @@ def crash(program: Path, *arguments: Argument, **options: Any) -> Path:
     if kernel_dumps_here():
         return dump_with_kernel(program.parent, program, *arguments, **options)
     return dump_with_gdb(program, *arguments, **options)
+
+
+def crash_emulated(target: str, program: Path, *arguments: str, stack: str) -> Path:
+    """The core that qemu-user writes, which has no siginfo and no list of files."""
+    need(f"qemu-{target}")
+    for old in program.parent.glob("qemu_*.core"):
+        old.unlink()
+    # With an empty filter the emulator's own core, which follows, has no memory in it.
+    script = 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"'
+    run("bash", "-c", script, "-", f"qemu-{target}", "-s", stack, program, *arguments,
+        cwd=program.parent, status=None)
+    (core,) = program.parent.glob("qemu_*.core")
+    return core

@@ -22,8 +22,10 @@ def refusal(path: Path) -> str:
 
 
 @pytest.mark.parametrize("target, stack_pointer, float_register", [
-    ("x86_64", "rsp", "xmm0"), ("aarch64", "sp", "v0"), ("s390x", "r15", "f0"), ("s390", "r15", "f0")])
-def test_process_facts(tmp_path: Path, target: str, stack_pointer: str, float_register: str) -> None:
+    ("x86_64", "rsp", "xmm0"), ("aarch64", "sp", "v0"), ("s390x", "r15", "f0"),
+    ("s390", "r15", "f0")])
+def test_process_facts(tmp_path: Path, target: str, stack_pointer: str,
+                       float_register: str) -> None:
     analysis = report(*committed_core(tmp_path, target))
     process, thread = analysis["process"], analysis["threads"][0]
     assert (process["arch"], process["name"], process["uid"]) == (target, "demo", 0)

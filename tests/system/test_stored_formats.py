@@ -26,7 +26,8 @@ def field_paths(node: Json, prefix: str = "") -> set[str]:
     if isinstance(node, list):
         return {path for item in node for path in field_paths(item, prefix)}
     if isinstance(node, dict):
-        return {path for key, value in node.items() for path in field_paths(value, f"{prefix}.{key}")}
+        return {path for key, value in node.items()
+                for path in field_paths(value, f"{prefix}.{key}")}
     return {f"{prefix}: {type(node).__name__}"}
 
 

@@ -3,6 +3,7 @@
 #include "cmd/handler/collector/stream.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>

@@ -13,7 +13,7 @@ struct header {
 };
 
 struct writer {
-    struct store *store;
+    struct page_store *store;
     const struct core *core;
     ARRAY(struct header) headers; /* the note's first */
     struct output out;
@@ -39,14 +39,14 @@ static void add_load(struct writer *writer, struct header load, bool may_join)
 /* A load for each run of kept memory, and as in the whole core for what was never dumped. */
 static void plan_loads(struct writer *writer)
 {
-    const struct store *store = writer->store;
+    const struct page_store *store = writer->store;
     size_t granule = 0, granule_count = store->pages.count * GRANULES_PER_PAGE;
     array_sort_by_key(store->pages.items, store->pages.count, sizeof *store->pages.items);
     for (size_t i = 0; i < writer->core->segments.count; i++) {
         const struct segment *segment = &writer->core->segments.items[i];
         size_t first = writer->headers.count;
         for (; granule < granule_count; granule++) {
-            const struct store_entry *entry = &store->pages.items[granule / GRANULES_PER_PAGE];
+            const struct indexed_page *entry = &store->pages.items[granule / GRANULES_PER_PAGE];
             uint64_t index = granule % GRANULES_PER_PAGE,
                      address = entry->address + index * GRANULE;
             if (address >= segment->end)
@@ -138,7 +138,7 @@ static bool write_memory(struct writer *writer)
     return flush(writer);
 }
 
-bool slim_file_write(struct store *store, int fd, struct error *error)
+bool slim_file_write(struct page_store *store, int fd, struct error *error)
 {
     struct writer writer = {
         .store = store, .core = store->core, .out = output_to_string(store->arena), .fd = fd};

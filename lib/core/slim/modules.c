@@ -26,7 +26,7 @@ enum {
 
 struct module_walk {
     struct selection *selection;
-    struct store *store;
+    struct page_store *store;
     uint64_t searched;
 };
 
@@ -34,7 +34,7 @@ struct program_header {
     uint64_t type, flags, address, size, alignment;
 };
 
-static bool has_content(const struct store *store, uint64_t address)
+static bool has_content(const struct page_store *store, uint64_t address)
 {
     static const uint8_t zeros[STORE_PAGE];
     uint8_t bytes[STORE_PAGE];
@@ -107,7 +107,7 @@ static bool may_be_module_data(const struct core *core, const struct segment *se
            core_mapping_at(core, segment->start - 1);
 }
 
-static void keep_link_map(struct store *store)
+static void keep_link_map(struct page_store *store)
 {
     struct link_map map;
     link_map_read(store->core, &store->memory, store->arena, &map);
@@ -119,7 +119,7 @@ static void keep_link_map(struct store *store)
 }
 
 /* glibc's struct abort_msg_s: the size of its mapping in 32 bits, then the text. */
-static bool is_abort_message(struct store *store, uint64_t address)
+static bool is_abort_message(struct page_store *store, uint64_t address)
 {
     uint64_t size;
     return memory_read_unsigned(&store->memory, address, 4, &size) && size &&
@@ -130,7 +130,7 @@ static bool is_abort_message(struct store *store, uint64_t address)
 /* glibc and the sanitizers write their last words to a mapping that a global points to. */
 static void keep_last_words(struct selection *selection)
 {
-    struct store *store = &selection->store;
+    struct page_store *store = &selection->store;
     const struct roots *globals = &selection->roots[ROOT_GLOBALS];
     uint64_t word = store->memory.word_size, probes = 0, kept_before = store->kept_size, target;
     struct map seen = {0};
@@ -155,7 +155,7 @@ static void keep_last_words(struct selection *selection)
 
 void select_modules(struct selection *selection)
 {
-    struct store *store = &selection->store;
+    struct page_store *store = &selection->store;
     const struct core *core = store->core;
     struct module_walk walk = {selection, store, 0};
     uint64_t address;

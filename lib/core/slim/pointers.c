@@ -29,7 +29,7 @@ struct visit {
 
 /* A breadth-first walk from one kind of root. */
 struct walk {
-    struct store *store;
+    struct page_store *store;
     enum root_kind kind;
     ARRAY(struct visit) queue;
     size_t next;
@@ -90,7 +90,7 @@ static void add_pointers_in(struct walk *walk, struct range range)
 
 /* glibc's malloc has a chunk's size, and three flags, in the word before it. 0 if that cannot be.
  */
-static uint64_t chunk_size(const struct store *store, uint64_t object,
+static uint64_t chunk_size(const struct page_store *store, uint64_t object,
                            const struct segment *segment)
 {
     uint64_t word = store->memory.word_size, size;
@@ -104,7 +104,7 @@ static uint64_t chunk_size(const struct store *store, uint64_t object,
 
 static void take_piece(struct walk *walk, struct visit visit)
 {
-    struct store *store = walk->store;
+    struct page_store *store = walk->store;
     const struct segment *segment = dumped_segment_at(store->core, visit.object);
     uint64_t before = 0, start = visit.object + visit.done, size = MAX(visit.done, FIRST_PIECE);
     if (visit.done == 0) {

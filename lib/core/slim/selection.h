@@ -18,7 +18,7 @@ struct roots {
 };
 
 struct selection {
-    struct store store;
+    struct page_store store;
     struct roots roots[ROOT_KINDS];
     uint64_t static_tls_size;
     uint64_t stacks_size; /* so far, counting twice what threads share */
@@ -40,9 +40,9 @@ void select_threads(struct selection *selection);
 void select_pointed_to(struct selection *selection, uint64_t budget);
 
 /* The segment of a stack, even if `sp` has run over its lower end; or NULL. */
-const struct segment *stack_segment(const struct core *core, uint64_t sp);
+const struct segment *dumped_stack_segment(const struct core *core, uint64_t sp);
 /* The part of that segment that is worth keeping. `certain` tells whether its top is known. */
 struct range live_stack(const struct core *core, const struct core_thread *thread, uint64_t sp,
                         bool *certain);
 
-bool slim_file_write(struct store *store, int fd, struct error *error);
+bool slim_file_write(struct page_store *store, int fd, struct error *error);

@@ -11,14 +11,14 @@ size_t first_segment_after(const struct core *core, uint64_t address)
     return segment ? (size_t)(segment - core->segments.items) + (segment->end <= address) : 0;
 }
 
-static bool read_dumped(const struct store *store, uint64_t address, uint8_t *out, size_t size)
+static bool read_dumped(const struct page_store *store, uint64_t address, uint8_t *out, size_t size)
 {
     const struct segment *segment = dumped_segment_at(store->core, address);
     return segment && size <= segment->start + segment->dumped - address &&
            memory_read(store->source, address, out, size);
 }
 
-static void load(const struct store *store, uint64_t address, struct stored_page *page)
+static void load(const struct page_store *store, uint64_t address, struct stored_page *page)
 {
     if (read_dumped(store, address, page->bytes, STORE_PAGE)) {
         page->known = UINT16_MAX;
@@ -29,12 +29,12 @@ static void load(const struct store *store, uint64_t address, struct stored_page
             page->known |= 1u << i;
 }
 
-static struct stored_page *page_at(struct store *store, uint64_t address)
+static struct stored_page *page_at(struct page_store *store, uint64_t address)
 {
     uint64_t start = address - address % STORE_PAGE;
     if (store->latest.page && store->latest.address == start)
         return store->latest.page;
-    struct store_entry entry = {start, map_get(&store->pages_by_address, start)};
+    struct indexed_page entry = {start, map_get(&store->pages_by_address, start)};
     if (!entry.page) {
         if (store->pages.count >= PAGE_LIMIT || !dumped_segment_at(store->core, address) ||
             !(entry.page = ARENA_NEW(store->arena, struct stored_page)) ||
@@ -52,7 +52,7 @@ static unsigned granule_bit(uint64_t address)
     return 1u << (address % STORE_PAGE / GRANULE);
 }
 
-struct stored_page *store_page(struct store *store, uint64_t address)
+struct stored_page *store_page(struct page_store *store, uint64_t address)
 {
     struct stored_page *page = page_at(store, address);
     return page && (page->known & granule_bit(address)) ? page : NULL;
@@ -60,7 +60,7 @@ struct stored_page *store_page(struct store *store, uint64_t address)
 
 static size_t read_stored(void *context, uint64_t address, void *out, size_t size)
 {
-    struct store *store = context;
+    struct page_store *store = context;
     address &= store->core->arch->address_mask;
     size_t done = 0;
     while (done < size) {
@@ -75,15 +75,16 @@ static size_t read_stored(void *context, uint64_t address, void *out, size_t siz
     return done;
 }
 
-void store_init(struct store *store, const struct core *core, const struct memory *source,
+void store_init(struct page_store *store, const struct core *core, const struct memory *source,
                 struct arena *arena)
 {
-    *store = (struct store){.core = core, .source = source, .arena = arena, .memory = core->memory};
+    *store =
+        (struct page_store){.core = core, .source = source, .arena = arena, .memory = core->memory};
     store->memory.read = read_stored;
     store->memory.context = store;
 }
 
-static void keep_within_segment(struct store *store, struct range range)
+static void keep_within_segment(struct page_store *store, struct range range)
 {
     if (range.start == range.end)
         return;
@@ -98,7 +99,7 @@ static void keep_within_segment(struct store *store, struct range range)
     }
 }
 
-void store_keep(struct store *store, struct range range)
+void store_keep(struct page_store *store, struct range range)
 {
     const struct core *core = store->core;
     for (size_t i = first_segment_after(core, range.start);
@@ -106,7 +107,7 @@ void store_keep(struct store *store, struct range range)
         keep_within_segment(store, range_clip(range, &core->segments.items[i]));
 }
 
-void store_keep_string(struct store *store, uint64_t address, uint64_t limit)
+void store_keep_string(struct page_store *store, uint64_t address, uint64_t limit)
 {
     uint64_t length = 0;
     for (char byte = 1;
@@ -120,7 +121,7 @@ static bool is_control(uint8_t byte)
     return byte < ' ' && byte != '\n' && byte != '\t' && byte != '\r' && byte != '\033';
 }
 
-bool store_has_text(struct store *store, uint64_t address, size_t size)
+bool store_has_text(struct page_store *store, uint64_t address, size_t size)
 {
     uint8_t bytes[GRANULE];
     if (!memory_read(&store->memory, address, bytes, size))

@@ -18,19 +18,19 @@ struct stored_page {
     uint8_t bytes[STORE_PAGE];
 };
 
-struct store_entry {
+struct indexed_page {
     uint64_t address;
     struct stored_page *page;
 };
 
-struct store {
+struct page_store {
     const struct core *core;
     const struct memory *source;
     struct arena *arena;
     struct memory memory; /* the source, cut down to what the core's segments mark as dumped */
-    ARRAY(struct store_entry) pages;
+    ARRAY(struct indexed_page) pages;
     struct map pages_by_address;
-    struct store_entry latest;
+    struct indexed_page latest;
     uint64_t kept_size;
 };
 
@@ -60,13 +60,13 @@ static inline const struct segment *dumped_segment_at(const struct core *core, u
 /* The index of the first segment that ends after `address`. */
 size_t first_segment_after(const struct core *core, uint64_t address);
 
-void store_init(struct store *store, const struct core *core, const struct memory *source,
+void store_init(struct page_store *store, const struct core *core, const struct memory *source,
                 struct arena *arena);
 /* The page that has the bytes at `address`, or NULL if they are not known. */
-struct stored_page *store_page(struct store *store, uint64_t address);
+struct stored_page *store_page(struct page_store *store, uint64_t address);
 /* Keeps whatever can be read of the range. */
-void store_keep(struct store *store, struct range range);
+void store_keep(struct page_store *store, struct range range);
 /* Keeps a C string of at most `limit` bytes. */
-void store_keep_string(struct store *store, uint64_t address, uint64_t limit);
+void store_keep_string(struct page_store *store, uint64_t address, uint64_t limit);
 /* Whether `size` bytes, at most a granule, read as the middle of a text. */
-bool store_has_text(struct store *store, uint64_t address, size_t size);
+bool store_has_text(struct page_store *store, uint64_t address, size_t size);

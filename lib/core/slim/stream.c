@@ -58,7 +58,7 @@ static void want_stack(struct spool *spool, const struct core_thread *thread)
     if (core->arch->load_registers(&thread->notes, &registers) &&
         registers_get(&registers, core->arch->sp_slot, &value)) {
         value &= core->arch->address_mask;
-        want(spool, stack_segment(core, value), live_stack(core, thread, value, &certain));
+        want(spool, dumped_stack_segment(core, value), live_stack(core, thread, value, &certain));
     }
     if (core->arch->thread_pointer(&thread->notes, &value))
         want_around(spool, value, AROUND_THREAD_POINTER);

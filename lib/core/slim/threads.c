@@ -29,7 +29,7 @@ struct thread_walk {
     size_t stack_count;
 };
 
-const struct segment *stack_segment(const struct core *core, uint64_t sp)
+const struct segment *dumped_stack_segment(const struct core *core, uint64_t sp)
 {
     size_t first = first_segment_after(core, sp);
     for (size_t i = first; i < MIN(core->segments.count, first + GUARD_SEGMENTS); i++) {
@@ -45,7 +45,7 @@ const struct segment *stack_segment(const struct core *core, uint64_t sp)
 struct range live_stack(const struct core *core, const struct core_thread *thread, uint64_t sp,
                         bool *certain)
 {
-    const struct segment *segment = stack_segment(core, sp);
+    const struct segment *segment = dumped_stack_segment(core, sp);
     *certain = false;
     if (!segment)
         return (struct range){0};
@@ -127,7 +127,7 @@ static void keep_stacks(struct thread_walk *walk, uint64_t sp)
 
 /* HWASan's history of a thread's frames is a ring. A thread-local word points into it, and has its
  * size in pages, a power of two, in place of a tag. */
-static void keep_frame_history(struct store *store, struct range thread_local)
+static void keep_frame_history(struct page_store *store, struct range thread_local)
 {
     uint64_t mask = store->core->arch->address_mask, word;
     if (store->memory.word_size != 8 || mask == UINT64_MAX)
@@ -159,7 +159,7 @@ static void keep_thread_local_data(const struct thread_walk *walk)
 
 static void keep_thread(struct selection *selection, const struct core_thread *thread)
 {
-    struct store *store = &selection->store;
+    struct page_store *store = &selection->store;
     const struct arch *arch = store->core->arch;
     struct thread_walk walk = {.selection = selection,
                                .thread = thread,
