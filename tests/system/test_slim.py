@@ -70,6 +70,19 @@ def test_last_words_and_locks_need_no_budget(core_of: Cores, tmp_path: Path) -> 
     assert report(slim(core_of("deadlock"), tmp_path / "slim", "--budget", "1"))["deadlocks"]
 
 
+@pytest.mark.parametrize("thread", ("first", "thread"))
+@pytest.mark.parametrize("way", ("split", "switched"))
+def test_frames_in_several_mappings(way: str, thread: str, tmp_path: Path) -> None:
+    program = build(tmp_path, "slim_stacks.c", "-pthread", "-fno-stack-clash-protection")
+    core = crash(program, way, thread)
+    expected = functions(report(core, "--no-fold"))
+    assert "start" in expected
+    run("sh", "-c", '"$0" "$1" "$2" <"$1"', BUILD / "tools/slim_stream", core, tmp_path / "piped")
+    for small in (slim(core, tmp_path / "slim", "--budget", "1"), tmp_path / "piped"):
+        assert functions(report(small, "--no-fold")) == expected
+        assert small.stat().st_size < MIB
+
+
 def test_rust_panic(tmp_path: Path) -> None:
     core = crash(build(tmp_path, "slim_panic.rs", "-Cpanic=abort"))
     analysis = report(slim(core, tmp_path / "slim"))

@@ -39,9 +39,8 @@ void select_threads(struct selection *selection);
 /* What the roots lead to, nearest first, up to `budget` bytes. */
 void select_pointed_to(struct selection *selection, uint64_t budget);
 
-/* The segment of a stack, even if `sp` has run over its lower end; or NULL. */
-const struct segment *dumped_stack_segment(const struct core *core, uint64_t sp);
-/* The part of that segment that is worth keeping. `certain` tells whether its top is known. */
+/* The part of a stack that is worth keeping, which may span segments, even if `sp` has run over its
+ * lower end. `certain` tells whether its top is known. */
 struct range live_stack(const struct core *core, const struct core_thread *thread, uint64_t sp,
                         bool *certain);
 

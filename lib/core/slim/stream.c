@@ -57,8 +57,10 @@ static void want_stack(struct spool *spool, const struct core_thread *thread)
     bool certain;
     if (core->arch->load_registers(&thread->notes, &registers) &&
         registers_get(&registers, core->arch->sp_slot, &value)) {
-        value &= core->arch->address_mask;
-        want(spool, dumped_stack_segment(core, value), live_stack(core, thread, value, &certain));
+        struct range stack = live_stack(core, thread, value & core->arch->address_mask, &certain);
+        for (size_t i = first_segment_after(core, stack.start);
+             i < core->segments.count && core->segments.items[i].start < stack.end; i++)
+            want(spool, &core->segments.items[i], range_clip(stack, &core->segments.items[i]));
     }
     if (core->arch->thread_pointer(&thread->notes, &value))
         want_around(spool, value, AROUND_THREAD_POINTER);

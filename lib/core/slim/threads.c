@@ -3,6 +3,7 @@
 #include "core/slim/selection.h"
 
 #include <elf.h>
+#include <string.h>
 
 #define STACK_LIMIT (128 * MIB)
 #define ALL_STACKS_LIMIT (512 * MIB)
@@ -19,7 +20,8 @@
 #define HISTORY_LIMIT (64 * KIB)
 #define ARGUMENTS_LIMIT (256 * KIB)
 
-enum { STACKS_PER_THREAD = 8, SIGNAL_FRAME_ALIGNMENT = 8, LOCK_SIZE = 64, GUARD_SEGMENTS = 16 };
+enum { STACKS_PER_THREAD = 8, SIGNAL_FRAME_ALIGNMENT = 8, LOCK_SIZE = 64 };
+enum { GUARD_SEGMENTS = 16, STACK_PIECES = 256 };
 
 struct thread_walk {
     struct selection *selection;
@@ -27,9 +29,11 @@ struct thread_walk {
     enum root_kind kind;
     uint64_t stack_pointers[STACKS_PER_THREAD];
     size_t stack_count;
+    struct range others[STACKS_PER_THREAD]; /* those of its stacks that may not be its own */
+    size_t other_count;
 };
 
-const struct segment *dumped_stack_segment(const struct core *core, uint64_t sp)
+static const struct segment *dumped_stack_segment(const struct core *core, uint64_t sp)
 {
     size_t first = first_segment_after(core, sp);
     for (size_t i = first; i < MIN(core->segments.count, first + GUARD_SEGMENTS); i++) {
@@ -42,26 +46,50 @@ const struct segment *dumped_stack_segment(const struct core *core, uint64_t sp)
     return NULL;
 }
 
+/* mlock and madvise on a local variable cut a stack's mapping into several. */
+static uint64_t end_of_pieces(const struct core *core, const struct segment *first)
+{
+    const struct segment *last = first, *end = core->segments.items + core->segments.count;
+    while (last + 1 < end && last - first < STACK_PIECES && last[1].start == last->end &&
+           (last[1].flags & PF_W) && !core_mapping_at(core, last[1].start))
+        last++;
+    return last->end;
+}
+
+/* The first stack ends with the auxiliary vector's data, and a thread's with its own TLS. */
+static bool top_of_own_stack(const struct core *core, const struct core_thread *thread,
+                             uint64_t *top)
+{
+    return thread->tid == core->process.pid ? core_auxv(core, AT_RANDOM, top)
+                                            : core->arch->thread_pointer(&thread->notes, top);
+}
+
 struct range live_stack(const struct core *core, const struct core_thread *thread, uint64_t sp,
                         bool *certain)
 {
-    const struct segment *segment = dumped_stack_segment(core, sp);
+    const struct segment *segment = dumped_stack_segment(core, sp), *last;
     *certain = false;
     if (!segment)
         return (struct range){0};
     uint64_t below = thread == core->threads.items ? BELOW_CRASH : core->arch->red_zone, top;
-    struct range range =
-        range_clip(range_around(MAX(sp, segment->start), below, STACK_LIMIT), segment);
-    /* The first stack ends with the auxiliary vector's data, and a thread's with its own TLS. */
-    if (core_auxv(core, AT_RANDOM, &top) && core_segment_at(core, top) == segment) {
+    struct range range = range_around(MAX(sp, segment->start), below, STACK_LIMIT);
+    range.start = MAX(range.start, segment->start);
+    uint64_t end = end_of_pieces(core, segment);
+    if (core_auxv(core, AT_RANDOM, &top) && top >= segment->start && top < end &&
+        (last = core_segment_at(core, top))) {
+        end = last->end;
         *certain = true;
     } else if (core->arch->thread_pointer(&thread->notes, &top) && top >= range.start &&
-               top < range.end) {
-        range.end = top;
+               top < MIN(end, range.end)) {
+        end = top;
         *certain = thread->tid != core->process.pid;
     }
-    if (!*certain && range.end - range.start > OWN_MAPPING_LIMIT)
-        range.end = range.start + STACK_IN_HEAP;
+    if (!*certain) {
+        uint64_t size = MIN(end, segment->end) - range.start;
+        size = size > OWN_MAPPING_LIMIT ? STACK_IN_HEAP : MAX(size, STACK_IN_HEAP);
+        end = range.start + MIN(size, end - range.start);
+    }
+    range.end = MIN(range.end, end);
     return range;
 }
 
@@ -122,7 +150,54 @@ static void keep_stacks(struct thread_walk *walk, uint64_t sp)
         if (entered_at && !certain)
             stack.end = MIN(stack.end, entered_at + SIGNAL_FRAME_SIZE);
         selection_keep_root(walk->selection, walk->kind, stack);
+        if (!certain)
+            walk->others[walk->other_count++] = stack;
     }
+}
+
+/* Extends `used` down to an address on the thread's own stack, unless nothing is stored there: a
+ * pointer to a stack's limit says nothing of its frames. */
+static void extend_own_stack(const struct thread_walk *walk, uint64_t address, struct range *used)
+{
+    static const uint8_t zeros[GRANULE];
+    uint8_t bytes[GRANULE];
+    struct page_store *store = &walk->selection->store;
+    address &= store->core->arch->address_mask;
+    if (address >= used->start || used->end - address > STACK_LIMIT)
+        return;
+    bool certain;
+    live_stack(store->core, walk->thread, address, &certain);
+    if (certain && memory_read(&store->memory, address, bytes, sizeof bytes) &&
+        memcmp(bytes, zeros, sizeof bytes) != 0)
+        used->start = address;
+}
+
+/* A function that has switched stacks, as for a fiber or a deep recursion, holds the way back in a
+ * register or on the new stack. So the thread's own is kept from the lowest pointer into it. */
+static void keep_own_stack(const struct thread_walk *walk, const struct registers *registers)
+{
+    struct selection *selection = walk->selection;
+    const struct core *core = selection->store.core;
+    const struct memory *memory = &selection->store.memory;
+    uint64_t top, value;
+    if (selection->stacks_size >= ALL_STACKS_LIMIT || !top_of_own_stack(core, walk->thread, &top))
+        return;
+    struct range used = {top, top};
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        if (registers_get(registers, slot, &value))
+            extend_own_stack(walk, value, &used);
+    for (const struct range *other = walk->others; other < walk->others + walk->other_count;
+         other++)
+        for (uint64_t at = other->start - other->start % memory->word_size;
+             at < other->end && other->end - at >= memory->word_size; at += memory->word_size)
+            if (memory_read_word(memory, at, &value))
+                extend_own_stack(walk, value, &used);
+    if (used.start == top)
+        return;
+    bool certain;
+    used = live_stack(core, walk->thread, used.start, &certain);
+    selection->stacks_size += used.end - used.start;
+    selection_keep_root(selection, walk->kind, used);
 }
 
 /* HWASan's history of a thread's frames is a ring. A thread-local word points into it, and has its
@@ -173,6 +248,8 @@ static void keep_thread(struct selection *selection, const struct core_thread *t
     add_registers(&walk, &registers);
     if (registers_get(&registers, arch->sp_slot, &sp))
         keep_stacks(&walk, sp & arch->address_mask);
+    if (walk.other_count == walk.stack_count)
+        keep_own_stack(&walk, &registers);
     keep_thread_local_data(&walk);
 
     /* The system call is told by its instruction, which lies in a file that is not read here. So
