@@ -77,6 +77,13 @@ static int64_t time_of(json_object *report, int64_t otherwise)
     return text && strptime(text, "%Y-%m-%dT%H:%M:%SZ", &parts) ? timegm(&parts) : otherwise;
 }
 
+static const char *identity_of(json_object *report, struct arena *arena)
+{
+    json_object *context = member(report, "context");
+    const char *id = string_of(context, "id"), *host = string_of(context, "host");
+    return id ? arena_printf(arena, "%s %s", id, host ? host : "") : NULL;
+}
+
 static const char *member_name(struct reader *reader)
 {
     const char *path = reader->job->path;
@@ -103,6 +110,7 @@ static void add_report(struct reader *reader, json_object *report)
                                 .executable = string_of(member(report, "process"), "executable"),
                                 .time = time_of(report, reader->file_time)};
     sighting.build_id = build_id_of(report, sighting.executable);
+    sighting.identity = identity_of(report, &reader->scratch);
     if (!version || !crash) {
         add_problem(reader, "is JSON, but no corewalk report", "");
     } else if (json_object_get_int(version) > REPORT_SCHEMA_VERSION) {
@@ -127,23 +135,18 @@ static void end_report(struct reader *reader)
     reader->first_line = 0;
 }
 
-/* A report starts with a brace in the first column, and nothing inside one does. So a line that
- * was cut, as by a full disk, costs that one report and no more. */
-static void take_line(struct reader *reader, const char *line, size_t length, size_t number)
+/* Returns how much of the text it has used. */
+static size_t take_text(struct reader *reader, const char *text, size_t length, size_t number)
 {
-    if (*line == '{' && reader->first_line) {
-        add_problem(reader, "is cut short", "");
-        end_report(reader);
-    }
-    reader->skipping &= *line != '{';
-    if (reader->skipping || (!reader->first_line && !line[strspn(line, " \t\r\n")]))
-        return;
+    if (!reader->first_line && strspn(text, " \t\r\n") == length)
+        return length;
     if (!reader->first_line)
         reader->first_line = number;
-    json_object *report = json_tokener_parse_ex(reader->tokener, line, (int)length);
+    json_object *report = json_tokener_parse_ex(reader->tokener, text, (int)length);
     enum json_tokener_error status = json_tokener_get_error(reader->tokener);
     if (status == json_tokener_continue)
-        return;
+        return length;
+    size_t used = json_tokener_get_parse_end(reader->tokener);
     reader->skipping = status != json_tokener_success;
     if (reader->skipping)
         add_problem(reader, "is not valid JSON: ", json_tokener_error_desc(status));
@@ -151,6 +154,25 @@ static void take_line(struct reader *reader, const char *line, size_t length, si
         add_report(reader, report);
     json_object_put(report);
     end_report(reader);
+    return used;
+}
+
+/* A report starts with a brace in the first column, and nothing inside one does. So a line that
+ * was cut, as by a full disk, costs that one report and no more. */
+static void take_line(struct reader *reader, const char *line, size_t length, size_t number)
+{
+    const char *end = line + length;
+    /* A power failure leaves zeros where a file was growing. */
+    while (line < end && !*line)
+        line++;
+    if (*line == '{' && reader->first_line) {
+        add_problem(reader, "is cut short", "");
+        end_report(reader);
+    }
+    reader->skipping &= *line != '{';
+    /* Files that lack their last newline, once joined, have several reports on a line. */
+    while (line < end && !reader->skipping)
+        line += take_text(reader, line, end - line, number);
 }
 
 static ssize_t read_plain(void *context, char *out, size_t size)

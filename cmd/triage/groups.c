@@ -47,13 +47,31 @@ static void count_build(struct group *group, const struct sighting *sighting, st
     build->count++;
 }
 
+/* False for a copy of a crash that the group has. */
+static bool add_member(struct group *group, const char *member, const char *identity,
+                       struct arena *arena)
+{
+    struct map *known = &group->members_by_identity;
+    size_t number = identity ? (uintptr_t)map_get_bytes(known, identity, strlen(identity)) : 0;
+    if (number && strverscmp(member, group->members.items[number - 1]) > 0)
+        group->members.items[number - 1] = member;
+    if (number || !ARRAY_PUSH(arena, &group->members, member))
+        return false;
+    if (identity)
+        map_put_bytes(known, arena, identity, strlen(identity), (void *)group->members.count);
+    return true;
+}
+
 void groups_add(struct groups *groups, const struct sighting *sighting)
 {
     struct group *group = group_for(groups, sighting->signature);
     const char *member = arena_strdup(groups->arena, sighting->member);
-    if (!group || !member || !ARRAY_PUSH(groups->arena, &group->members, member))
+    if (!group || !member)
         return;
-    groups->crash_count++;
+    if (add_member(group, member, sighting->identity, groups->arena)) {
+        groups->crash_count++;
+        count_build(group, sighting, groups->arena);
+    }
     if (!group->example || sighting->time < group->first_seen)
         group->first_seen = sighting->time;
     if (!group->example || sighting->time > group->last_seen ||
@@ -63,7 +81,6 @@ void groups_add(struct groups *groups, const struct sighting *sighting)
         keep(&group->summary, sighting->summary, groups->arena);
         keep(&group->cause, sighting->cause, groups->arena);
     }
-    count_build(group, sighting, groups->arena);
 }
 
 static int larger_first(size_t left, size_t right)

@@ -15,6 +15,7 @@ struct group {
     const char *example, *summary, *cause; /* of the latest crash */
     int64_t first_seen, last_seen;
     ARRAY(const char *) members;
+    struct map members_by_identity; /* each one's index, plus 1 */
     ARRAY(struct build *) builds;
     struct map builds_by_key;
 };
@@ -27,7 +28,8 @@ struct groups {
     size_t crash_count;
 };
 
-/* Copies what it keeps. The result does not depend on the order of the calls. */
+/* Copies what it keeps. Copies of one crash count once, under the last of their names. The result
+ * does not depend on the order of the calls. */
 void groups_add(struct groups *groups, const struct sighting *sighting);
 /* The largest first; within a group, members by name and the most affected build first. */
 void groups_sort(struct groups *groups);

@@ -5,7 +5,8 @@
 #define STRINGS_OF(sighting)                                                                       \
     {                                                                                              \
         &(sighting)->member, &(sighting)->problem, &(sighting)->signature, &(sighting)->summary,   \
-            &(sighting)->cause, &(sighting)->executable, &(sighting)->build_id                     \
+            &(sighting)->cause, &(sighting)->executable, &(sighting)->build_id,                    \
+            &(sighting)->identity                                                                  \
     }
 
 void sighting_pack(const struct sighting *sighting, struct output *out)

@@ -89,8 +89,10 @@ def test_reports_as_people_save_them(tmp_path: Path) -> None:
     (folder / "windows.json").write_bytes(b"\xef\xbb\xbf" + pretty.replace("\n", "\r\n").encode())
     (folder / "joined.json").write_text(f"\n{pretty}\n\n{pretty}")
     (folder / "cut.jsonl").write_text(f"{line}\n{line[:500]}\n{line}\n")
+    (folder / "unended.json").write_text(f"{line}{line} {pretty}{pretty}")
+    (folder / "power-failure.jsonl").write_text(f"{line}\n{chr(0) * 100}{line}\n")
     result = corewalk("triage", "--json", folder)
-    assert json.loads(result.stdout)["count"] == 5
+    assert json.loads(result.stdout)["count"] == 11
     assert result.stderr.count("\n") == 1 and "cut.jsonl:2 is " in result.stderr
 
 
@@ -119,6 +121,19 @@ def test_a_store_and_entries_copied_from_it(tmp_path: Path) -> None:
         group = json.loads(result.stdout)
         assert group["members"] == [f"{each['directory']}/report.json" for each in crashes]
         assert (group["first_seen"], result.stderr) == (crashes[0]["time"], "")
+
+
+def test_copies_of_a_handlers_report_count_once(tmp_path: Path) -> None:
+    core, _ = committed_core(tmp_path)
+    store, events = Store(tmp_path / "store"), tmp_path / "events"
+    for _ in range(2):
+        store.collect(core.read_bytes(), f"json_lines = {events}")
+    elsewhere = store.report()
+    elsewhere["context"]["host"] += "-2"
+    events.write_text(events.read_text() * 2 + json.dumps(elsewhere))
+    (group,) = groups("-j", "1", store.path, events)
+    assert group["count"] == len(group["members"]) == group["builds"][0]["count"] == 3
+    assert groups("-j", "1", events, store.path) == [group]
 
 
 def test_the_reports_file_costs_no_input_and_is_none(tmp_path: Path) -> None:
