@@ -50,7 +50,7 @@ def test_a_clone_installs_and_shows_the_demo(package: Path, tmp_path: Path) -> N
 
 
 def test_removing_the_package_undoes_install(package: Path, tmp_path: Path) -> None:
-    """The package's own programs and scripts, in a guest. Only adduser is a stand-in."""
+    """The package's own programs and scripts, in a guest. The shell functions are stand-ins."""
     machine = guest_with_handler("x86_64", tmp_path)
     run("dpkg-deb", "--raw-extract", package, tmp_path / "package")
     machine.add(tmp_path / "package", "/")
@@ -70,4 +70,13 @@ def test_removing_the_package_undoes_install(package: Path, tmp_path: Path) -> N
         pattern | grep '^|/usr/libexec/corewalk/corewalk-collector '
         /DEBIAN/prerm remove
         [ "$(pattern)" = /var/crash/before ]
+        /opt/corewalk/bin/corewalk install
+        /DEBIAN/prerm remove
+        pattern | grep '^|/opt/corewalk/'
+        corewalk install
+        rm /etc/sysctl.d/zz-corewalk.conf
+        (ischroot() { true; }; set -- remove; . /DEBIAN/prerm)
+        pattern | grep '^|/usr/libexec/corewalk/'
+        (ischroot() { false; }; set -- remove; . /DEBIAN/prerm)
+        [ "$(pattern)" = core ]
     """)
