@@ -14,7 +14,7 @@ static const char *bad_limit(const struct invocation *invocation, struct setting
     const char *value;
     if ((value = invocation_option(invocation, "max-use")) &&
         !quantity_parse_share(value, &settings->max_use))
-        return "--max-use takes a size such as 500M or 5%";
+        return "--max-use takes a size with its unit, such as 500M or 5%";
     if ((value = invocation_option(invocation, "max-core-age")) &&
         !quantity_parse_duration(value, &settings->max_core_age))
         return "--max-core-age takes a time such as 12h or 7d, or 0";

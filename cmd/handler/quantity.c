@@ -66,10 +66,18 @@ bool quantity_parse_size(const char *text, uint64_t *bytes)
     return parse(text, units, COUNT_OF(units), bytes);
 }
 
+bool quantity_parse_space(const char *text, uint64_t *bytes)
+{
+    uint64_t bare;
+    if (quantity_parse_count(text, &bare) && bare > 0 && bare < 1 << 20)
+        return false;
+    return quantity_parse_size(text, bytes);
+}
+
 bool quantity_parse_share(const char *text, struct disk_share *share)
 {
     struct disk_share parsed = {UNLIMITED, UNLIMITED};
-    if (!quantity_parse_size(text, &parsed.bytes) &&
+    if (!quantity_parse_space(text, &parsed.bytes) &&
         !(parse(text, &(struct unit){"%", 1}, 1, &parsed.percent) && parsed.percent <= 100))
         return false;
     *share = parsed;

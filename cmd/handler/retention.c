@@ -170,7 +170,8 @@ static struct candidate *oldest_of(struct reader *reader, bool with_core)
     return NULL;
 }
 
-/* Takes from whoever has the most, so that one user's crashes cannot push out another's. */
+/* Takes from whoever has the most, so that one user's crashes cannot push out another's. To free
+ * bytes, all of that user's cores go before any of their reports. */
 static bool evict_one(struct sweep *sweep, enum measure measure, const char *reason)
 {
     struct candidate *chosen = NULL;
@@ -180,9 +181,11 @@ static bool evict_one(struct sweep *sweep, enum measure measure, const char *rea
         if (oldest && (!chosen || reader->use[measure] > chosen->reader->use[measure]))
             chosen = oldest;
     }
-    if (chosen)
-        evict(sweep, chosen, measure != BY_CORES, reason);
-    return chosen != NULL;
+    if (!chosen)
+        return false;
+    struct candidate *with_core = measure == BY_COUNT ? NULL : oldest_of(chosen->reader, true);
+    evict(sweep, with_core ? with_core : chosen, !with_core, reason);
+    return true;
 }
 
 static void enforce_sizes(struct sweep *sweep, const struct settings *settings)
@@ -194,8 +197,7 @@ static void enforce_sizes(struct sweep *sweep, const struct settings *settings)
     uint64_t max_use = disk_share_bytes(settings->max_use, disk.size);
     uint64_t floor = disk_share_bytes(settings->keep_free, disk.size);
     uint64_t already_counted = sweep->dry_run ? 0 : sweep->freed;
-    while (sweep->use[BY_BYTES] > max_use &&
-           (evict_one(sweep, BY_CORES, "max_use") || evict_one(sweep, BY_BYTES, "max_use")))
+    while (sweep->use[BY_BYTES] > max_use && evict_one(sweep, BY_BYTES, "max_use"))
         continue;
     /* Reports are too small to cure a disk that something else has filled, so they stay. */
     while (disk.free + (sweep->freed - already_counted) < floor &&

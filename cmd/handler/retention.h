@@ -13,8 +13,8 @@ struct removal {
 
 typedef ARRAY(struct removal) removals;
 
-/* Cores go before reports, and the oldest of the user who has the most go first. Entries that a
- * collector is writing are left alone. With `dry_run`, only fills in what would be removed. */
+/* The user who has the most loses first: their oldest cores, then their oldest reports. Entries
+ * that a collector is writing are left alone. With `dry_run`, only fills in what would go. */
 bool retention_apply(const struct store *store, const struct locks *locks,
                      const struct settings *settings, bool dry_run, struct arena *arena,
                      removals *out, struct error *error);

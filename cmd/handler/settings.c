@@ -53,10 +53,10 @@ static const struct key KEYS[] = {
 static const char *const VALID[] = {
     [YES_NO] = "yes or no",
     [COUNT] = "a number above 0, or unlimited",
-    [SIZE] = "a size above 0 such as 500M, or unlimited",
+    [SIZE] = "a size above 0 with its unit, such as 500M, or unlimited",
     [BUDGET] = "a size from 1 to 256M",
-    [SHARE] = "a size above 0 such as 10G or 5%, or unlimited",
-    [FLOOR] = "a size such as 2G or 5%, or 0",
+    [SHARE] = "a size above 0 with its unit, such as 10G or 5%, or unlimited",
+    [FLOOR] = "a size with its unit, such as 2G or 5%, or 0",
     [AGE] = "a time above 0 with its unit, such as 12h or 30d, or unlimited",
     [TIMEOUT] = "a time above 0 such as 30s or 10m",
     [PATH] = "an absolute path",
@@ -178,7 +178,7 @@ static bool set_value(const struct key *key, void *field, const char *value, str
     case COUNT:
         return set_limit(field, value, quantity_parse_count);
     case SIZE:
-        return set_limit(field, value, quantity_parse_size);
+        return set_limit(field, value, quantity_parse_space);
     case BUDGET:
         return set_limit(field, value, parse_budget);
     case SHARE:

@@ -262,6 +262,7 @@ def test_vacuum_takes_the_oldest_cores_of_whoever_has_most(store: Store, model: 
         return [(each["id"], each["removed"]) for each in map(json.loads, lines.splitlines())]
 
     assert vacuum() == []
+    assert "with its unit" in store.run("vacuum", "--max-use", "500", status=2).stderr
     planned = vacuum("--max-use", "1M", "--dry-run")
     assert planned == vacuum("--max-use", "1M") == [(name, "core") for name in heavy[:2]]
     assert [crash["core"] for crash in store.list()] == ["full", "none", "none", "full"]
@@ -269,6 +270,18 @@ def test_vacuum_takes_the_oldest_cores_of_whoever_has_most(store: Store, model: 
     assert vacuum()[0] == (heavy[0], "crash")
     assert [crash["core"] for crash in store.list()] == ["none"] * 3
     assert len(vacuum("--max-age", "0")) == 3 and not list(store.path.glob("crashes/*/*"))
+
+
+def test_large_reports_push_out_no_core_of_another_user(store: Store, model: Json,
+                                                        tmp_path: Path) -> None:
+    modest = add_entry(store, model, 500, reader=1, core_kib=100)
+    heavy = [add_entry(store, model, age, reader=2) for age in (300, 200, 100)]
+    for name in heavy:
+        (store.path / "crashes/2" / name / "report.txt").write_bytes(os.urandom(350 << 10))
+    (tmp_path / "conf").write_text("keep_free = 0\nmax_use = 1M")
+    store.run("vacuum", "--config", tmp_path / "conf")
+    assert [(each["id"], each["core"]) for each in store.list()] == [
+        (modest, "full"), (heavy[1], "none"), (heavy[2], "none")]
 
 
 def doctor(tmp_path: Path, text: bytes, mode: int = 0o644) -> tuple[Json, list[str]]:
@@ -299,7 +312,7 @@ def test_settings_as_people_type_them(tmp_path: Path) -> None:
 def test_each_bad_line_is_named_and_changes_nothing(tmp_path: Path) -> None:
     lines = ["core = fat", "core slim", "colour = red", "max_age = 30", "max_use = 0", "= 1",
              "json_lines = log", "command = /bin/a | b", "command = /bin/a 'b", "max_workers = -1",
-             "slim_budget = 1G"]
+             "slim_budget = 1G", "max_use = 10", "max_core_size = 2048", "worker_memory = 8"]
     settings, problems = doctor(tmp_path, "\n".join(lines).encode())
     assert [int(problem.split(":")[1]) for problem in problems] == list(range(1, len(lines) + 1))
     assert settings == doctor(tmp_path, b"")[0]
