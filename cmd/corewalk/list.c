@@ -40,7 +40,7 @@ static bool parse_time(const char *text, bool is_end, struct arena *arena, time_
 {
     if (!text || parse_local_time(text, is_end, moment))
         return true;
-    text += *text == '-';
+    text = strcmp(text, "now") == 0 ? "0s" : text + (*text == '-');
     const char *length = arena_copy(arena, text, strlen(text) - 4 * text_ends_with(text, " ago"));
     uint64_t seconds;
     if (!length || !quantity_parse_duration(length, &seconds) || seconds == UNLIMITED)

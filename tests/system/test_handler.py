@@ -227,6 +227,7 @@ def test_list_filters_and_show_picks(store: Store, model: Json) -> None:
         ("/opt/shop", "web"): [recent, new], ("--signature", "aa"): [old, new], ("60",): [new],
         (old[:15],): [old], (old[:-1],): [], ("--since", "4h", "--until", "1h ago"): [recent],
         ("--until", time.strftime("%F", then)): [old], ("--since", "yesterday"): [recent, new],
+        ("--until", "now"): [old, recent, new], ("--since", "now"): [],
         ("--since", time.strftime("%FT%TZ", time.gmtime(time.time() - HOUR))): [new],
     }.items():
         found = store.list(*arguments, env={"TZ": "UTC"})
