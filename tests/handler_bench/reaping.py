@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support.handler import guest_with_handler
 
-ROUNDS = 3
+ROUNDS = 5
 BASELINE = "cat >/dev/null"
 MOST_OF_BASELINE = {"slim": 1 / 20, "full": 1.5}
 
