@@ -54,6 +54,13 @@ def test_with_symbols_only_and_with_none(tmp_path: Path) -> None:
     assert_has(at["thread_local"], region="thread_local", object=None)
 
 
+def test_a_stack_that_is_part_of_a_mapping(tmp_path: Path) -> None:
+    core = crash(build(tmp_path, "addresses_pool.c", "-w", "-pthread"))
+    analysis = report(core)
+    addresses = [int(shown(analysis, f"worker.{name}"), 16) for name in ("outside", "inside")]
+    assert [each["region"] for each in explain(core, addresses)] == ["anonymous", "stack"]
+
+
 def test_cxx_names(tmp_path: Path) -> None:
     core = crash(build(tmp_path, "addresses_cxx.cc"))
     analysis = report(core)

@@ -10,6 +10,8 @@
 enum {
     MAIN_STACK_GAP = 1 << 20, /* the kernel's stack_guard_gap */
     STATIC_TLS_REACH = 1 << 20,
+    CONTROL_BLOCK_SIZE = 2304, /* glibc's struct pthread */
+    SMALLEST_STACK = 16 << 10, /* PTHREAD_STACK_MIN */
 };
 
 static uint64_t thread_pointer_of(const struct postmortem *postmortem, const struct stack *stack)
@@ -82,6 +84,26 @@ static uint64_t stack_end(const struct postmortem *postmortem, const struct stac
     return pointer > segment->start && pointer < segment->end ? pointer : segment->end;
 }
 
+/* A stack without a guard page may be only part of its segment. glibc's control block has its start
+ * and size side by side, at an offset that depends on the version. */
+static uint64_t stack_start(struct postmortem *postmortem, const struct stack *stack,
+                            const struct segment *segment)
+{
+    uint64_t pointer = thread_pointer_of(postmortem, stack);
+    if (pointer <= segment->start || pointer >= segment->end)
+        return segment->start;
+    bool above = postmortem->arch->tls_layout == TLS_ABOVE_POINTER;
+    struct word_list words = evidence_words_at(
+        postmortem, above ? pointer - CONTROL_BLOCK_SIZE : pointer, CONTROL_BLOCK_SIZE);
+    for (size_t i = 0; i + 1 < words.count; i++) {
+        uint64_t start = words.items[i], size = words.items[i + 1];
+        if (start >= segment->start && start < pointer && size >= SMALLEST_STACK &&
+            size <= segment->end - start && start + size - pointer < STATIC_TLS_REACH)
+            return start;
+    }
+    return segment->start;
+}
+
 static bool is_guard_of(const struct core *core, const struct segment *stack, uint64_t address)
 {
     const struct segment *segment = core_segment_at(core, address);
@@ -118,7 +140,8 @@ bool location_near_stack(struct postmortem *postmortem, uint64_t address, struct
                          text_size(&postmortem->arena,
                                    stack_end(postmortem, stack, segment) - segment->start));
         } else if (segment && address >= segment->start &&
-                   address < stack_end(postmortem, stack, segment)) {
+                   address < stack_end(postmortem, stack, segment) &&
+                   address >= stack_start(postmortem, stack, segment)) {
             *out = (struct location){.region = "stack", .tid = tid};
             location_say(postmortem, out, "the stack of thread %d, %s", tid,
                          is_below_all_frames(postmortem, stack, segment, address)
