@@ -87,6 +87,7 @@ static bool wait_on_futex(const struct finder *finder, const struct stack *stack
     if (!inherits && ((command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) || !expected))
         return false;
     out->lock = call->arguments[0];
+    out->has_timeout = call->arguments[3] != 0;
     out->held_by = glibc_holder(postmortem, out->lock, 0);
     if (!out->held_by && (inherits || expected & FUTEX_WAITERS)) {
         out->lock -= 4;

@@ -195,6 +195,16 @@ static void blame(struct examination *self, struct output *summary)
     }
 }
 
+static void mention_deadlock(const struct lock_wait_list *cycle, struct output *summary)
+{
+    bool ends = false;
+    for (size_t i = 0; i < cycle->count; i++)
+        ends |= cycle->items[i].has_timeout;
+    output_printf(summary, "; %zu %s deadlocked%s", cycle->count,
+                  cycle->count == 1 ? "thread is" : "threads are",
+                  ends ? " until a wait times out" : "");
+}
+
 static void summarise(struct examination *self)
 {
     struct output summary = output_to_string(&self->postmortem->arena);
@@ -211,11 +221,8 @@ static void summarise(struct examination *self)
         output_printf(&summary, ": %.*s%s", (int)length, self->detail,
                       self->detail[length] ? "..." : "");
     }
-    if (examination_is_of_deadlock(self)) {
-        size_t count = self->out->deadlocks[0].count;
-        output_printf(&summary, "; %zu %s deadlocked", count,
-                      count == 1 ? "thread is" : "threads are");
-    }
+    if (examination_is_of_deadlock(self))
+        mention_deadlock(&self->out->deadlocks[0], &summary);
     self->out->summary = output_string(&summary);
     if (!self->out->summary)
         self->out->summary = "";

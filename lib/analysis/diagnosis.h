@@ -34,6 +34,7 @@ struct lock_wait {
     int32_t tid, held_by;
     uint64_t lock;
     const char *lock_name; /* or NULL */
+    bool has_timeout;
 };
 
 struct lock_wait_list {

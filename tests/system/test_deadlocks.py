@@ -39,7 +39,8 @@ def only_cycle(analysis: Json) -> list[str]:
 def test_cycle(programs: Programs, program: Path, mode: str, locks: list[str]) -> None:
     analysis = programs.analyze(program, mode)
     assert only_cycle(analysis) == locks
-    assert "deadlocked" in analysis["crash"]["summary"]
+    assert analysis["crash"]["summary"].endswith(
+        "deadlocked until a wait times out" if mode == "timed" else "deadlocked")
 
 
 def test_a_contended_lock_is_no_deadlock(programs: Programs, program: Path) -> None:
