@@ -120,6 +120,11 @@ static bool diagnose_sanitizer(struct examination *self)
     /* For a fault, a sanitizer is one more crash handler. HWASan's checks end in a trap. */
     if (out->has_original && self->strike.is_fault && self->strike.signal.number != SIGNAL_TRAP)
         return false;
+    /* So it is for a signal that was raised, where it takes the sender's pid for an address. */
+    if (!self->strike.is_fault && found->dying_frame < self->strike.frame) {
+        found->has_address = false;
+        return false;
+    }
     out->has_original &= self->strike.signal.number != SIGNAL_TRAP;
     out->access = found->access;
     out->location = found->location;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <elf.h>
 #include <string.h>
 
 /* clang-format off */
@@ -17,7 +18,7 @@ static const char *const runtime_modules[] = {
 static const char *const reserved_names[] = {
     "std::*", "__gnu_cxx::*", "__cxxabiv1::*", "__cxa_*", "__gxx_*", "__gthread_*", "_Unwind_*",
     "__clang_call_terminate", "operator new*", "operator delete*",
-    "__rust*", "rust_panic*", "rust_begin_unwind",
+    "__rust*", "rust_panic*", "rust_begin_unwind", "rust_oom", "__rg_*", "__rdl_*",
     "__asan*", "__hwasan*", "__tsan*", "__msan*", "__lsan*", "__ubsan*", "__sanitizer*",
     "__interceptor_*", "___interceptor_*",
     "__GI_*", "__libc_*", "__pthread_*", "__assert*", "__stack_chk_fail*", "__chk_fail",
@@ -40,7 +41,10 @@ static const char *const library_names[] = {
     "snprintf", "vfprintf", "vsprintf", "vsnprintf", "printf_core", "puts", "fputs", "fgets",
     "fread", "fwrite", "fflush", "fclose", "qsort", "qsort_r", "msort_with_tmp", "read", "write",
     "poll", "select", "epoll_wait", "pause", "sleep", "usleep", "nanosleep", "clock_nanosleep",
-    "execute_native_thread_routine", NULL,
+    "execute_native_thread_routine",
+    /* What a sanitizer's interceptors check their arguments with. */
+    "printf_common", "scanf_common", "MemcmpInterceptorCommon", "StrstrCheck", "StrtolFixAndCheck",
+    "read_iovec", "write_iovec", "read_msghdr*", "write_msghdr", "read_pollfd", NULL,
 };
 
 static const char *const rust_crates[] = {
@@ -96,6 +100,23 @@ static bool is_rust_library(const struct place_level *level)
     return name_is_listed(rust_crates, owner);
 }
 
+/* A C library or sanitizer that is linked into the program defines `getdelim` as a weak alias of a
+ * reserved name, such as __getdelim or __interceptor_getdelim. A frame gets the plain one. */
+static bool has_reserved_alias(const struct place *place)
+{
+    const struct symbol *alias = place->symbol;
+    if (!alias || alias->binding != STB_WEAK || alias->name[0] == '_')
+        return false;
+    size_t count;
+    const struct symbol *symbols = module_symbols(place->module, &count);
+    const struct symbol *last =
+        array_find_at_or_before(symbols, count, sizeof *symbols, alias->start);
+    for (size_t i = last ? last - symbols + 1 : 0; i-- > 0 && symbols[i].start == alias->start;)
+        if (text_starts_with(symbols[i].name, "__") || text_starts_with(symbols[i].name, "_IO_"))
+            return true;
+    return false;
+}
+
 bool runtime_owns_module(const struct module *module)
 {
     return !module->is_executable && name_is_listed(runtime_modules, text_file_name(module->path));
@@ -111,7 +132,8 @@ bool runtime_owns_level(const struct place *place, size_t level)
     if (at->directory && text_starts_with(at->directory, "/rustc/"))
         return true;
     return at->function && (name_is_listed(reserved_names, at->function) || is_rust_library(at) ||
-                            (!at->scopes && name_is_listed(library_names, at->function)));
+                            (!at->scopes && (name_is_listed(library_names, at->function) ||
+                                             has_reserved_alias(place))));
 }
 
 bool frame_level_is_own(const struct frame *frame, size_t level)

@@ -15,6 +15,7 @@ struct sanitizer_finding {
     uint64_t first_bad_byte;  /* of the access that starts there */
     struct location location; /* of that byte */
     uint64_t pc;              /* of the access; 0 if unknown */
+    size_t dying_frame;       /* the runtime's frame that ended the process */
     const char *leaker;       /* the program's function that allocated the largest leak */
 };
 

@@ -1,4 +1,5 @@
 /* Memory errors for ASan and HWASan, chosen by the first argument. The second is an index. */
+#include <assert.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -159,6 +160,23 @@ BUG recovered(void)
     abort();
 }
 
+BUG print_freed(void)
+{
+    free(escaped = strdup("text"));
+    sink = printf("%s, freed\n", escaped);
+}
+
+BUG compare_freed(void)
+{
+    free(escaped = strdup("text"));
+    sink = strcasecmp(escaped, "other");
+}
+
+BUG check_index(void)
+{
+    assert(at < 0);
+}
+
 BUG overflow_int(void)
 {
     sink = (int)at + INT_MAX;
@@ -173,10 +191,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(global_array), CASE(global_odd), CASE(stack_array), CASE(stack_odd),
-                 CASE(heap_block),   CASE(after_free), CASE(double_free), CASE(after_return),
-                 CASE(after_scope),  CASE(copy_bytes), CASE(copy_string), CASE(in_thread),
-                 CASE(wild),         CASE(leak),       CASE(recovered),   CASE(overflow_int)};
+    } cases[] = {CASE(global_array), CASE(global_odd),    CASE(stack_array), CASE(stack_odd),
+                 CASE(heap_block),   CASE(after_free),    CASE(double_free), CASE(after_return),
+                 CASE(after_scope),  CASE(copy_bytes),    CASE(copy_string), CASE(in_thread),
+                 CASE(wild),         CASE(leak),          CASE(recovered),   CASE(overflow_int),
+                 CASE(print_freed),  CASE(compare_freed), CASE(check_index)};
     if (argc != 3)
         return 2;
     at = strtol(argv[2], NULL, 0);

@@ -34,6 +34,8 @@ ERRORS = {
     "copy_string 0": ("global-buffer-overflow", "write", "copy_string", "global", "odd", 13, 13),
     "heap_block 20": ("heap-buffer-overflow", "write", "poke", "heap", None, 20, 20),
     "after_free 3": ("heap-use-after-free", "read", "after_free", "heap", None, 3, 24),
+    "print_freed 0": ("heap-use-after-free", "read", "print_freed", "heap", None, 0, 5),
+    "compare_freed 0": ("heap-use-after-free", "read", "compare_freed", "heap", None, 0, 5),
     "double_free 0": ("double-free", None, "double_free", "heap", None, 0, 24),
 }
 
@@ -127,6 +129,14 @@ def test_fault_keeps_its_cause(program: Builder, toolchain: str) -> None:
 
 
 @pytest.mark.parametrize("toolchain", QUICK)
+def test_assertion_keeps_its_cause(program: Builder, toolchain: str) -> None:
+    crash = report(dump(program(toolchain), "check_index 1", "handle_abort=1"))["crash"]
+    assert_has(crash, cause="assertion_failed", summary="assertion failed in check_index: at < 0")
+    assert "location" not in crash
+    assert_has(crash["sanitizer"], kind="ABRT", address=None)
+
+
+@pytest.mark.parametrize("toolchain", QUICK)
 def test_leak(program: Builder, toolchain: str) -> None:
     core = dump(program(toolchain), "leak 0")
     crash = report(core)["crash"]
@@ -170,5 +180,5 @@ def test_undefined_behaviour(tmp_path: Path, compiler: str) -> None:
 def test_text_report(program: Builder) -> None:
     text = corewalk(dump(program("gcc -O0"), "global_array 10", "color=always")).stdout
     assert text.startswith("AddressSanitizer: global-buffer-overflow in global_array\n")
-    assert "0 bytes after `table` (40 bytes, declared at sanitized.c:16)" in text
+    assert "0 bytes after `table` (40 bytes, declared at sanitized.c:17)" in text
     assert "  WRITE of size 4 at 0x" in text and "[1m" not in text

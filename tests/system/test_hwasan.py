@@ -133,7 +133,7 @@ def test_tagged_symbols(folder: Path) -> None:
     table = int(analyze(folder, command)["crash"]["sanitizer"]["address"], 16) - 48
     for element in explain(folder / "cores" / command, [table + 8, table % 2**56 + 8],
                            "--sysroot", folder / "root"):
-        assert_has(element, object="table", member="[2]", line=16)
+        assert_has(element, object="table", member="[2]", line=17)
 
 
 def test_the_gigabytes_are_not_read(folder: Path, tmp_path: Path) -> None:

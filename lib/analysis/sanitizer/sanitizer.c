@@ -244,11 +244,11 @@ bool sanitizer_locate_block(struct postmortem *postmortem, uint64_t address, str
 bool sanitizer_examine(struct postmortem *postmortem, struct sanitizer_finding *out)
 {
     const struct sanitizer_ending *ending = ending_of(postmortem);
-    *out = (struct sanitizer_finding){0};
+    *out = ending->has_report ? ending->finding : (struct sanitizer_finding){0};
+    out->dying_frame = ending->dying_frame;
     if (!ending->has_report)
         return ending->is_dying &&
                name_from_frames(postmortem, &postmortem->stacks->frames[ending->dying_frame], out);
-    *out = ending->finding;
     out->leaker = find_leaker(postmortem, out->report);
     if (out->has_address)
         location_explain(postmortem, out->first_bad_byte, &out->location);
