@@ -161,6 +161,17 @@ static bool diagnose_terminate(struct examination *self)
     return examination_conclude(self, CAUSE_ABORT, "std::terminate called");
 }
 
+/* It is not part of the variety, since an optimiser may leave no trace of it. */
+static void mention_earlier_panic(struct examination *self, const struct panic *panic)
+{
+    struct arena *arena = &self->postmortem->arena;
+    const char *suffix = arena_printf(arena, ", while unwinding from: %s", panic->earlier);
+    if (!suffix || !self->out->message)
+        return;
+    self->out->message = arena_printf(arena, "%s%s", self->out->message, suffix);
+    self->detail = arena_printf(arena, "%s%s", panic->message, suffix);
+}
+
 static bool diagnose_panic(struct examination *self)
 {
     bool named =
@@ -179,6 +190,8 @@ static bool diagnose_panic(struct examination *self)
             &self->postmortem->arena, "panicked at %s:%u:%u%s%s", panic.file, panic.line,
             panic.column, panic.message ? ": " : "", panic.message ? panic.message : "");
         self->detail = self->variety = panic.message;
+        if (panic.earlier && panic.message)
+            mention_earlier_panic(self, &panic);
     } else if (!named) {
         return false;
     }

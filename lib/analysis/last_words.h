@@ -25,6 +25,7 @@ struct panic {
     const char *message; /* NULL for a payload that is no string */
     const char *file;
     uint32_t line, column;
+    const char *earlier; /* the text of a panic that was still unwinding; or NULL */
 };
 
 /* The Rust panic that frames from `first` on are handling. */

@@ -13,7 +13,9 @@ static const char *read_str(struct postmortem *postmortem, uint64_t address, uin
 {
     size_t size = MIN(length, MESSAGE_LIMIT);
     char *text = arena_alloc(&postmortem->arena, size + 1, 1);
-    return text && memory_read(postmortem->memory, address, text, size) ? text : NULL;
+    return text && memory_read(postmortem->memory, address, text, size) && strlen(text) == size
+               ? text
+               : NULL;
 }
 
 static bool read_location(struct postmortem *postmortem, uint64_t address, struct panic *out)
@@ -74,6 +76,45 @@ static bool find_location(struct postmortem *postmortem, const uint64_t after_pa
     return false;
 }
 
+/* A panic unwinds as an _Unwind_Exception, followed by its boxed payload. Catching it frees that,
+ * which overwrites the class at its start. */
+static const char *read_unwinding(struct postmortem *postmortem, struct word_list pointers)
+{
+    enum { PAYLOAD_FIRST_WORD = 4, PAYLOAD_LAST_WORD = 12 };
+    for (size_t i = 0; i < pointers.count; i++) {
+        uint64_t exception = pointers.items[i];
+        char class[8];
+        if (exception % 8 || !evidence_is_writable(postmortem, exception) ||
+            !memory_read(postmortem->memory, exception, class, sizeof class) ||
+            (memcmp(class, "MOZ\0RUST", sizeof class) != 0 &&
+             memcmp(class, "TSUR\0ZOM", sizeof class) != 0))
+            continue;
+        for (int word = PAYLOAD_FIRST_WORD; word <= PAYLOAD_LAST_WORD; word++) {
+            uint64_t data = evidence_word(postmortem, exception, word);
+            uint64_t vtable = evidence_word(postmortem, exception, word + 1);
+            if (evidence_is_writable(postmortem, data) && is_any_vtable(postmortem, vtable))
+                return read_payload(postmortem, data, vtable);
+        }
+    }
+    return NULL;
+}
+
+/* The frame that is being cleaned up keeps the first panic, to go on unwinding with. It lies
+ * outside those that may have seen a second. */
+static const char *find_earlier(struct postmortem *postmortem, const struct stack *stack,
+                                size_t first)
+{
+    for (size_t i = MIN(stack->count, first + PANIC_DEPTH); i-- > first;) {
+        const char *text =
+            read_unwinding(postmortem, evidence_saved_words(postmortem, &stack->frames[i]));
+        if (!text)
+            text = read_unwinding(postmortem, evidence_stack_words(postmortem, stack, i, i + 1));
+        if (text)
+            return text;
+    }
+    return NULL;
+}
+
 bool panic_find(struct postmortem *postmortem, const struct stack *stack, size_t first,
                 struct panic *out)
 {
@@ -92,5 +133,7 @@ bool panic_find(struct postmortem *postmortem, const struct stack *stack, size_t
         if (panic.message)
             break;
     }
+    if (found)
+        out->earlier = find_earlier(postmortem, stack, first);
     return found;
 }

@@ -16,8 +16,23 @@ fn step(name: &str, count: usize) {
         "unwrap" => drop(black_box(None::<String>).unwrap()),
         "bounds" => println!("{}", black_box(vec![1, 2])[count + 3]),
         "overflow" => println!("{}", recurse(0)),
+        "twice" => panic_twice(),
+        "numbers" => std::panic::panic_any(vec![65u32, 66, 67]),
         _ => std::process::abort(),
     }
+}
+
+struct Fragile;
+
+impl Drop for Fragile {
+    fn drop(&mut self) {
+        panic!("cannot close");
+    }
+}
+
+fn panic_twice() {
+    let _fragile = Fragile;
+    step("literal", 0);
 }
 
 fn main() {
