@@ -173,6 +173,16 @@ static void diagnose(struct examination *self)
     }
 }
 
+/* Without symbols, the runtime's way to abort looks like the program's own code. */
+static bool may_be_machinery(const struct examination *self, struct stack_position at)
+{
+    enum cause cause = self->out->cause;
+    if (self->stack->frames[at.frame].at.place->levels[at.level].function)
+        return false;
+    return cause == CAUSE_PANIC || (at.frame == self->strike.frame && cause != CAUSE_KILLED &&
+                                    self->strike.signal.number == SIGNAL_ABRT);
+}
+
 /* Sets the blamed frame, and says where it is. */
 static void blame(struct examination *self, struct output *summary)
 {
@@ -186,7 +196,7 @@ static void blame(struct examination *self, struct output *summary)
     const struct frame *frame = &stack->frames[at.frame];
     const struct place *place = frame->at.place;
     self->out->blamed_frame = frame->index + at.level;
-    if (!place->module)
+    if (!place->module || may_be_machinery(self, at))
         return;
     bool guessed = false;
     for (size_t i = self->first_frame; i <= at.frame; i++)

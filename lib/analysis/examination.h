@@ -57,7 +57,7 @@ void origin_find(struct examination *self);
 bool signal_is_fault_kind(int number);
 void fault_diagnose(struct examination *self);
 
-/* last_words.c: false unless the runtime was ending the program. */
+/* last_words.c: for SIGABRT. False if the program called abort itself, or nothing can be told. */
 bool last_words_diagnose(struct examination *self);
 /* The same for a trap instruction, which is how Rust gives up on a panic inside a panic. */
 bool last_words_diagnose_trap(struct examination *self);

@@ -88,6 +88,19 @@ static bool arrived_by_return(const struct examination *self)
            left == registers->pc;
 }
 
+/* The caller's own call may have been sound, to a function that then left by a bad jump. */
+static void mention_tail_call(struct examination *self)
+{
+    const struct frame *caller = frame_at(self, 1);
+    uint64_t callee =
+        caller && caller->trust == TRUST_BAD_CALL ? evidence_callee(self->postmortem, caller) : 0;
+    const struct place *place = callee ? place_at(self->postmortem->debug, callee) : NULL;
+    const char *function = place ? place->levels[place->level_count - 1].function : NULL;
+    if (function && place->function_entry == callee)
+        self->detail =
+            arena_printf(&self->postmortem->arena, "by a tail call in or below %s", function);
+}
+
 static bool diagnose_bad_jump(struct examination *self)
 {
     const struct strike *strike = &self->strike;
@@ -97,8 +110,10 @@ static bool diagnose_bad_jump(struct examination *self)
         return false;
     if (!module_set_is_code(modules, pc)) {
         self->first_frame += frame_at(self, 1) != NULL; /* the target may be a module's data */
-        if (!arrived_by_return(self))
+        if (!arrived_by_return(self)) {
+            mention_tail_call(self);
             return bad_call(self, pc);
+        }
         /* The link register also has the bits that do not select memory. */
         registers_get(&strike->registers, self->postmortem->arch->link_slot, &pc);
         return smashed_return(self, pc);

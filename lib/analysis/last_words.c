@@ -86,6 +86,28 @@ static const char *asserted_condition(struct arena *arena, const char *message)
     return end ? arena_copy(arena, start, end - start) : NULL;
 }
 
+static bool another_thread_asserts(const struct postmortem *postmortem)
+{
+    for (size_t i = 1; i < postmortem->stack_count; i++)
+        for (size_t k = 0; k < MIN(postmortem->stacks[i].count, MACHINERY_DEPTH); k++)
+            if (machinery_in_frame(&postmortem->stacks[i].frames[k]) & MACHINERY_ASSERT)
+                return true;
+    return false;
+}
+
+/* glibc keeps the last message of any thread. A wrong line alone proves nothing, since an optimiser
+ * may merge the calls of several assertions. */
+static bool is_another_threads_assertion(const struct examination *self, const char *message)
+{
+    struct stack_position own;
+    if (!stack_find_own(self->stack, self->strike.frame, &own))
+        return false;
+    const struct place_level *caller = &self->stack->frames[own.frame].at.place->levels[own.level];
+    const char *mark = caller->line ? arena_printf(&self->postmortem->arena, ":%u: ", caller->line)
+                                    : caller->function;
+    return mark && !strstr(message, mark) && another_thread_asserts(self->postmortem);
+}
+
 static bool diagnose_libc(struct examination *self)
 {
     struct postmortem *postmortem = self->postmortem;
@@ -97,9 +119,13 @@ static bool diagnose_libc(struct examination *self)
         cause = cause_of_message(message);
     else if (cause_of_message(message) != cause && cause_of_message(message) != CAUSE_ABORT)
         message = NULL; /* another thread's */
+    if (message && cause == CAUSE_ASSERTION_FAILED && is_another_threads_assertion(self, message))
+        message = NULL;
     if (!message && cause == CAUSE_ASSERTION_FAILED)
         message = libc_assert_arguments(postmortem, self->stack, first);
-    self->out->message = self->detail = message;
+    self->detail = message;
+    if (message)
+        self->out->message = message;
 
     switch (cause) {
     case CAUSE_ASSERTION_FAILED:
@@ -121,13 +147,18 @@ static bool diagnose_libc(struct examination *self)
     }
 }
 
+static bool function_name_has(const struct examination *self, size_t frame, const char *part)
+{
+    const struct place *place = self->stack->frames[frame].at.place;
+    const char *name = place->levels[place->level_count - 1].function;
+    return name && strstr(name, part);
+}
+
 static bool diagnose_pure_call(struct examination *self)
 {
     if (!machinery_find(self->stack, self->strike.frame, MACHINERY_PURE_CALL, &self->first_frame))
         return false;
-    const struct place *place = self->stack->frames[self->first_frame].at.place;
-    const char *name = place->levels[place->level_count - 1].function;
-    bool deleted = name && strstr(name, "deleted");
+    bool deleted = function_name_has(self, self->first_frame, "deleted");
     self->out->message = deleted ? "deleted virtual method called" : "pure virtual method called";
     return examination_conclude(self, CAUSE_PURE_VIRTUAL_CALL, "%s", self->out->message);
 }
@@ -139,11 +170,13 @@ static bool diagnose_terminate(struct examination *self)
                                 MACHINERY_TERMINATE | MACHINERY_THROW, &self->first_frame);
     if (!named && !frames_are_nameless(self))
         return false;
-    /* With no names, abort in a catch block looks much like std::terminate. */
     struct exception exception;
-    if (exception_find(self->postmortem, self->stack, self->strike.frame, &exception) &&
-        (named || exception.is_terminating)) {
-        self->out->message = exception.what
+    bool active = exception_find(self->postmortem, self->stack, self->strike.frame, &exception);
+    /* An exception that a catch block is handling is active too, but is not why this terminates. */
+    bool unjoined = machinery_from(self->stack, self->first_frame) & MACHINERY_THREAD_DESTRUCTOR;
+    /* With no names, abort in a catch block looks much like std::terminate. */
+    if (active && !unjoined && (named || exception.is_terminating)) {
+        self->out->message = exception.what && *exception.what
                                  ? arena_printf(arena, "%s: %s", exception.type, exception.what)
                                  : exception.type;
         self->variety = self->out->message;
@@ -154,10 +187,15 @@ static bool diagnose_terminate(struct examination *self)
     if (!named)
         return false;
     size_t throw;
-    if (machinery_find(self->stack, self->first_frame, MACHINERY_THROW, &throw))
-        return examination_conclude(self, CAUSE_UNCAUGHT_EXCEPTION, "uncaught exception");
-    self->out->message = "terminate called without an active exception";
-    self->detail = "there is no active exception";
+    if (!unjoined && machinery_find(self->stack, self->first_frame, MACHINERY_THROW, &throw)) {
+        if (!function_name_has(self, throw, "__cxa_rethrow"))
+            return examination_conclude(self, CAUSE_UNCAUGHT_EXCEPTION, "uncaught exception");
+        self->detail = "no exception was found for `throw;` to rethrow";
+    } else {
+        self->out->message = active ? NULL : "terminate called without an active exception";
+        self->detail = unjoined ? "a std::thread was destroyed without join or detach"
+                                : "there is no active exception";
+    }
     return examination_conclude(self, CAUSE_ABORT, "std::terminate called");
 }
 
@@ -198,8 +236,22 @@ static bool diagnose_panic(struct examination *self)
     return examination_conclude(self, CAUSE_PANIC, "panic");
 }
 
+/* A watchdog thread's signal may find this one anywhere, such as in a healthy malloc or throw. If
+ * the innermost frame's module has symbols, a call of abort would show. */
+static bool was_interrupted(const struct examination *self)
+{
+    size_t first = self->strike.frame;
+    if (first >= self->stack->count || frames_are_nameless(self))
+        return false;
+    const struct module *module = self->stack->frames[first].at.place->module;
+    return module && module->symbols != SYMBOLS_NONE &&
+           !(machinery_from(self->stack, first) & (MACHINERY_RAISE | MACHINERY_ABORT));
+}
+
 bool last_words_diagnose(struct examination *self)
 {
+    if (was_interrupted(self))
+        return examination_conclude(self, CAUSE_ABORT, "interrupted by SIGABRT");
     /* A terminate handler or panic hook that fails an assertion is only a consequence. */
     return diagnose_pure_call(self) || diagnose_terminate(self) || diagnose_panic(self) ||
            diagnose_libc(self);

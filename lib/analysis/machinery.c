@@ -27,6 +27,7 @@ static const struct {
                                 "gnu_cxx::__verbose_terminate_handler", "cxa_call_terminate",
                                 "clang_call_terminate", "gxx_personality_v0")},
     {MACHINERY_THROW, NAMES("cxa_throw", "cxa_rethrow", "std::rethrow_exception")},
+    {MACHINERY_THREAD_DESTRUCTOR, NAMES("std::thread::~thread", "std::__1::thread::~thread")},
     {MACHINERY_PURE_CALL, NAMES("cxa_pure_virtual", "cxa_deleted_virtual")},
     {MACHINERY_PANIC, NAMES("std::panicking::rust_panic_with_hook",
                             "std::panicking::panic_with_hook", "std::panicking::begin_panic*",

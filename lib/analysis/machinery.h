@@ -15,6 +15,7 @@ enum machinery {
     MACHINERY_PURE_CALL = 1 << 8,
     MACHINERY_PANIC = 1 << 9,
     MACHINERY_MUTEX = 1 << 10,
+    MACHINERY_THREAD_DESTRUCTOR = 1 << 11,
 };
 
 /* No abort path is deeper than this. */

@@ -68,11 +68,17 @@ static void trail_add(struct trail *trail, const char *name, bool nameless)
     trail->functions[i].last = trail->appearances++;
 }
 
+/* What gcc and clang call when a lambda is used as a function pointer. */
+static bool is_lambda_thunk(const char *function)
+{
+    return text_ends_with(function, "::_FUN") || text_ends_with(function, "::__invoke");
+}
+
 static void trail_add_named(struct trail *trail, const char *function)
 {
     struct arena *arena = &trail->postmortem->arena;
     const char *name = map_get(&trail->names, (uintptr_t)function);
-    if (!name && (name = stable_name(arena, function)))
+    if (!name && !is_lambda_thunk(function) && (name = stable_name(arena, function)))
         map_put(&trail->names, arena, (uintptr_t)function, (void *)name);
     trail_add(trail, name, false);
 }
@@ -105,7 +111,7 @@ static void trail_add_frame(struct trail *trail, const struct stack *stack, size
 {
     const struct frame *frame = &stack->frames[index];
     const struct place *place = frame->at.place;
-    for (size_t level = 0; level < frame_level_count(frame); level++) {
+    for (size_t level = 0; place->module && level < frame_level_count(frame); level++) {
         const char *function = place->levels[level].function;
         bool met_before = function && map_get(&trail->names, (uintptr_t)function);
         if (!met_before && !frame_level_is_own(frame, level))
@@ -133,7 +139,9 @@ static void trail_follow(struct trail *trail, const struct stack *stack, size_t 
         if ((frame->trust == TRUST_SCAN && !with_scanned) ||
             (frame->kind == FRAME_SIGNAL && trail->count))
             break;
-        if (i > first && frame->at.place->module && !runtime_owns_module(frame->at.place->module))
+        bool follows_callee = i > first || frame->trust == TRUST_BAD_CALL;
+        if (follows_callee && frame->at.place->module &&
+            !runtime_owns_module(frame->at.place->module))
             trail_add_tail_caller(trail, frame);
         trail_add_frame(trail, stack, i);
     }
@@ -182,7 +190,8 @@ static void choose_from_stack(struct postmortem *postmortem, const struct stack 
         trail_follow(&trail, stack, first, true);
         wanted = 1;
     }
-    if (!trail.count && first < stack->count && stack->frames[first].at.place->module)
+    if (!trail.count && first < stack->count && stack->frames[first].at.place->module &&
+        stack->frames[first].trust != TRUST_SCAN)
         trail_add_address(&trail, stack->frames[first].at.place->module,
                           stack->frames[first].at.pc);
     if (cause == CAUSE_STACK_OVERFLOW)

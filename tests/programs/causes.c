@@ -67,6 +67,9 @@ STEP(write_sealed) { *(volatile char *)map(PROT_READ) = 1; }
 STEP(write_forbidden) { *(volatile char *)map(PROT_NONE) = 1; }
 STEP(below_stack) { char *volatile here = __builtin_frame_address(0); sink = here[-(9 << 20)]; }
 STEP(call_null) { CALL(NULL); }
+STEP(forward_call) { sink++; ((void (*)(void))(void *)no_order)(); }
+STEP(tail_call_null) { forward_call(); sink++; }
+STEP(null_in_stdio) { sink = (int)ftell((FILE *)no_order); }
 STEP(call_wild) { CALL(wild); }
 STEP(call_high) { CALL(not_canonical); }
 STEP(call_data) { CALL(map(PROT_READ | PROT_WRITE)); }
@@ -79,6 +82,7 @@ STEP(overrun) { char bytes[16]; fill(bytes, 'B'); sink = bytes[0]; }
 STEP(overrun_zeros) { char bytes[16]; fill(bytes, 0); sink = bytes[0]; }
 STEP(smash) { volatile char pad[256]; pad[0] = 1; length = 40; overrun(); sink = pad[0]; }
 STEP(smash_zeros) { volatile char pad[256] = {1}; length = 40; overrun_zeros(); sink = pad[0]; }
+STEP(smash_to_main) { length = 120; overrun_zeros(); sink++; }
 STEP(smash_all) { length = 1 << 30; overrun(); sink++; }
 STEP(fortify) { char bytes[16]; memset(bytes, 0, length); KEEP(bytes); }
 STEP(double_free) { char *volatile block = malloc(40); free(block); free(block); sink++; }
@@ -147,6 +151,45 @@ static void wait_for_child_to_send(int number)
         pause();
 }
 
+static void *send_abort(void *thread)
+{
+    while (!sink)
+        usleep(1000);
+    pthread_kill(*(pthread_t *)thread, SIGABRT);
+    return NULL;
+}
+
+/* A watchdog thread's signal finds this one in the allocator, where it spends nearly all its time.
+ */
+STEP(watched_allocator)
+{
+    pthread_t self = pthread_self(), watchdog;
+    pthread_create(&watchdog, NULL, send_abort, &self);
+    for (;; sink = 1) {
+        void *volatile block = calloc(1, 100000);
+        free(block);
+    }
+}
+
+static void *fail_other_assert(void *unused)
+{
+    assert(length == 0);
+    return unused;
+}
+
+/* The first thread to abort waits until a second has too, and the second waits for ever. */
+static void let_another_assert(int number)
+{
+    pthread_t thread;
+    if (sink++)
+        for (;;)
+            pause();
+    pthread_create(&thread, NULL, fail_other_assert, NULL);
+    while (sink < 2)
+        usleep(1000);
+    signal(number, SIG_DFL);
+}
+
 static void recover(int number)
 {
     siglongjmp(recovery, number);
@@ -165,6 +208,7 @@ STEP(sent_segv) { wait_for_child_to_send(SIGSEGV); }
 STEP(sent_fpe) { wait_for_child_to_send(SIGFPE); }
 STEP(sent_abort) { wait_for_child_to_send(SIGABRT); }
 STEP(stale_assert) { survive(SIGABRT, fail_assert); abort(); }
+STEP(two_asserts) { signal(SIGABRT, let_another_assert); fail_assert(); }
 STEP(stale_fault) { survive(SIGSEGV, null_read); spin(); }
 
 void handler_aborts(int number) { (void)number; abort(); }
@@ -205,6 +249,7 @@ static const struct {
     S(fail_assert), S(plain_abort), S(divide), S(builtin_trap), S(raise_segv), S(raise_trap),
     S(raise_usr1), S(spin), S(illegal), S(past_file_end), S(sent_segv), S(sent_abort),
     S(stale_assert), S(stale_fault), S(smash_all), S(checked_trap), S(sent_fpe), S(write_literal),
+    S(watched_allocator), S(smash_to_main), S(two_asserts), S(tail_call_null), S(null_in_stdio),
 #if defined __x86_64__
     S(wild_through_rbp), S(smash_frame_pointer), S(breakpoint),
 #endif

@@ -78,6 +78,10 @@ STEP(threaded) { std::thread(standard).join(); }
 STEP(own_handler) { std::set_terminate([] { std::abort(); }); standard(); }
 STEP(terminated) { try { standard(); } catch (...) {} std::terminate(); }
 STEP(abort_in_catch) { try { standard(); } catch (...) { std::abort(); } }
+STEP(unjoined_in_catch) { try { standard(); } catch (...) { std::thread idle(pause); } }
+STEP(nothing_to_rethrow) { throw; }
+STEP(no_text) { throw std::range_error(""); }
+STEP(through_pointer) { void (*volatile call)() = [] { standard(); }; call(); }
 STEP(pure) { shop::Derived derived; }
 
 struct { int balance; std::mutex guard; } account;
@@ -91,7 +95,7 @@ static const struct {
     S(standard), S(derived), S(reworded), S(composed), S(no_memory), S(number), S(literal),
     S(unrelated), S(rethrown), S(replaced), S(from_pointer), S(forbidden), S(threaded),
     S(own_handler), S(terminated), S(abort_in_catch), S(pure), S(relock), S(short_string),
-    S(long_string),
+    S(long_string), S(unjoined_in_catch), S(nothing_to_rethrow), S(no_text), S(through_pointer),
 };
 // clang-format on
 

@@ -80,6 +80,34 @@ def test_x86_cause(programs: Programs, plain: Path, step: str, cause: str, summa
     check(programs.analyze(plain, step), cause, summary)
 
 
+def test_a_watchdogs_signal_in_malloc_is_no_corruption(programs: Programs, plain: Path) -> None:
+    check(programs.analyze(plain, "watched_allocator", debug_files=True), "abort")
+
+
+@on_x86
+def test_scanned_runtime_frames_are_not_signed(programs: Programs, plain: Path) -> None:
+    crash = programs.analyze(plain, "smash_to_main")["crash"]
+    assert (crash["cause"], crash["signature_frames"]) == ("stack_corruption", [])
+
+
+def test_another_threads_assertion_is_not_quoted(programs: Programs, plain: Path) -> None:
+    analysis = programs.analyze(plain, "two_asserts")
+    check(analysis, "assertion_failed", "in fail_assert")
+    assert "length" not in analysis["crash"].get("message", "")
+
+
+def test_bad_tail_call(programs: Programs, plain: Path) -> None:
+    analysis = programs.analyze(plain, "tail_call_null")
+    check(analysis, "bad_call", "in tail_call_null: by a tail call in or below forward_call")
+    assert analysis["crash"]["signature_frames"] == ["forward_call", "tail_call_null"]
+    assert "tail call" not in programs.analyze(plain, "call_null")["crash"]["summary"]
+
+
+def test_a_static_c_library_is_not_blamed(programs: Programs) -> None:
+    analysis = programs.analyze(programs.get("causes.c", *HARDENED, "-static"), "null_in_stdio")
+    check(analysis, "null_dereference", "in null_in_stdio")
+
+
 def test_a_literal_is_not_part_of_the_global_beside_it(programs: Programs, plain: Path) -> None:
     analysis = programs.analyze(plain, "write_literal")
     check(analysis, "write_to_read_only")
@@ -127,6 +155,8 @@ def test_glibc_last_words(programs: Programs, linking: tuple[str, ...], step: st
     assert message in analysis["crash"]["message"]
     if "-s" not in linking:
         assert blamed_function(analysis) == {"smash": "overrun"}.get(step, step)
+    else:
+        assert "+0x" not in analysis["crash"]["summary"]
 
 
 @pytest.mark.parametrize("linking", [(), ("-static",)], ids=" ".join)

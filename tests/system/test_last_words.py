@@ -39,6 +39,7 @@ def cxx_crash(programs: Programs, library: str, step: str) -> tuple[str, str | N
     ("short_string", "std::string: brief"),
     ("long_string", "std::string: too long for the buffer inside"),
     ("unrelated", "shop::Tagged"),
+    ("no_text", "std::range_error"),
     ("rethrown", STANDARD),
     ("replaced", STANDARD),
     ("from_pointer", "std::range_error: kept"),
@@ -56,6 +57,8 @@ def test_uncaught_exception(programs: Programs, library: str, step: str, message
 @pytest.mark.parametrize("step, cause, message", [
     ("terminated", "abort", "terminate called without an active exception"),
     ("abort_in_catch", "abort", None),
+    ("unjoined_in_catch", "abort", None),
+    ("nothing_to_rethrow", "abort", None),
     ("pure", "pure_virtual_call", "pure virtual method called"),
 ])
 def test_no_uncaught_exception(programs: Programs, library: str, step: str, cause: str,
@@ -90,6 +93,25 @@ def test_rust(programs: Programs, flags: tuple[str, ...], step: str, cause: str,
     if not flags:
         blamed = "recurse" if step == "overflow" else "step"
         assert blamed_function(analysis) == f"causes_rust::{blamed}"
+
+
+def test_rust_panic_while_unwinding(programs: Programs) -> None:
+    crash = programs.analyze(programs.get("causes_rust.rs"), "twice")["crash"]
+    assert crash["cause"] == "panic"
+    # Rust 1.63 aborts inside the second panic, and has overwritten its record by then.
+    if "message" in crash:
+        assert crash["message"].endswith(", while unwinding from: out of stock")
+
+
+def test_rust_payload_that_is_no_text(programs: Programs) -> None:
+    crash = programs.analyze(programs.get("causes_rust.rs", "-Cpanic=abort"), "numbers")["crash"]
+    assert crash["message"].endswith("causes_rust.rs:20:22")
+
+
+def test_a_lambdas_signature_is_the_same_for_both_compilers(programs: Programs) -> None:
+    for library in "libstdc++", "libc++":
+        assert cxx_report(programs, library, "through_pointer")["crash"]["signature_frames"] == [
+            "standard", "through_pointer::operator()", "through_pointer"]
 
 
 @pytest.mark.parametrize("library", ["libstdc++", "libc++"])
