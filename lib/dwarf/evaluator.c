@@ -243,6 +243,9 @@ static bool step_typed(struct machine *machine, const Dwarf_Op *op, const struct
     case DW_OP_GNU_convert:
         number = pop(machine);
         require(machine, number_convert(&number, operand->type));
+        if (operand->is_one_bit)
+            number = number_make(number.type, number.type.kind == NUMBER_SIGNED ? -(number.bits & 1)
+                                                                                : number.bits & 1);
         return push(machine, number), true;
     case DW_OP_reinterpret:
     case DW_OP_GNU_reinterpret:
@@ -276,8 +279,11 @@ static bool step_reference(struct machine *machine, const Dwarf_Op *op,
     switch (op->atom) {
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
+        check(machine, entry_value_find(machine->evaluation, operand, &number));
+        return push(machine, number), true;
     case DW_OP_GNU_parameter_ref:
         check(machine, entry_value_find(machine->evaluation, operand, &number));
+        require(machine, number_convert(&number, machine->generic));
         return push(machine, number), true;
     case DW_OP_GNU_variable_value:
         check(machine, location_read_integer(machine->evaluation, operand, &number));

@@ -12,6 +12,7 @@ enum {
 /* What an operation refers to, looked up beforehand so that evaluating needs no libdw. */
 struct operand {
     bool resolved;
+    bool is_one_bit; /* LLVM has a type for that, which takes a byte */
     struct number_type type;
     uint64_t number; /* an indexed address or constant, or the register of an entry value */
     const uint8_t *bytes;

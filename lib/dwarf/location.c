@@ -1,7 +1,9 @@
 #include "dwarf/location.h"
 
 #include "dwarf/fixed_frame.h"
+#include "dwarf/interposition.h"
 #include "dwarf/line_table.h"
+#include "dwarf/misdescribed.h"
 #include "dwarf/scopes.h"
 #include "dwarf/spared_registers.h"
 
@@ -154,23 +156,6 @@ static bool is_not_stored_yet(const struct location_context *context, Dwarf_Attr
            is_in_prologue(context->debug, context->place);
 }
 
-/* LLVM 14 can leave out the DW_OP_deref of a spilled integer, and so converts its slot's address.
- */
-static bool converts_stack_address(const struct location_context *context,
-                                   const struct expression *expression)
-{
-    const struct variable_location *base = context->frame_base;
-    if (!base || base->kind != LOCATION_REGISTER)
-        return false;
-    for (size_t i = 1; i < expression->count; i++) {
-        const Dwarf_Op *op = &expression->ops[i];
-        if (op->atom == DW_OP_convert &&
-            (op[-1].atom == DW_OP_fbreg || op[-1].atom == DW_OP_breg0 + base->dwarf_number))
-            return true;
-    }
-    return false;
-}
-
 void location_decode_variable(const struct location_context *context, Dwarf_Die *die,
                               struct variable_location *out)
 {
@@ -178,12 +163,12 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
     *out = absent(VALUE_OPTIMIZED_OUT);
     if (dwarf_attr(die, DW_AT_location, &attribute)) {
         location_decode(context, &attribute, out);
-        out->outlives_call = spared_registers_are_used(context, &attribute, out);
+        if (location_is_misdescribed(context, die, &attribute, out))
+            *out = absent(VALUE_OPTIMIZED_OUT);
+        out->outlives_call = spared_registers_are_used(context, die, &attribute, out);
         fixed_frame_anchor(context->frame_base, out);
         if (is_not_stored_yet(context, &attribute, out))
             *out = absent(VALUE_UNAVAILABLE);
-        if (converts_stack_address(context, &out->expression))
-            *out = absent(VALUE_OPTIMIZED_OUT);
     } else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
         *out = decode_constant(&attribute, context->owner->bias);
     } else if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {
@@ -192,6 +177,8 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
         if (!is_static(out))
             *out = absent(VALUE_OPTIMIZED_OUT);
     }
+    if (is_static(out))
+        interposition_resolve(context, out);
 }
 
 /* The memo for a DIE or attribute at a place. `is_new` tells the caller to fill it. */

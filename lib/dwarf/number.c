@@ -128,6 +128,8 @@ static bool compute_integer(uint8_t opcode, const struct number *left, const str
                             wide_bits *result)
 {
     wide_bits a = left->bits, b = right->bits;
+    if (opcode >= DW_OP_shl && opcode <= DW_OP_shra && as_signed(right) < 0)
+        return false; /* gcc's sum for the width of a type has gone wrong */
     switch (opcode) {
     case DW_OP_plus:
         return *result = a + b, true;

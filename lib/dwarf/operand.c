@@ -29,8 +29,28 @@ static bool resolve_type(const struct arch *arch, Dwarf_Attribute *attribute, co
                          struct operand *out)
 {
     Dwarf_Die type;
-    return dwarf_getlocation_die(attribute, op, &type) == 0 &&
-           location_number_type(arch, &type, &out->type);
+    if (dwarf_getlocation_die(attribute, op, &type) != 0)
+        return false;
+    const char *name = dwarf_diename(&type);
+    out->is_one_bit =
+        name && (!strcmp(name, "DW_ATE_signed_1") || !strcmp(name, "DW_ATE_unsigned_1"));
+    return location_number_type(arch, &type, &out->type);
+}
+
+static bool resolve_parameter(const struct arch *arch, Dwarf_Attribute *attribute,
+                              const Dwarf_Op *op, struct operand *out)
+{
+    Dwarf_Die type;
+    struct number_type declared;
+    if (dwarf_getlocation_die(attribute, op, &out->die) != 0)
+        return false;
+    out->die = die_origin(&out->die);
+    /* The caller may describe a narrow argument with bits to spare. */
+    if (die_reference(&out->die, DW_AT_type, &type) &&
+        location_number_type(arch, &type, &declared) && declared.kind < NUMBER_FLOAT &&
+        declared.size < arch->word_size)
+        out->type = declared;
+    return true;
 }
 
 static bool resolve_block(Dwarf_Attribute *attribute, const Dwarf_Op *op, struct operand *out)
@@ -119,10 +139,7 @@ static bool resolve(const struct location_context *context, Dwarf_Attribute *att
     case DW_OP_GNU_entry_value:
         return resolve_entry_value(arch, attribute, op, out);
     case DW_OP_GNU_parameter_ref:
-        if (dwarf_getlocation_die(attribute, op, &out->die) != 0)
-            return false;
-        out->die = die_origin(&out->die);
-        return true;
+        return resolve_parameter(arch, attribute, op, out);
     case DW_OP_call2:
     case DW_OP_call4:
     case DW_OP_call_ref:

@@ -9,13 +9,24 @@ static bool may_use_scratch_registers(const struct variable_location *location)
            location->kind == LOCATION_COMPUTED;
 }
 
+/* A location that is no list may be just where a variable once was. But gcc does follow an argument
+ * that comes in one register. */
+static bool is_tracked(Dwarf_Die *variable, Dwarf_Attribute *attribute,
+                       const struct variable_location *location)
+{
+    Dwarf_Block block;
+    return dwarf_formblock(attribute, &block) != 0 ||
+           (location->kind == LOCATION_REGISTER && dwarf_tag(variable) == DW_TAG_formal_parameter);
+}
+
 /* gcc ends an entry one byte before the return address if the call overwrites what it uses. It
  * describes call sites only where it tracks variables in that way. */
-bool spared_registers_are_used(const struct location_context *context, Dwarf_Attribute *attribute,
-                               const struct variable_location *location)
+bool spared_registers_are_used(const struct location_context *context, Dwarf_Die *variable,
+                               Dwarf_Attribute *attribute, const struct variable_location *location)
 {
     struct function *function = place_function(context->place);
-    if (!function || !may_use_scratch_registers(location) || !unit_is_from_gcc(function->unit))
+    if (!function || !may_use_scratch_registers(location) || !unit_is_from_gcc(function->unit) ||
+        !is_tracked(variable, attribute, location))
         return false;
     uint64_t pc = context->place->address + 1;
     Dwarf_Op *after;

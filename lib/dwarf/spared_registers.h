@@ -8,7 +8,8 @@
 #include "dwarf/location.h"
 
 /* Whether `location`, which the attribute gives for the context's place, outlives a call there. */
-bool spared_registers_are_used(const struct location_context *context, Dwarf_Attribute *attribute,
+bool spared_registers_are_used(const struct location_context *context, Dwarf_Die *variable,
+                               Dwarf_Attribute *attribute,
                                const struct variable_location *location);
 
 /* The activation's registers with the scratch ones filled in, or NULL if they cannot be. */

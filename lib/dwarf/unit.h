@@ -19,6 +19,8 @@ struct debug_module {
     bool has_unlisted;
     ARRAY(struct unit *) opened_units;
     struct global_index *globals;
+    struct map bound_entries; /* of the global offset table; see interposition.c */
+    bool has_bound_entries;
 };
 
 struct unit {

@@ -56,6 +56,10 @@ enum value_status variable_locate(struct debug_info *debug, const struct variabl
                                   const struct activation *activation, size_t size,
                                   struct arena *scratch, struct object *out);
 
+/* Whether LLVM says that the variable, found at `address`, lies among the caller's arguments. */
+bool variable_is_in_argument_slot(const struct variable *variable,
+                                  const struct activation *activation, uint64_t address);
+
 /* The whole target of an implicit pointer, whose type has `size` bytes; 0 if it has no type. */
 enum value_status object_follow_implicit_pointer(struct debug_info *debug,
                                                  const struct implicit_pointer *pointer,

@@ -74,6 +74,10 @@ void reading_defer(struct reading *reading, enum queue queue, const struct job *
 /* Gives `value` up to `count` children, as the budget allows, and returns how many. */
 size_t reading_add_children(struct reading *reading, struct value *value, uint64_t count);
 
+/* argument.c */
+/* Moves an object for which variable_is_in_argument_slot holds to where it really is. */
+enum value_status argument_correct(struct types *types, struct type *type, struct object *object);
+
 /* view.c */
 static inline struct view view_at(struct view view, uint64_t offset)
 {

@@ -136,6 +136,10 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
     if (out->status == VALUE_OK)
         out->status =
             variable_locate(types->debug, variable, activation, item.type->size, scratch, &object);
+    if (out->status == VALUE_OK &&
+        (item.type->kind == TYPE_STRUCT || item.type->kind == TYPE_ARRAY) && object.in_memory &&
+        variable_is_in_argument_slot(variable, activation, object.address))
+        out->status = argument_correct(types, item.type, &object);
     if (out->status == VALUE_OK) {
         struct reading reading = {.reader = reader,
                                   .types = types,

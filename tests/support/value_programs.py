@@ -20,7 +20,7 @@ def core_of(command: str, factory: pytest.TempPathFactory) -> Path:
         compiler, *flags = command.split()
         arguments: list[Argument] = [*C_SOURCES]
         if compiler == "rustc":
-            arguments = [PROGRAMS / "values_rust.rs"]
+            arguments = [PROGRAMS / "values_rust.rs", "--edition=2018"]
         elif compiler.endswith("++"):
             arguments = [CXX_SOURCE, "-std=c++20"]
         program = build(factory.mktemp("values"), *arguments, *flags, compiler=compiler)
@@ -33,7 +33,7 @@ SCALAR_TYPES = ("short", "int", "unsigned", "long", "unsigned long long", "float
                 "long double")
 
 
-def generate_chain(seed: int, length: int) -> str:
+def generate_chain(seed: int, length: int, scalars: tuple[str, ...] = SCALAR_TYPES) -> str:
     """C for a chain of calls, some inlined, that ends in a crash.
 
     Every variable vN, and each member of one, holds SEED + N, which no compiler can foresee.
@@ -45,9 +45,9 @@ def generate_chain(seed: int, length: int) -> str:
     def declare(source: str, held: int) -> tuple[str, int, str, str]:
         """A declaration, its N, a value for it from a scalar that holds `held`, and a use."""
         number = next(numbers)
-        kind = generator.choice((*SCALAR_TYPES, "struct pair", "struct small"))
+        kind = generator.choice((*scalars, "struct pair", "struct small"))
         value = f"{source} + {number - held}"
-        if kind in SCALAR_TYPES:
+        if kind in scalars:
             return f"{kind} v{number}", number, f"({kind})({value})", f"v{number}"
         member = generator.choice(("first", "second"))
         return f"{kind} v{number}", number, f"({kind}){{{value}, {value}}}", f"v{number}.{member}"

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from support.commands import need, run
-from support.crashes import build, crash
+from support.crashes import build, crash, crash_emulated
 from support.paths import BUILD, PROGRAMS
-from support.reports import Json, frame, frames, own_functions, report, shown
+from support.reports import Json, frame, frames, own_functions, report, shown, variable
+from support.value_programs import SEED, generate_chain
 
 
 def marked_line(source: str, mark: str) -> int:
@@ -144,6 +145,51 @@ def test_operations_that_refer_to_other_entries(tmp_path: Path) -> None:
     assert dict(variables(analysis, "overwrites")) == {
         "anchor": "21", "call2": "10", "call4": "12", "call_ref": "14", "endless": "unsupported",
         "tripled": "63", "original": "17"}
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_objects_among_the_arguments_on_the_stack(tmp_path: Path, compiler: str) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_arguments.cc", "-O2", compiler=compiler)))
+    assert shown(analysis, "crowded.tracked.second") == "11"
+    if platform.machine() == "x86_64":
+        assert shown(analysis, "crowded.plain.third") == "3"
+
+
+@pytest.mark.parametrize("target", ["aarch64", "s390x"])
+def test_objects_among_the_arguments_on_other_targets(tmp_path: Path, target: str) -> None:
+    need(f"{target}-linux-gnu-gcc")
+    program = build(tmp_path, "scopes_arguments.cc", "-O2", "-static", "-fno-exceptions",
+                    f"--target={target}-linux-gnu", compiler="clang")
+    analysis = report(crash_emulated(target, program, stack="256k"), program)
+    assert shown(analysis, "crowded.tracked.second") == "11"
+    plain = variable(analysis, "crowded.plain").get("children", [])
+    assert [each["value"] for each in plain] in ([], ["1", "2", "3"])
+    assert shown(analysis, "crowded.narrow") in ("12", "optimized_out")
+
+
+@pytest.mark.parametrize("command", ["gcc -Og", "gcc -O2", "s390x-linux-gnu-gcc -O2",
+                                     "clang -O2 --target=s390x-linux-gnu"])
+def test_narrow_and_wide_integers_are_right_or_absent(tmp_path: Path, command: str) -> None:
+    compiler, *flags = command.split()
+    source = tmp_path / "chain.c"
+    source.write_text(generate_chain(seed=1, length=60, scalars=("short", "int", "__int128")))
+    if "s390x" in command:
+        need("s390x-linux-gnu-gcc")
+    program = build(tmp_path, source, "-static", *flags, compiler=compiler)
+    core = crash_emulated("s390x", program, stack="256k") if "s390x" in command else crash(program)
+    found = {node["name"]: node["value"] for each in frames(report(core, program))
+             for node in each.get("variables", []) if "value" in node and node["name"][0] == "v"}
+    assert len(found) > 40 and found == {name: str(SEED + int(name[1:])) for name in found}
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_static_variables_that_two_modules_define(tmp_path: Path, linker: str) -> None:
+    need(f"ld.{linker}")
+    library = build(tmp_path, "scopes_interposed.cc", "-DLIBRARY", "-shared", "-fPIC",
+                    f"-fuse-ld={linker}", name="libcount.so")
+    analysis = report(crash(build(tmp_path, "scopes_interposed.cc", library)))
+    assert shown(analysis, "count.calls") == "2"
+    assert shown(analysis, "count.own_calls") == "unsupported"
 
 
 def test_a_nested_function(tmp_path: Path) -> None:

@@ -146,9 +146,15 @@ static void check_arithmetic(uint64_t a, uint64_t b, unsigned bits)
         {DW_OP_eq, x == y},
         {DW_OP_ne, x != y},
     };
-    for (size_t i = 0; i < COUNT_OF(expected); i++)
-        assert_int_equal(value_of(OPS(CONSTANT(a), CONSTANT(b), {.atom = expected[i][0]})),
-                         expected[i][1] & mask);
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        uint8_t opcode = expected[i][0];
+        if (y < 0 && opcode >= DW_OP_shl && opcode <= DW_OP_shra)
+            assert_int_equal(status_of(OPS(CONSTANT(a), CONSTANT(b), {.atom = opcode})),
+                             VALUE_UNSUPPORTED);
+        else
+            assert_int_equal(value_of(OPS(CONSTANT(a), CONSTANT(b), {.atom = opcode})),
+                             expected[i][1] & mask);
+    }
     assert_int_equal(value_of(OPS(CONSTANT(a), OP(abs))), (x < 0 ? -a : a) & mask);
 }
 
