@@ -229,7 +229,7 @@ void read_array(struct reading *reading, const struct item *item, struct value *
     else
         out->status = view_status(reading, array.view, type->size);
     if (out->status != VALUE_OK ||
-        ((element->kind == TYPE_CHARACTER || element->is_byte) && !type->is_vector &&
+        ((element->kind == TYPE_CHARACTER || element->is_byte) && !type->is_never_text &&
          read_character_array(reading, element, array.view, type->count, out)))
         return;
     read_sequence(reading, &(struct job){expand_elements, out, array, type->target, array.view},

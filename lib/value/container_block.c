@@ -53,6 +53,41 @@ static bool read_counted(struct reading *reading, const struct item *item, struc
     return show_block(reading, item, part[DATA], part[LENGTH], part[CAPACITY], out);
 }
 
+/* Rc<[T]> and Rc<str> point to their counts, and the first element is the last member there. We
+ * keep its offset in that of part 2. */
+static bool prepare_shared_slice(struct types *types, struct type *type,
+                                 struct container *container)
+{
+    (void)type;
+    struct type *pointer = container->parts[0].type;
+    struct field *inner = pointer->kind == TYPE_POINTER ? type_target(types, pointer) : NULL;
+    if (!inner)
+        return false;
+    type_load_fields(types, inner->type);
+    if (!inner->type->fields.count)
+        return false;
+    const struct field *tail = &inner->type->fields.items[inner->type->fields.count - 1];
+    container->parts[2].offset = tail->offset;
+    container->element = field_create(types, NULL, &tail->type_die);
+    return container->element && field_type(types, container->element)->size;
+}
+
+static bool read_shared_slice(struct reading *reading, const struct item *item, struct value *out)
+{
+    enum { INNER, LENGTH };
+    const struct container *container = item->type->container;
+    uint64_t part[2];
+    if (!read_parts(reading, item, part, 2))
+        return false;
+    uint64_t data = part[INNER] + container->parts[2].offset, length = part[LENGTH];
+    if (container->shape != SHAPE_STRING)
+        return show_block(reading, item, data, length, length, out);
+    if (!container_block_exists(reading, data, length, 1))
+        return false;
+    read_counted_string(reading, 1, view_of_address(reading, data), length, out);
+    return true;
+}
+
 /* A span of a fixed extent keeps its length in its type, and we in the offset of part 1. */
 static bool prepare_fixed_span(struct types *types, struct type *type, struct container *container)
 {
@@ -198,6 +233,9 @@ static bool read_deque(struct reading *reading, const struct item *item, struct 
 /* clang-format off */
 #define RUST_SLICE(name)                                                                           \
     {"", name, SHAPE_SEQUENCE, read_counted, container_prepare_element, {"data_ptr", "length"}}
+#define RUST_SHARED(scope, name, shape)                                                            \
+    {scope, name, shape, read_shared_slice, prepare_shared_slice,                                  \
+     {"ptr.pointer.data_ptr", "ptr.pointer.length"}}
 
 const struct recipe block_recipes[] = {
     {"std::", "vector", SHAPE_SEQUENCE, read_gnu_bits, prepare_bits,
@@ -225,6 +263,10 @@ const struct recipe block_recipes[] = {
     RUST_SLICE("&["),
     RUST_SLICE("&mut ["),
     RUST_SLICE("alloc::boxed::Box<["),
+    RUST_SHARED("alloc::rc::", "Rc<[", SHAPE_SEQUENCE),
+    RUST_SHARED("alloc::rc::", "Rc<str,", SHAPE_STRING),
+    RUST_SHARED("alloc::sync::", "Arc<[", SHAPE_SEQUENCE),
+    RUST_SHARED("alloc::sync::", "Arc<str,", SHAPE_STRING),
     {0},
 };
 /* clang-format on */

@@ -57,6 +57,12 @@ static bool is_wide_character_name(const char *name)
     return !strcmp(name, "wchar_t") || !strcmp(name, "char16_t") || !strcmp(name, "char32_t");
 }
 
+/* clang 14 gives only the bytes that a _BitInt takes, and leaves the spare bits undefined. */
+static bool has_unknown_width(const char *name)
+{
+    return text_ends_with(name, "_BitInt") || text_ends_with(name, "_ExtInt");
+}
+
 static enum type_kind base_kind(const struct arch *arch, struct type *type, uint64_t encoding)
 {
     const char *name = die_name(&type->die);
@@ -77,6 +83,8 @@ static enum type_kind base_kind(const struct arch *arch, struct type *type, uint
         return character_sized ? TYPE_CHARACTER : TYPE_UNSUPPORTED;
     case DW_ATE_signed:
     case DW_ATE_unsigned:
+        if (has_unknown_width(name))
+            return TYPE_UNSUPPORTED;
         if (character_sized && is_wide_character_name(name))
             return TYPE_CHARACTER;
         return type->size <= INTEGER_MAX_SIZE ? TYPE_INTEGER : TYPE_UNSUPPORTED;
@@ -143,7 +151,7 @@ static void compile_enum(struct types *types, struct type *type)
 static enum value_status bound_evaluate(struct debug_info *debug, Dwarf_Attribute *bound,
                                         const struct activation *activation, uint64_t *value)
 {
-    if (dwarf_formudata(bound, value) == 0)
+    if (attribute_constant(bound, value))
         return VALUE_OK;
     return activation ? attribute_evaluate(debug, bound, activation, 0, false, value)
                       : VALUE_UNAVAILABLE;
@@ -180,8 +188,12 @@ static void compile_dimension(struct types *types, struct type *array, struct fi
     array->variable_length = status == VALUE_UNAVAILABLE || array->element->variable_length;
     if (status != VALUE_OK)
         array->count = 0;
-    array->has_count = array->count != 0; /* [0] is the older way to write [] */
+    /* In C, [0] is the older way to write []. */
+    array->has_count = array->count || die_language(types, &array->die) == LANGUAGE_RUST;
     set_array_size(array);
+    if (array->element->kind == TYPE_STRUCT && !array->element->size &&
+        !die_constant(&array->element->die, DW_AT_byte_size, &array->size))
+        array->kind = TYPE_UNSUPPORTED; /* GNU C's structs of variable size */
 }
 
 /* An array of several dimensions becomes arrays of arrays, from the inside out. */
@@ -212,6 +224,8 @@ static void compile_array(struct types *types, struct type *type)
     uint64_t padded_size = type->size; /* a vector of three takes the room of four */
     type->subrange = subranges[0];
     type->is_vector = dwarf_hasattr(&type->die, DW_AT_GNU_vector);
+    type->is_never_text = type->is_vector || (element && field_type(types, element)->size > 1 &&
+                                              die_language(types, &type->die) == LANGUAGE_RUST);
     if (element)
         compile_dimension(types, type, element);
     type->size = MAX(type->size, padded_size);
@@ -232,7 +246,7 @@ static void compile_pointer(struct types *types, struct type *type, enum type_ki
 static void compile(struct types *types, struct type *type)
 {
     type->big_endian = types->debug->arch->big_endian;
-    die_number(&type->die, DW_AT_byte_size, &type->size);
+    die_constant(&type->die, DW_AT_byte_size, &type->size);
     int tag = dwarf_tag(&type->die);
     if (tag == DW_TAG_base_type)
         compile_base(types->debug->arch, type);

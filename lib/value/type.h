@@ -92,7 +92,8 @@ struct type {
     bool is_flag_set;     /* an enum whose values are combined */
     bool has_count;       /* an array that is not flexible */
     bool variable_length; /* an array whose count or size is only known in an activation */
-    bool is_vector;       /* an array for SIMD, never a string */
+    bool is_vector;       /* an array for SIMD */
+    bool is_never_text;   /* such an array, or Rust's [char; N], which a NUL does not end */
     bool has_fields, has_container;
     uint8_t sought; /* how hard the definition of a declared struct has been looked for */
 

@@ -20,6 +20,19 @@ static inline const char *die_name(Dwarf_Die *die)
     return name ? name : "";
 }
 
+/* dwarf_formudata would also give the offset of a location list. */
+static inline bool attribute_constant(Dwarf_Attribute *attribute, uint64_t *number)
+{
+    return attribute && attribute->form != DW_FORM_sec_offset &&
+           attribute->form != DW_FORM_loclistx && dwarf_formudata(attribute, number) == 0;
+}
+
+static inline bool die_constant(Dwarf_Die *die, unsigned name, uint64_t *number)
+{
+    Dwarf_Attribute attribute;
+    return attribute_constant(dwarf_attr(die, name, &attribute), number);
+}
+
 /* Whether `name` is `base`, with or without template arguments. */
 static inline bool is_instance_of(const char *name, const char *base)
 {

@@ -15,7 +15,7 @@ static bool member_offset(Dwarf_Die *member, uint64_t *offset)
     if (!dwarf_attr(member, DW_AT_data_member_location, &attribute))
         return true;
     if (dwarf_getlocation(&attribute, &ops, &count) != 0)
-        return dwarf_formudata(&attribute, offset) == 0;
+        return attribute_constant(&attribute, offset);
     if (count != 1 || ops[0].atom != DW_OP_plus_uconst)
         return false;
     *offset = ops[0].number;
@@ -50,6 +50,9 @@ static struct field describe_member(struct types *types, struct type *owner, Dwa
     field.misplaced = !member_offset(member, &field.offset);
     if (die_number(member, DW_AT_bit_size, &bit_size))
         place_bit_field(types, member, bit_size, &field);
+    /* rustc gives a tail of no fixed size the type of one element. */
+    if (field.offset >= owner->size && die_language(types, member) == LANGUAGE_RUST)
+        field.misplaced |= field_type(types, &field)->size > 0;
     /* rustc calls the fields of a tuple __0, __1, ... */
     if (field.name && !strncmp(field.name, "__", 2) && field.name[2] >= '0' &&
         field.name[2] <= '9' && die_language(types, member) == LANGUAGE_RUST)
@@ -178,6 +181,9 @@ static void load_variants(struct types *types, struct type *type, Dwarf_Die *par
                                   .is_default = !dwarf_hasattr(&child, DW_AT_discr_value) &&
                                                 !dwarf_hasattr(&child, DW_AT_discr_list),
                                   .payload = describe_member(types, type, &member)};
+        /* The states of an async function are only numbered, but their types have names. */
+        if (variant.name && variant.name[0] >= '0' && variant.name[0] <= '9')
+            variant.name = die_name(&variant.payload.type_die);
         if (!variant.is_default && !variant_tag(types, type, &child, &variant.tag)) {
             type->kind = TYPE_UNSUPPORTED; /* the default would be taken for this variant */
             return;

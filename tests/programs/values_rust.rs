@@ -23,6 +23,8 @@ enum Plain {
     Second,
 }
 
+async fn task(_number: u8) {}
+
 #[inline(never)]
 fn show(name: &str, point: &Point, count: &u32) {
     let string = String::from("grüß");
@@ -45,7 +47,13 @@ fn show(name: &str, point: &Point, count: &u32) {
     let (empty, circle) = (Shape::Empty, Shape::Circle(1.5));
     let label = Shape::Label { text: "tag".into(), at: Point { x: 3, y: 4 } };
     let (plain, minus) = (Plain::Second, Wide::Minus(3));
+    let shared_str: std::sync::Arc<str> = "shared".into();
+    let shared_slice: std::rc::Rc<[u128]> = vec![4, 5].into();
+    let (letters, nothing) = (['a', '\0', 'b'], [0u32; 0]);
+    let c_string = std::ffi::CStr::from_bytes_with_nul(b"c\0").unwrap();
+    let future = task(5);
     let everything = (
+        (&shared_str, &shared_slice, &letters, &nothing, &c_string, &future),
         (&name, &point, &count, &string, &words, &slice, &boxed, &boxed_slice, &boxed_str),
         (&counted, &path, &array, &tuple, &some, &none, &some_text, &no_text, &some_box, &no_box),
         (&vast, &no_vast, &nested, &failed, &empty, &circle, &label, &plain, &minus),

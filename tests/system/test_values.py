@@ -272,12 +272,32 @@ def test_rust(tmp_path_factory: Factory) -> None:
         "some_box": "Some {0=9}", "no_box": "None", "vast": f"Some {{0={2**128 - 1}}}",
         "no_vast": "None", "nested": "Some {0=None}", "failed": "Err {0='no stock'}",
         "empty": "Empty", "circle": "Circle {0=1.5}", "label": "Label {text='tag', at={x=3, y=4}}",
-        "plain": "Second", "minus": "Minus {0=3}"})
+        "plain": "Second", "minus": "Minus {0=3}", "shared_str": "'shared'",
+        "shared_slice": "{4, 5}", "letters": "{97 'a', 0, 98 'b'}", "nothing": "{}",
+        "c_string.data_ptr.inner": "<unsupported>", "future": "Unresumed {_number=5}"})
     text = corewalk(core_of("rustc", tmp_path_factory)).stdout
     assert "nested = Some(None)\n" in text and "tuple = (1, \"two\", 233 'é', ())\n" in text
     check_field(analysis, "type", {
         "values_rust::show.name": "&str", "values_rust::show.array": "[u8; 3]",
         "values_rust::show.some": "core::option::Option<i32>"})
+
+
+def test_rust_arguments_on_the_stack(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "values_arguments.rs", "-O")))
+    check(analysis, "values_arguments::crowded", {"text": "'text'"})
+    array = variable(analysis, "values_arguments::crowded.array")
+    assert brief(array) in ("{1, 2, 3}", "<unsupported>")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_structs_of_variable_size(tmp_path: Path, level: str) -> None:
+    analysis = report(crash(build(tmp_path, "values_extensions.c", level)))
+    check(analysis, "main", {"row.head": "1", "row.tail": "<unsupported>", "rows": "<unsupported>"})
+
+
+def test_an_integer_of_unknown_width(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "values_extensions.c", compiler="clang")))
+    assert brief(variable(analysis, "main.narrow")) in ("-3", "<unsupported>")
 
 
 @pytest.mark.parametrize("command", ["gcc -O0", "clang++ -O0"])
