@@ -120,6 +120,21 @@ static void run_jobs(struct reading *reading)
     }
 }
 
+/* Also settles the type of a variable-length array. */
+static inline enum value_status locate(struct types *types, const struct variable *variable,
+                                       const struct activation *activation, struct arena *scratch,
+                                       struct type **type, struct object *out)
+{
+    enum value_status status =
+        (*type)->variable_length ? type_settle(types, type, activation, scratch) : VALUE_OK;
+    if (status == VALUE_OK)
+        status = variable_locate(types->debug, variable, activation, (*type)->size, scratch, out);
+    if (status == VALUE_OK && ((*type)->kind == TYPE_STRUCT || (*type)->kind == TYPE_ARRAY) &&
+        out->in_memory && variable_is_in_argument_slot(variable, activation, out->address))
+        status = argument_correct(types, *type, out);
+    return status;
+}
+
 bool value_read(struct value_reader *reader, const struct variable *variable,
                 const struct activation *activation, const struct value_limits *limits,
                 struct arena *scratch, struct value *out)
@@ -131,15 +146,7 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
     struct object object;
     struct item item = {.type = field->type, .view.object = &object};
     *out = (struct value){.label = &field->label};
-    if (item.type->variable_length)
-        out->status = type_settle(types, &item.type, activation, scratch);
-    if (out->status == VALUE_OK)
-        out->status =
-            variable_locate(types->debug, variable, activation, item.type->size, scratch, &object);
-    if (out->status == VALUE_OK &&
-        (item.type->kind == TYPE_STRUCT || item.type->kind == TYPE_ARRAY) && object.in_memory &&
-        variable_is_in_argument_slot(variable, activation, object.address))
-        out->status = argument_correct(types, item.type, &object);
+    out->status = locate(types, variable, activation, scratch, &item.type, &object);
     if (out->status == VALUE_OK) {
         struct reading reading = {.reader = reader,
                                   .types = types,
@@ -156,18 +163,21 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
     return !scratch->failed && !types->arena->failed;
 }
 
-bool value_size(struct value_reader *reader, const struct variable *variable,
-                const struct activation *activation, uint64_t *size)
+bool value_extent(struct value_reader *reader, const struct variable *variable,
+                  const struct activation *activation, struct arena *scratch, uint64_t *address,
+                  uint64_t *size)
 {
     struct field *field = variable_field(reader, variable);
     if (!field)
         return false;
-    struct arena scratch = {0};
     struct type *type = field->type;
-    bool known = type_settle(&reader->types, &type, activation, &scratch) == VALUE_OK && type->size;
+    struct object object;
+    if (locate(&reader->types, variable, activation, scratch, &type, &object) != VALUE_OK ||
+        !object.in_memory || !type->size)
+        return false;
+    *address = object.address;
     *size = type->size;
-    arena_destroy(&scratch);
-    return known;
+    return true;
 }
 
 static struct field *field_at(struct types *types, struct type *type, uint64_t offset)

@@ -59,9 +59,10 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
                 const struct activation *activation, const struct value_limits *limits,
                 struct arena *scratch, struct value *out);
 
-/* The size of a variable's type; `activation` settles variable-length arrays. */
-bool value_size(struct value_reader *reader, const struct variable *variable,
-                const struct activation *activation, uint64_t *size);
+/* The memory that value_read would read a variable from; false if there is none. */
+bool value_extent(struct value_reader *reader, const struct variable *variable,
+                  const struct activation *activation, struct arena *scratch, uint64_t *address,
+                  uint64_t *size);
 
 /* The innermost member or element at a byte offset in a variable, as ".slots[3].id"; "" if the
  * variable has no parts. */

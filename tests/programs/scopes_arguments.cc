@@ -4,6 +4,7 @@
 
 int *volatile nowhere;
 volatile int one = 1;
+long *volatile noted;
 
 struct Tracked {
     long first, second;
@@ -22,6 +23,7 @@ struct Plain {
 
 static SEPARATE void die()
 {
+    long *volatile last_member = noted;
     *nowhere = 1;
 }
 
@@ -37,6 +39,7 @@ SEPARATE void aligns()
 SEPARATE void crowded(long a, long b, long c, long d, long e, long f, long g, long h,
                       Tracked tracked, Plain plain, short narrow)
 {
+    noted = &tracked.second;
     aligns();
     one = a + b + c + d + e + f + g + h + narrow;
     KEEP(tracked);

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.addresses import explain
 from support.commands import need, run
 from support.crashes import build, crash, crash_emulated
 from support.paths import BUILD, PROGRAMS
@@ -153,6 +154,15 @@ def test_objects_among_the_arguments_on_the_stack(tmp_path: Path, compiler: str)
     assert shown(analysis, "crowded.tracked.second") == "11"
     if platform.machine() == "x86_64":
         assert shown(analysis, "crowded.plain.third") == "3"
+
+
+def test_the_slot_of_an_address_is_not_explained_as_the_object(tmp_path: Path) -> None:
+    core = crash(build(tmp_path, "scopes_arguments.cc", "-O2", compiler="clang++"))
+    second = int(shown(report(core), "die.last_member"), 16)
+    words = [second + offset for offset in range(-256, 256, 8)]
+    assert [(word, each["member"]) for word, each in zip(words, explain(core, words))
+            if each.get("object") == "tracked" and "member" in each] == [
+        (second - 8, ".first"), (second, ".second")]
 
 
 @pytest.mark.parametrize("target", ["aarch64", "s390x"])

@@ -29,14 +29,9 @@ static void offer_variables(struct postmortem *postmortem, const struct frame *f
         struct variable_list list = place_variables(postmortem->debug, frame->at.place, level);
         for (const struct variable *each = list.items; each < list.items + list.count; each++) {
             struct memory_object object = {.name = each->name, .variable = each};
-            struct object bytes;
-            if (!value_size(postmortem->values, each, &frame->at, &object.size) || !object.size ||
-                variable_locate(postmortem->debug, each, &frame->at, object.size, &scratch,
-                                &bytes) != VALUE_OK ||
-                !bytes.in_memory)
-                continue;
-            object.start = bytes.address;
-            if (object_distance(&object, address) > OBJECT_NEARBY)
+            if (!value_extent(postmortem->values, each, &frame->at, &scratch, &object.start,
+                              &object.size) ||
+                object_distance(&object, address) > OBJECT_NEARBY)
                 continue;
             object_keep_nearer(&best->object, &object, address);
             if (best->object.variable == each && best->object.start == object.start)
