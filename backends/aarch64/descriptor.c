@@ -195,6 +195,7 @@ const struct arch aarch64_arch = {
     .long_double = LONG_DOUBLE_BINARY128,
     .tls_layout = TLS_ABOVE_POINTER,
     .address_mask = UNTAGGED,
+    .copied_structs = {.largest = 16, .float_members = 4},
     .registers = REGISTERS,
     .register_count = COUNT_OF(REGISTERS),
     .pc_name = "pc",

@@ -290,6 +290,7 @@ static bool follow_chain(const struct memory *memory, uint64_t head, struct chai
     .trampoline_count = COUNT_OF(TRAMPOLINES), .read_wide_register = read_wide_register,           \
     .system_call = system_call, .read_signal_frame = read_signal_frame,                            \
     .recognise_signal_frame = recognise_signal_frame, .follow_chain = follow_chain,                \
+    .copied_structs = {.largest = 8, .only_powers_of_two = true, .float_members = 1},              \
     .link_around = link_around, .exit_sequences = EXITS, .exit_sequence_count = COUNT_OF(EXITS)
 #define SAVED_GENERAL (SLOT_RANGE(R6, R13) | SLOT_BIT(R15))
 

@@ -215,6 +215,7 @@ const struct arch x86_64_arch = {
     .tls_layout = TLS_BELOW_POINTER,
     .address_mask = UINT64_MAX,
     .red_zone = 128,
+    .copied_structs = {.largest = UINT64_MAX},
     .asan_heap = 0x500000000000,
     .older_asan_heap = 0x600000000000,
     .registers = REGISTERS,

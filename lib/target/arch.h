@@ -60,6 +60,13 @@ struct system_call {
     uint64_t arguments[6];
 };
 
+/* The plain structs that a caller copies to the stack. For any other it passes an address. */
+struct copied_structs {
+    uint64_t largest;
+    bool only_powers_of_two;
+    uint8_t float_members; /* up to so many floats or vectors may be copied whatever their size */
+};
+
 struct arch {
     const char *name; /* as in process.arch */
     uint16_t machine; /* EM_* */
@@ -70,6 +77,7 @@ struct arch {
     uint64_t address_mask; /* the bits that select memory: no tag byte, no addressing-mode bit */
     uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
     uint16_t cfa_above_sp; /* the CFA less the stack pointer that the caller had at the call */
+    struct copied_structs copied_structs;
     /* Where ASan's size classes start, and did up to LLVM 16 and gcc 13. 0 if not known. */
     uint64_t asan_heap, older_asan_heap;
 

@@ -6,7 +6,42 @@
 #include "value/container.h"
 #include "value/type_die.h"
 
-enum passing { PASSED_SOMEHOW, PASSED_AS_COPY, PASSED_BY_ADDRESS };
+enum { WIDEST_FLOAT = 16, PART_LIMIT = 256 };
+
+/* The size of the widest float or vector in a type, or 0 if it surely holds something else too. */
+static uint64_t float_width(struct types *types, struct type *type, unsigned *parts)
+{
+    if (++*parts > PART_LIMIT || type->kind == TYPE_UNSUPPORTED || type->kind == TYPE_DECLARED)
+        return WIDEST_FLOAT;
+    if (type->kind == TYPE_FLOAT || type->is_vector)
+        return type->size;
+    if (type->kind == TYPE_COMPLEX)
+        return type->size / 2;
+    if (type->kind == TYPE_ARRAY && type->size)
+        return float_width(types, type->element, parts);
+    if (type->kind != TYPE_STRUCT && type->size)
+        return 0;
+    uint64_t widest = 1; /* an empty member does not count */
+    type_load_fields(types, type);
+    for (size_t i = 0; widest && i < type->fields.count; i++) {
+        uint64_t width = float_width(types, field_type(types, &type->fields.items[i]), parts);
+        widest = width ? MAX(widest, width) : 0;
+    }
+    return widest;
+}
+
+static enum passing passing_of_plain_struct(struct types *types, struct type *type)
+{
+    const struct copied_structs *copied = &types->debug->arch->copied_structs;
+    unsigned parts = 0;
+    if (type->size <= copied->largest &&
+        !(copied->only_powers_of_two && type->size & (type->size - 1)))
+        return PASSED_AS_COPY;
+    return type->kind == TYPE_STRUCT &&
+                   type->size > copied->float_members * float_width(types, type, &parts)
+               ? PASSED_BY_ADDRESS
+               : PASSED_SOMEHOW;
+}
 
 static enum passing passing_of(struct types *types, struct type *type)
 {
@@ -27,17 +62,17 @@ static enum passing passing_of(struct types *types, struct type *type)
         return container && container->shape != SHAPE_SCALAR && type->size > 2u * arch->word_size
                    ? PASSED_BY_ADDRESS
                    : PASSED_SOMEHOW;
-    /* Targets that push their arguments push structs of any size. */
-    return arch->link_slot == NO_SLOT ? PASSED_AS_COPY : PASSED_SOMEHOW;
+    return passing_of_plain_struct(types, type);
 }
 
 enum value_status argument_correct(struct types *types, struct type *type, struct object *object)
 {
     if (type->is_vector)
         return VALUE_OK;
-    enum passing passing = passing_of(types, type);
-    if (passing == PASSED_BY_ADDRESS &&
+    if (type->passing == PASSING_NOT_KNOWN_YET)
+        type->passing = passing_of(types, type);
+    if (type->passing == PASSED_BY_ADDRESS &&
         !memory_read_word(types->debug->memory, object->address, &object->address))
         return VALUE_UNAVAILABLE;
-    return passing == PASSED_SOMEHOW ? VALUE_UNSUPPORTED : VALUE_OK;
+    return type->passing == PASSED_SOMEHOW ? VALUE_UNSUPPORTED : VALUE_OK;
 }

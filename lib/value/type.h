@@ -82,6 +82,9 @@ struct variant {
     struct field payload; /* a struct */
 };
 
+/* How an argument gets to a function when the registers have run out. */
+enum passing { PASSING_NOT_KNOWN_YET, PASSED_SOMEHOW, PASSED_AS_COPY, PASSED_BY_ADDRESS };
+
 struct type {
     enum type_kind kind;
     enum float_format format;
@@ -95,7 +98,8 @@ struct type {
     bool is_vector;       /* an array for SIMD */
     bool is_never_text;   /* such an array, or Rust's [char; N], which a NUL does not end */
     bool has_fields, has_container;
-    uint8_t sought; /* how hard the definition of a declared struct has been looked for */
+    uint8_t sought;  /* how hard the definition of a declared struct has been looked for */
+    uint8_t passing; /* an enum passing; see argument_correct */
 
     struct field *target; /* an array's element; for pointers see type_target */
     struct type *element; /* an array's */

@@ -9,7 +9,7 @@ from support.addresses import explain
 from support.commands import need, run
 from support.crashes import build, crash, crash_emulated
 from support.paths import BUILD, PROGRAMS
-from support.reports import Json, frame, frames, own_functions, report, shown, variable
+from support.reports import Json, frame, frames, own_functions, report, shown
 from support.value_programs import SEED, generate_chain
 
 
@@ -172,9 +172,19 @@ def test_objects_among_the_arguments_on_other_targets(tmp_path: Path, target: st
                     f"--target={target}-linux-gnu", compiler="clang")
     analysis = report(crash_emulated(target, program, stack="256k"), program)
     assert shown(analysis, "crowded.tracked.second") == "11"
-    plain = variable(analysis, "crowded.plain").get("children", [])
-    assert [each["value"] for each in plain] in ([], ["1", "2", "3"])
+    assert shown(analysis, "crowded.plain.third") == "3"
     assert shown(analysis, "crowded.narrow") in ("12", "optimized_out")
+
+
+@pytest.mark.parametrize("target,level", [("aarch64", "-O2"), ("s390x", "-O0"), ("s390x", "-O2")])
+def test_plain_structs_of_every_size_on_the_stack(tmp_path: Path, target: str, level: str) -> None:
+    need(f"{target}-linux-gnu-gcc")
+    program = build(tmp_path, "scopes_structs.c", level, "-static", f"--target={target}-linux-gnu",
+                    compiler="clang")
+    analysis = report(crash_emulated(target, program, stack="256k"), program)
+    names = ["odd", "word", "twelve", "pair", "large", "mixed", "two", "four", "five", "quads"]
+    assert {name: shown(analysis, f"crowded.{name}.last") for name in names} == {
+        name: str(number) for number, name in enumerate(names, 1)}
 
 
 @pytest.mark.parametrize("command", ["gcc -Og", "gcc -O2", "s390x-linux-gnu-gcc -O2",
