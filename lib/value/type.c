@@ -95,10 +95,8 @@ static enum type_kind base_kind(const struct arch *arch, struct type *type, uint
 
 static void compile_base(const struct arch *arch, struct type *type)
 {
-    uint64_t encoding = 0, endianity;
+    uint64_t encoding = 0;
     die_number(&type->die, DW_AT_encoding, &encoding);
-    if (die_number(&type->die, DW_AT_endianity, &endianity) && endianity != DW_END_default)
-        type->big_endian = endianity == DW_END_big;
     type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
     type->kind = base_kind(arch, type, encoding);
 }
@@ -245,7 +243,10 @@ static void compile_pointer(struct types *types, struct type *type, enum type_ki
 
 static void compile(struct types *types, struct type *type)
 {
-    type->big_endian = types->debug->arch->big_endian;
+    uint64_t order = DW_END_default;
+    die_number(&type->die, DW_AT_endianity, &order);
+    type->big_endian =
+        order == DW_END_default ? types->debug->arch->big_endian : order == DW_END_big;
     die_constant(&type->die, DW_AT_byte_size, &type->size);
     int tag = dwarf_tag(&type->die);
     if (tag == DW_TAG_base_type)

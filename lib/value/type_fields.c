@@ -192,13 +192,54 @@ static void load_variants(struct types *types, struct type *type, Dwarf_Die *par
     }
 }
 
+/* The type of a member, or of its elements if it is an array. */
+static Dwarf_Die innermost_type(Dwarf_Die *member)
+{
+    Dwarf_Die die = die_type(member);
+    for (unsigned i = 0; i < TYPE_NESTING_LIMIT && die.addr; i++) {
+        if (dwarf_peel_type(&die, &die) == 0 && dwarf_tag(&die) != DW_TAG_array_type)
+            return die;
+        die = die_type(&die);
+    }
+    return (Dwarf_Die){0};
+}
+
+/* Only the types of its numbers tell that a struct has gcc's scalar_storage_order. */
+static bool is_reversed(struct types *types, struct type *type)
+{
+    if (die_language(types, &type->die) != LANGUAGE_C)
+        return false;
+    FOR_EACH_CHILD (child, &type->die) {
+        Dwarf_Die die = innermost_type(&child);
+        uint64_t order;
+        if (die.addr && die_number(&die, DW_AT_endianity, &order))
+            return order == (type->big_endian ? DW_END_little : DW_END_big);
+    }
+    return false;
+}
+
+/* gcc 12 leaves the enums there unmarked, so such a member gets a type of its own. */
+static struct type *reverse_enums(struct types *types, struct type *type)
+{
+    struct type *copy;
+    if ((type->kind != TYPE_ENUM && type->kind != TYPE_ARRAY) ||
+        !(copy = ARENA_NEW(types->arena, struct type)))
+        return type;
+    *copy = *type;
+    if (type->kind == TYPE_ENUM)
+        copy->big_endian = !types->debug->arch->big_endian;
+    else
+        copy->element = reverse_enums(types, type->element);
+    return copy;
+}
+
 void type_load_fields(struct types *types, struct type *type)
 {
     if (type->kind != TYPE_STRUCT || type->has_fields || types->nesting >= TYPE_NESTING_LIMIT)
         return;
     type->has_fields = true;
     types->nesting++;
-    bool derived = false;
+    bool derived = false, reversed = is_reversed(types, type);
     FOR_EACH_CHILD (child, &type->die) {
         int tag = dwarf_tag(&child);
         derived |= tag == DW_TAG_inheritance;
@@ -208,6 +249,8 @@ void type_load_fields(struct types *types, struct type *type)
             add_unnamed(types, type, &child);
         } else if (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration)) {
             struct field field = describe_member(types, type, &child);
+            if (reversed)
+                field.type = reverse_enums(types, field_type(types, &field));
             add_field(types, type, &field);
         }
     }

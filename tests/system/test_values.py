@@ -295,6 +295,12 @@ def test_structs_of_variable_size(tmp_path: Path, level: str) -> None:
     check(analysis, "main", {"row.head": "1", "row.tail": "<unsupported>", "rows": "<unsupported>"})
 
 
+def test_enums_in_a_struct_of_another_byte_order(tmp_path: Path) -> None:
+    check(report(crash(build(tmp_path, "values_extensions.c"))), "main", {
+        "wire": "{colour=RED, grid={{RED, GREEN}, {BLUE, RED}}, side=RIGHT, native={colour=RED}, "
+                "numbers={7}}", "plain": "RED"})
+
+
 def test_an_integer_of_unknown_width(tmp_path: Path) -> None:
     analysis = report(crash(build(tmp_path, "values_extensions.c", compiler="clang")))
     assert brief(variable(analysis, "main.narrow")) in ("-3", "<unsupported>")
