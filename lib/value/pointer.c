@@ -11,11 +11,11 @@ struct global {
     const char *symbol;
     const char *text; /* the whole C string there, once it has been read */
     uint32_t text_size;
+    bool is_function; /* the start of one */
 };
 
-static const char *symbol_text(struct arena *arena, struct module *module, uint64_t address)
+static const char *symbol_text(struct arena *arena, const struct symbol *symbol, uint64_t address)
 {
-    const struct symbol *symbol = module_symbol_at(module, address);
     /* A label without a size says nothing about the data after it. */
     if (!symbol || (!symbol->size && symbol->kind != SYMBOL_FUNCTION))
         return NULL;
@@ -55,7 +55,9 @@ static struct global *describe_address(struct reading *reading, uint64_t address
         if (!module || !(global = ARENA_NEW(arena, struct global)) ||
             !map_put(&reader->globals, arena, address, global))
             return NULL;
-        global->symbol = symbol_text(arena, module, address);
+        const struct symbol *symbol = module_symbol_at(module, address);
+        global->symbol = symbol_text(arena, symbol, address);
+        global->is_function = symbol && symbol->kind == SYMBOL_FUNCTION && symbol->start == address;
     }
     out->symbol = global->symbol;
     return global;
@@ -174,13 +176,27 @@ static void follow_address(struct reading *reading, const struct item *item, uin
     }
 }
 
+/* The bytes at a function item belong to something else, and are hardly a function's address. */
+static void read_possible_item(struct reading *reading, uint64_t address, struct value *out)
+{
+    struct value pointer = *out;
+    const struct global *global = describe_address(reading, address, &pointer);
+    if (global && global->is_function)
+        *out = pointer;
+    else
+        out->status = VALUE_UNSUPPORTED;
+}
+
 static void read_any_pointer(struct reading *reading, const struct item *item, bool owning,
                              struct value *out)
 {
     uint64_t address;
     struct view view = item->view;
     if (read_word(reading, item->view, &address)) {
-        follow_address(reading, item, address, owning, out);
+        if (item->type->may_be_item)
+            read_possible_item(reading, address, out);
+        else
+            follow_address(reading, item, address, owning, out);
     } else if ((out->status = implicit_target(reading, item->view, &view)) == VALUE_OK) {
         out->shape = SHAPE_POINTER;
         if (type_target(reading->types, item->type) && has_value(item->type->target->type) &&

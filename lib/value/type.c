@@ -233,8 +233,9 @@ static void compile_pointer(struct types *types, struct type *type, enum type_ki
 {
     const char *name = die_name(&type->die);
     Dwarf_Die target = die_type(&type->die);
-    bool is_method =
-        kind == TYPE_MEMBER_POINTER && target.addr && dwarf_tag(&target) == DW_TAG_subroutine_type;
+    bool to_function = target.addr && dwarf_tag(&target) == DW_TAG_subroutine_type;
+    bool is_method = kind == TYPE_MEMBER_POINTER && to_function;
+    type->may_be_item = to_function && die_language(types, &type->die) == LANGUAGE_RUST;
     if (name[0] == '&' || text_starts_with(name, "alloc::boxed::Box<"))
         kind = TYPE_REFERENCE;
     type->kind = kind;
@@ -340,9 +341,28 @@ static struct type *complete(struct types *types, struct type *type, enum search
     return type;
 }
 
+/* rustc describes a function item, which has no bytes, as a function pointer. Only the alignment
+ * of what holds it differs. */
+static struct type *apply_alignment(struct types *types, uint8_t alignment, struct type *type)
+{
+    const struct type *element = type;
+    while (element->kind == TYPE_ARRAY)
+        element = element->element;
+    if (alignment == 1 && element->may_be_item)
+        return UNSUPPORTED;
+    struct type *copy =
+        alignment && type->may_be_item ? ARENA_NEW(types->arena, struct type) : NULL;
+    if (!copy)
+        return type;
+    *copy = *type;
+    copy->may_be_item = false;
+    return copy;
+}
+
 struct type *field_compile(struct types *types, struct field *field)
 {
-    return field->type = complete(types, type_of(types, &field->type_die), SEARCH_FOR_OBJECT);
+    struct type *type = complete(types, type_of(types, &field->type_die), SEARCH_FOR_OBJECT);
+    return field->type = apply_alignment(types, field->alignment, type);
 }
 
 struct field *field_create(struct types *types, const char *name, const Dwarf_Die *type_die)

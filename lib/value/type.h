@@ -63,6 +63,7 @@ struct field {
     bool labelled;
     bool misplaced;    /* its offset is not a constant */
     uint8_t dimension; /* for a row of an array: how many of the DIE's dimensions to drop */
+    uint8_t alignment; /* as declared, up to 255; 0 if not known */
     const struct virtual_path *virtual_path;
     const char *name;   /* as declared, where the label's may be qualified */
     const char *owner;  /* the plain name of the class that declares it */
@@ -97,6 +98,7 @@ struct type {
     bool variable_length; /* an array whose count or size is only known in an activation */
     bool is_vector;       /* an array for SIMD */
     bool is_never_text;   /* such an array, or Rust's [char; N], which a NUL does not end */
+    bool may_be_item;     /* a Rust function pointer, unless it is a function item of no size */
     bool has_fields, has_container;
     uint8_t sought;  /* how hard the definition of a declared struct has been looked for */
     uint8_t passing; /* an enum passing; see argument_correct */

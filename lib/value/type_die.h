@@ -33,6 +33,15 @@ static inline bool die_constant(Dwarf_Die *die, unsigned name, uint64_t *number)
     return attribute_constant(dwarf_attr(die, name, &attribute), number);
 }
 
+/* That of a variable or member, for a field. */
+static inline uint8_t die_alignment(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    uint64_t alignment = 0;
+    attribute_constant(dwarf_attr_integrate(die, DW_AT_alignment, &attribute), &alignment);
+    return MIN(alignment, UINT8_MAX);
+}
+
 /* Whether `name` is `base`, with or without template arguments. */
 static inline bool is_instance_of(const char *name, const char *base)
 {

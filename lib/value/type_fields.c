@@ -44,7 +44,8 @@ static struct field describe_member(struct types *types, struct type *owner, Dwa
 {
     struct field field = {.name = dwarf_diename(member),
                           .owner = die_name(&owner->die),
-                          .type_die = die_type(member)};
+                          .type_die = die_type(member),
+                          .alignment = die_alignment(member)};
     uint64_t bit_size;
     field.label.name = field.name;
     field.misplaced = !member_offset(member, &field.offset);

@@ -24,8 +24,10 @@ static struct field *add_variable(struct value_reader *reader, const struct vari
     }
     Dwarf_Die die = variable->die, type = die_type(&die);
     struct field *field = field_create(types, variable->name, &type);
-    if (field)
+    if (field) {
+        field->alignment = die_alignment(&die);
         field_prepare(types, field);
+    }
     return reader->variables.items[variable->id] = field;
 }
 

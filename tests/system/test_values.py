@@ -289,6 +289,15 @@ def test_rust_arguments_on_the_stack(tmp_path: Path) -> None:
     assert brief(array) in ("{1, 2, 3}", "<unsupported>")
 
 
+def test_rust_function_items_are_not_read_as_pointers(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "values_functions.rs")))
+    check(analysis, "values_functions::call", {
+        "item": "<unsupported>", "reference": "<unsupported>", "pointer": "@"})
+    check(analysis, "values_functions::main", {
+        "item": "<unsupported>", "items": "<unsupported>", "pointers": "{@}", "wild": "0x1230 bad",
+        "holder": "{item=<unsupported>, pointer=@}", "packed.pointer": "@"})
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_structs_of_variable_size(tmp_path: Path, level: str) -> None:
     analysis = report(crash(build(tmp_path, "values_extensions.c", level)))
