@@ -9,7 +9,7 @@ from support.addresses import explain
 from support.commands import need, run
 from support.crashes import build, crash, crash_emulated
 from support.paths import BUILD, PROGRAMS
-from support.reports import Json, frame, frames, own_functions, report, shown
+from support.reports import Json, frame, frames, own_functions, report, shown, variable
 from support.value_programs import SEED, generate_chain
 
 
@@ -145,7 +145,8 @@ def test_operations_that_refer_to_other_entries(tmp_path: Path) -> None:
     analysis = report(crash(build(tmp_path, "scopes_rare_operations.s", "-g0")))
     assert dict(variables(analysis, "overwrites")) == {
         "anchor": "21", "call2": "10", "call4": "12", "call_ref": "14", "endless": "unsupported",
-        "tripled": "63", "original": "17"}
+        "tripled": "63", "original": "17", "removed": "optimized_out", "widened": "-2",
+        "mask": "-1", "low_bit": "1"}
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -200,6 +201,27 @@ def test_narrow_and_wide_integers_are_right_or_absent(tmp_path: Path, command: s
     found = {node["name"]: node["value"] for each in frames(report(core, program))
              for node in each.get("variables", []) if "value" in node and node["name"][0] == "v"}
     assert len(found) > 40 and found == {name: str(SEED + int(name[1:])) for name in found}
+
+
+@pytest.mark.parametrize("target,command", [
+    ("aarch64", "clang --target=aarch64-linux-gnu"), ("aarch64", "aarch64-linux-gnu-gcc"),
+    ("s390x", "s390x-linux-gnu-gcc")])
+def test_registers_that_do_not_hold_the_variable(tmp_path: Path, target: str, command: str) -> None:
+    need(f"{target}-linux-gnu-gcc")
+    compiler, *flags = command.split()
+    program = build(tmp_path, "scopes_registers.c", "-O2", "-static", *flags, compiler=compiler)
+    core = crash_emulated(target, program, stack="256k")
+    assert shown(report(core, program), "widens.wide") in ("5", "optimized_out")
+    core = crash_emulated(target, program, "aligned", stack="256k")
+    assert shown(report(core, program), "aligns.aligned") in ("5", "optimized_out")
+
+
+def test_the_frame_of_a_coroutine(tmp_path: Path) -> None:
+    analysis = report(crash(build(tmp_path, "scopes_coroutine.cc", "-std=c++20",
+                                  compiler="clang++")))
+    assert shown(analysis, "work.local") == "5"
+    if variable(analysis, "work.__coro_frame")["status"] != "optimized_out":
+        assert shown(analysis, "work.__coro_frame.__promise.mark") == "77"
 
 
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
