@@ -155,6 +155,8 @@ static void diagnose_raised_signal(struct examination *self)
         examination_conclude(self, CAUSE_UNKNOWN, "forbidden system call");
     else if (signal->number == SIGNAL_ABRT)
         examination_conclude(self, CAUSE_ABORT, "abort");
+    else if (raised && self->handled_unknown_signal)
+        examination_conclude(self, CAUSE_UNKNOWN, "%s raised by a signal handler", name);
     else if (raised)
         examination_conclude(self, signal->number == SIGNAL_TRAP ? CAUSE_TRAP : CAUSE_ABORT,
                              "%s raised by the program", name);
@@ -168,6 +170,8 @@ static void diagnose(struct examination *self)
     if (!self->strike.is_fault) {
         if (number != SIGNAL_ABRT || !last_words_diagnose(self))
             diagnose_raised_signal(self);
+        if (self->handled_unknown_signal && !self->detail)
+            self->detail = "it follows a signal that may have come from another process";
     } else if (self->strike.effect.kind != INSTRUCTION_TRAP || !last_words_diagnose_trap(self)) {
         fault_diagnose(self);
     }

@@ -34,6 +34,7 @@ struct examination {
     const struct stack *stack; /* the crashed thread's */
     struct strike strike;      /* the first: the one that any crash handler was called for */
     struct diagnosis *out;
+    bool handled_unknown_signal; /* a handler ran for one that is no fault, and left no siginfo */
 
     /* The summary is "<finding> in <function>: <detail>". */
     const char *finding, *detail;

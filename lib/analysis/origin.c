@@ -173,7 +173,7 @@ static bool strike_without_siginfo(const struct examination *self, const struct 
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */
-static bool strike_in_signal_frame(const struct examination *self, size_t index,
+static bool strike_in_signal_frame(struct examination *self, size_t index,
                                    const struct signal_frame *frame, struct strike *out)
 {
     struct signal_info signal;
@@ -186,13 +186,15 @@ static bool strike_in_signal_frame(const struct examination *self, size_t index,
     } else {
         *out = strike_at(self, index, &frame->interrupted, (struct signal_info){0});
         found = strike_without_siginfo(self, frame, out);
+        self->handled_unknown_signal |=
+            !found && !(machinery_from(self->stack, index) & MACHINERY_RAISE);
     }
     out->access = out->is_fault && out->signal.has_address ? frame->access : ACCESS_UNKNOWN;
     return found;
 }
 
 /* The outermost crash wins: a handler that faults in its turn is only a consequence. */
-static bool find_caught_strike(const struct examination *self, struct strike *out)
+static bool find_caught_strike(struct examination *self, struct strike *out)
 {
     const struct postmortem *postmortem = self->postmortem;
     size_t seen = 0;
@@ -211,7 +213,7 @@ static bool find_caught_strike(const struct examination *self, struct strike *ou
 
 /* A signal is blocked while its handler runs. If the handler raises it again and returns, it
  * arrives at the faulting instruction, and the used signal frame still lies below the stack. */
-static bool find_returned_strike(const struct examination *self, struct strike *out)
+static bool find_returned_strike(struct examination *self, struct strike *out)
 {
     const struct postmortem *postmortem = self->postmortem;
     const struct arch *arch = postmortem->arch;
@@ -245,7 +247,8 @@ static bool may_follow_a_handler(const struct examination *self)
     const struct core *core = self->postmortem->core;
     const struct signal_info *signal = &core->signal;
     return signal->has_sender && signal->sender_pid == core->process.pid &&
-           is_crash_kind(signal->number) && !(machinery_from(self->stack, 0) & MACHINERY_RAISE);
+           (is_crash_kind(signal->number) || signal->number == SIGNAL_QUIT) &&
+           !(machinery_from(self->stack, 0) & MACHINERY_RAISE);
 }
 
 /* Some dumpers write no siginfo, and leave the signal's number alone to go by. */

@@ -207,6 +207,7 @@ static void survive(int number, void (*step)(void))
 STEP(sent_segv) { wait_for_child_to_send(SIGSEGV); }
 STEP(sent_fpe) { wait_for_child_to_send(SIGFPE); }
 STEP(sent_abort) { wait_for_child_to_send(SIGABRT); }
+STEP(sent_quit) { wait_for_child_to_send(SIGQUIT); }
 STEP(stale_assert) { survive(SIGABRT, fail_assert); abort(); }
 STEP(two_asserts) { signal(SIGABRT, let_another_assert); fail_assert(); }
 STEP(stale_fault) { survive(SIGSEGV, null_read); spin(); }
@@ -219,7 +220,7 @@ void handler_faults(int number) { *wild = number; }
 /* "aborts", "raises" or "faults", with any of "+info", "+nodefer" and "+altstack". */
 static void install(const char *how)
 {
-    static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,
+    static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGQUIT,
                                   SIGTRAP, SIGALRM, SIGUSR1, SIGABRT};
     static char stack[128 << 10];
     struct sigaction action = {
@@ -250,6 +251,7 @@ static const struct {
     S(raise_usr1), S(spin), S(illegal), S(past_file_end), S(sent_segv), S(sent_abort),
     S(stale_assert), S(stale_fault), S(smash_all), S(checked_trap), S(sent_fpe), S(write_literal),
     S(watched_allocator), S(smash_to_main), S(two_asserts), S(tail_call_null), S(null_in_stdio),
+    S(sent_quit),
 #if defined __x86_64__
     S(wild_through_rbp), S(smash_frame_pointer), S(breakpoint),
 #endif

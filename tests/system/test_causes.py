@@ -193,6 +193,7 @@ def test_fault_behind_a_handler(programs: Programs, plain: Path, handler: str) -
     ("raises+info+altstack", "illegal", "illegal_instruction", "SIGILL"),
     ("raises+nodefer", "fail_assert", "assertion_failed", "SIGABRT"),
     ("aborts+info", "sent_segv", "killed", "SIGSEGV"),
+    ("raises+info", "sent_quit", "killed", "SIGQUIT"),
     pytest.param("aborts", "divide", "arithmetic", "SIGFPE", marks=on_x86),
     pytest.param("aborts", "illegal", "illegal_instruction", "SIGILL", marks=on_x86),
     pytest.param("aborts", "wild_high", "invalid_address", "SIGSEGV", marks=on_x86),
@@ -210,6 +211,14 @@ def test_signal_that_is_no_fault(programs: Programs, plain: Path, handler: str, 
     analysis = programs.analyze(plain, handler, step)
     check(analysis, "abort", "in handler_aborts")
     assert "original" not in analysis["crash"]
+
+
+@pytest.mark.parametrize("handler", ["raises", "raises+nodefer"])
+@pytest.mark.parametrize("step, cause", [
+    ("sent_segv", "unknown"), ("sent_quit", "unknown"), ("sent_abort", "abort")])
+def test_sent_signal_that_a_handler_passes_on(programs: Programs, plain: Path, handler: str,
+                                              step: str, cause: str) -> None:
+    check(programs.analyze(plain, handler, step), cause, "may have come from another process")
 
 
 def test_snapshots(plain: Path) -> None:
