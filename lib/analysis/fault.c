@@ -171,10 +171,34 @@ static size_t find_recursion(const struct examination *self)
     return 0;
 }
 
+/* A negative length for alloca or an array lifts the stack pointer above its own, sound, frame. One
+ * that is further off than an int can take it is more likely to have been overwritten. */
+static bool diagnose_negative_frame(struct examination *self, uint64_t address)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    uint64_t sp = stack_pointer(self);
+    if (distance_between(address, sp) >= NEAR || evidence_is_writable(postmortem, sp))
+        return false;
+    for (size_t i = 0; i < FRAMES_IN_REACH && frame_at(self, i + 1); i++) {
+        uint64_t cfa = frame_at(self, i)->at.cfa;
+        if (frame_at(self, i + 1)->trust == TRUST_SCAN)
+            break;
+        if (sp > cfa && sp - cfa <= UINT32_MAX && evidence_is_writable(postmortem, cfa)) {
+            self->first_frame += i;
+            self->detail =
+                "its frame has a negative size, as from a bad length for alloca or an array";
+            return examination_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
+        }
+    }
+    return false;
+}
+
 static bool diagnose_stack_overflow(struct examination *self)
 {
     const struct signal_info *signal = &self->strike.signal;
     uint64_t address = signal->has_address ? signal->address : stack_pointer(self) - 1;
+    if (diagnose_negative_frame(self, address))
+        return true;
     if (!is_stack_overflow(self, address))
         return false;
     if (signal->has_address)

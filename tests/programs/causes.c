@@ -137,6 +137,13 @@ STEP(past_file_end)
     sink = bytes[4100];
 }
 
+STEP(negative_array)
+{
+    char bytes[length - (1 << 20)];
+    fill(bytes, 0);
+    sink = bytes[0];
+}
+
 static void wait_for_child_to_send(int number)
 {
     pid_t parent = getpid(), child = fork();
@@ -251,7 +258,7 @@ static const struct {
     S(raise_usr1), S(spin), S(illegal), S(past_file_end), S(sent_segv), S(sent_abort),
     S(stale_assert), S(stale_fault), S(smash_all), S(checked_trap), S(sent_fpe), S(write_literal),
     S(watched_allocator), S(smash_to_main), S(two_asserts), S(tail_call_null), S(null_in_stdio),
-    S(sent_quit),
+    S(sent_quit), S(negative_array),
 #if defined __x86_64__
     S(wild_through_rbp), S(smash_frame_pointer), S(breakpoint),
 #endif

@@ -47,6 +47,7 @@ def check(analysis: Json, cause: str, summary: str = "") -> None:
     ("recurse_in_thread", "stack_overflow", "stack overflow in recurse"),
     ("huge_frame", "stack_overflow", "in huge_frame: its frame takes 64"),
     ("large_frame_in_thread", "stack_overflow", "in large_frame: its frame takes 300"),
+    ("negative_array", "stack_overflow", "in negative_array: its frame has a negative size"),
     ("below_stack", "invalid_address", "in below_stack"),
     ("free_wild", "heap_corruption", "in free_wild"),
     ("past_file_end", "bus_error", "offset 4100 is past the end of"),
