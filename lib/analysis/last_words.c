@@ -163,6 +163,17 @@ static bool diagnose_pure_call(struct examination *self)
     return examination_conclude(self, CAUSE_PURE_VIRTUAL_CALL, "%s", self->out->message);
 }
 
+/* Whether the frames show that a throw or a noexcept function called std::terminate. */
+static bool terminates_for_throw(const struct examination *self)
+{
+    size_t end = MIN(self->stack->count, self->first_frame + MACHINERY_DEPTH);
+    for (size_t i = self->first_frame; i < end; i++)
+        if (machinery_in_frame(&self->stack->frames[i]) & MACHINERY_THROW ||
+            function_name_has(self, i, "_call_terminate"))
+            return true;
+    return false;
+}
+
 static bool diagnose_terminate(struct examination *self)
 {
     struct arena *arena = &self->postmortem->arena;
@@ -181,7 +192,9 @@ static bool diagnose_terminate(struct examination *self)
                                  : exception.type;
         self->variety = self->out->message;
         self->detail = exception.what;
-        return examination_conclude(self, CAUSE_UNCAUGHT_EXCEPTION, "uncaught exception %s",
+        const char *how =
+            terminates_for_throw(self) ? "uncaught" : "std::terminate called with active";
+        return examination_conclude(self, CAUSE_UNCAUGHT_EXCEPTION, "%s exception %s", how,
                                     exception.type);
     }
     if (!named)

@@ -77,6 +77,7 @@ STEP(forbidden) noexcept { standard(); }
 STEP(threaded) { std::thread(standard).join(); }
 STEP(own_handler) { std::set_terminate([] { std::abort(); }); standard(); }
 STEP(terminated) { try { standard(); } catch (...) {} std::terminate(); }
+STEP(terminate_in_catch) { try { standard(); } catch (...) { std::terminate(); } }
 STEP(abort_in_catch) { try { standard(); } catch (...) { std::abort(); } }
 STEP(unjoined_in_catch) { try { standard(); } catch (...) { std::thread idle(pause); } }
 STEP(nothing_to_rethrow) { throw; }
@@ -96,6 +97,7 @@ static const struct {
     S(unrelated), S(rethrown), S(replaced), S(from_pointer), S(forbidden), S(threaded),
     S(own_handler), S(terminated), S(abort_in_catch), S(pure), S(relock), S(short_string),
     S(long_string), S(unjoined_in_catch), S(nothing_to_rethrow), S(no_text), S(through_pointer),
+    S(terminate_in_catch),
 };
 // clang-format on
 

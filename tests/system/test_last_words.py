@@ -76,6 +76,23 @@ def test_static_stripped(programs: Programs, step: str, cause: str, message: str
     assert cxx_crash(programs, "stripped", step)[:2] == (cause, message)
 
 
+@pytest.mark.parametrize("library", ["libstdc++", "libc++"])
+@pytest.mark.parametrize("step, start", [
+    ("terminate_in_catch", "std::terminate called with active exception std::"),
+    ("standard", "uncaught exception"),
+    ("rethrown", "uncaught exception"),
+    ("forbidden", "uncaught exception"),
+])
+def test_a_caught_exception_is_not_called_uncaught(programs: Programs, library: str, step: str,
+                                                   start: str) -> None:
+    assert cxx_report(programs, library, step)["crash"]["summary"].startswith(start)
+
+
+def test_without_names_terminate_is_all_that_is_known(programs: Programs) -> None:
+    crash = cxx_report(programs, "stripped", "terminate_in_catch")["crash"]
+    assert crash["summary"].startswith("std::terminate called with active exception std::")
+
+
 @pytest.mark.parametrize("flags", [(), ("-O", "-Cstrip=symbols")], ids=["debug", "stripped"])
 @pytest.mark.parametrize("step, cause, message", [
     ("literal", "panic", "causes_rust.rs:14:22: out of stock"),
