@@ -89,7 +89,7 @@ static bool examine(const struct examination *job, struct error *error)
     CLOSED_AT_EXIT int plain = input_open(fd, job->path, &(struct progress){0}, error);
     if (plain < 0)
         return false;
-    if (!examine_is_json(plain))
+    if (!examine_is_json(plain) && !examine_has_later_report(plain, job->arena))
         return examine_core(job, plain, status.st_mtime, error);
     examine_reports(job, fd, status.st_mtime);
     return true;

@@ -19,6 +19,8 @@ void examine_file(const struct examination *job);
 
 /* Whether the file starts as a JSON object does. */
 bool examine_is_json(int fd);
+/* Whether it is JSON Lines with a damaged start: a report begins a later line, or follows zeros. */
+bool examine_has_later_report(int fd, struct arena *arena);
 /* Reads the reports of `fd`, which may be compressed, one after another as in JSON Lines. `time`
  * stands in for a report that has none. */
 void examine_reports(const struct examination *job, int fd, int64_t time);

@@ -5,6 +5,7 @@
 #include "core/input_stream.h"
 #include "report/report.h"
 
+#include <elf.h>
 #include <json.h>
 #include <stdlib.h>
 #include <time.h>
@@ -14,6 +15,7 @@
 enum { JSON_DEPTH_LIMIT = 512 };
 /* Twice the handler's largest report. A small compressed file can hold a line of any length. */
 enum { LINE_LIMIT = 512 << 20 };
+enum { FIRST_LINE_REACH = 1 << 20 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -42,6 +44,17 @@ bool examine_is_json(int fd)
     file_read_at(fd, 0, start, sizeof start - 1);
     const char *text = start + mark_length(start);
     return text[strspn(text, " \t\r\n")] == '{';
+}
+
+bool examine_has_later_report(int fd, struct arena *arena)
+{
+    static const char start[] = "{\"schema_version\":";
+    char *head = arena_alloc(arena, FIRST_LINE_REACH, 1);
+    ssize_t size = head ? file_read_at(fd, 0, head, FIRST_LINE_REACH) : 0;
+    if (size < SELFMAG || memcmp(head, ELFMAG, SELFMAG) == 0)
+        return false;
+    const char *found = memmem(head + 1, size - 1, start, strlen(start));
+    return found && (found[-1] == '\n' || (!found[-1] && !head[0]));
 }
 
 static json_object *member(json_object *object, const char *key)

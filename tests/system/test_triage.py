@@ -96,6 +96,16 @@ def test_reports_as_people_save_them(tmp_path: Path) -> None:
     assert result.stderr.count("\n") == 1 and "cut.jsonl:2 is " in result.stderr
 
 
+def test_a_damaged_first_line_costs_one_report(tmp_path: Path) -> None:
+    line = json.dumps(report(*committed("x86_64", "demo"))) + "\n"
+    (tmp_path / "tail.jsonl").write_text(line[1:] + line)
+    (tmp_path / "tail.gz").write_bytes(gzip.compress((line[1:] + line).encode()))
+    (tmp_path / "truncated-while-open.jsonl").write_text("\0" * 5000 + line)
+    result = corewalk("triage", "--json", tmp_path)
+    assert json.loads(result.stdout)["count"] == 3
+    assert "tail.jsonl is " in result.stderr and "tail.gz is " in result.stderr
+
+
 def test_rotated_and_compressed_lines(tmp_path: Path) -> None:
     lines = (json.dumps(report(*committed("x86_64", "demo"))) + "\n").encode() * 100
     (tmp_path / "events").write_bytes(lines)
