@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.causes import Programs, blamed_function, emulate
-from support.commands import need, run
+from support.commands import corewalk, need, run
 from support.crashes import dump_with_gdb, dump_with_kernel
 from support.guest import Guest
 from support.paths import PROGRAMS
@@ -89,6 +89,13 @@ def test_a_watchdogs_signal_in_malloc_is_no_corruption(programs: Programs, plain
 def test_scanned_runtime_frames_are_not_signed(programs: Programs, plain: Path) -> None:
     crash = programs.analyze(plain, "smash_to_main")["crash"]
     assert (crash["cause"], crash["signature_frames"]) == ("stack_corruption", [])
+
+
+@on_x86
+def test_a_frame_without_its_stack_pointer_is_still_live(programs: Programs, plain: Path) -> None:
+    base = programs.analyze(plain, "negative_array")["threads"][0]["registers"]["rbp"]
+    text = corewalk("explain", plain.parent / "core", base).stdout
+    assert "stack of thread" in text and "returned" not in text
 
 
 def test_another_threads_assertion_is_not_quoted(programs: Programs, plain: Path) -> None:

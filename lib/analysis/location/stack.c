@@ -120,8 +120,13 @@ static bool is_below_all_frames(struct postmortem *postmortem, const struct stac
                                 const struct segment *segment, uint64_t address)
 {
     for (size_t i = sanitizer_frame_count(postmortem, stack); i < stack->count; i++) {
-        uint64_t sp = evidence_sp(postmortem, &stack->frames[i]);
+        const struct frame *frame = &stack->frames[i];
+        uint64_t sp = evidence_sp(postmortem, frame);
         if (sp >= segment->start && sp <= address)
+            return false;
+        /* A frame that is here, with its stack pointer elsewhere, may reach down any distance. */
+        if (frame->kind != FRAME_SIGNAL && core_segment_at(postmortem->core, sp) != segment &&
+            core_segment_at(postmortem->core, frame->at.cfa) == segment)
             return false;
     }
     return true;
