@@ -79,6 +79,14 @@ static bool bypasses_main(const struct unwinder *unwinder, const struct probe *p
            outermost_is_on_main_stack(unwinder, probe->last_sp);
 }
 
+/* A library that a missing program called, and that calls it in turn, as for a malloc or operator
+ * new of its own. Every such call leaves these frames behind, and nothing checks either end. */
+static bool is_within_missing_program(const struct scan *scan, const struct probe *probe)
+{
+    const struct module *module = scan->callee ? scan->callee->module : NULL;
+    return module && module->is_executable && probe->steps && probe->last_site->module == module;
+}
+
 /* Sets a candidate that nothing refutes against those before it. Returns whether it is final. */
 static bool weigh(struct scan *scan, const struct position *candidate, enum fit fit,
                   const struct probe *probe)
@@ -95,13 +103,14 @@ static bool weigh(struct scan *scan, const struct position *candidate, enum fit 
     }
     if (scan->has_fallback || scan->needs_proof)
         return false;
-    bool is_borne_out = probe->steps ? fit == FIT_LIKELY || ends_well(unwinder, candidate, probe)
+    bool is_likely = fit == FIT_LIKELY && !is_within_missing_program(scan, probe);
+    bool is_borne_out = probe->steps ? is_likely || ends_well(unwinder, candidate, probe)
                                      : is_confirmed(unwinder, candidate);
     if (is_borne_out)
         *scan->found = *candidate;
     scan->has_fallback = is_borne_out;
     scan->passed_possible_caller = true;
-    return is_borne_out && (fit == FIT_LIKELY || candidate->is_trampoline);
+    return is_borne_out && (is_likely || candidate->is_trampoline);
 }
 
 /* Returns whether the scan is over, with its answer in `found`. */

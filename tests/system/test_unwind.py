@@ -183,6 +183,14 @@ def test_a_copy_of_a_return_address_makes_no_second_frame(tmp_path: Path) -> Non
     check_frames_around(path)
 
 
+def test_a_finished_call_to_a_missing_programs_malloc_is_no_frame(tmp_path: Path) -> None:
+    program = build(tmp_path, "unwind_replaced.c", "-O2", "-Wl,-z,now")
+    core = crash(program)
+    true_pcs = {each["pc"] for each in frames(report(core))}
+    program.unlink()
+    assert {each["pc"] for each in frames(report(core))} <= true_pcs
+
+
 def test_a_debug_file_alone_gives_variables_where_calls_are_listed(tmp_path: Path) -> None:
     program = build_whole(tmp_path, "-O2")
     core = crash(program)
