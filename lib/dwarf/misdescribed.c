@@ -111,6 +111,23 @@ static bool is_in_passing_register(const struct location_context *context, Dwarf
            unit_is_from_gcc(function->unit);
 }
 
+/* An ms_abi function gets the address of whatever does not fit a register, against the rules that
+ * argument_correct knows. LLVM names the slot of that address. */
+static bool is_windows_argument(const struct location_context *context, Dwarf_Die *variable,
+                                const struct expression *expression)
+{
+    enum { LLVM_WIN64_CONVENTION = 0xc1 };
+    struct function *function = place_function(context->place);
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    uint64_t convention, size;
+    return expression->count == 1 && is_llvm_slot(expression, 0) && function &&
+           die_number(&function->die, DW_AT_calling_convention, &convention) &&
+           convention == LLVM_WIN64_CONVENTION && dwarf_tag(variable) == DW_TAG_formal_parameter &&
+           dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) &&
+           (dwarf_aggregate_size(&type, &size) != 0 || size > 8 || size & (size - 1));
+}
+
 bool location_is_misdescribed(const struct location_context *context, Dwarf_Die *variable,
                               Dwarf_Attribute *attribute, const struct variable_location *location)
 {
@@ -121,6 +138,7 @@ bool location_is_misdescribed(const struct location_context *context, Dwarf_Die 
     bool is_list = dwarf_formblock(attribute, &block) != 0;
     return lacks_dereference(variable, &location->expression) ||
            is_coroutine_frame(variable, location) ||
+           is_windows_argument(context, variable, &location->expression) ||
            is_in_wrong_pair(arch, variable, is_list, &location->expression) ||
            (!is_list && is_in_passing_register(context, variable, location)) ||
            (arch->big_endian && (offsets_contents(&location->expression) ||

@@ -10,6 +10,7 @@ from support.commands import need, run
 from support.crashes import build, crash, crash_emulated
 from support.paths import BUILD, PROGRAMS
 from support.reports import Json, frame, frames, own_functions, report, shown, variable
+from support.stacks import need_x86_64
 from support.value_programs import SEED, generate_chain
 
 
@@ -186,6 +187,17 @@ def test_plain_structs_of_every_size_on_the_stack(tmp_path: Path, target: str, l
     names = ["odd", "word", "twelve", "pair", "large", "mixed", "two", "four", "five", "quads"]
     assert {name: shown(analysis, f"crowded.{name}.last") for name in names} == {
         name: str(number) for number, name in enumerate(names, 1)}
+
+
+@pytest.mark.parametrize("command", ["gcc -O2", "clang -O0", "clang -O2"])
+def test_struct_passed_to_an_ms_abi_function(tmp_path: Path, command: str) -> None:
+    need_x86_64()
+    compiler, level = command.split()
+    analysis = report(crash(build(tmp_path, "scopes_ms_abi.c", level, compiler=compiler)))
+    if command == "clang -O2":
+        assert shown(analysis, "foreign.triple") == "optimized_out"
+    else:
+        assert shown(analysis, "foreign.triple.first") == "11"
 
 
 @pytest.mark.parametrize("command", ["gcc -Og", "gcc -O2", "s390x-linux-gnu-gcc -O2",
