@@ -6,7 +6,7 @@ import pytest
 from support.addresses import assert_has, check_every_region, explain, explain_listed
 from support.commands import corewalk, run
 from support.corpus import committed
-from support.crashes import build, crash
+from support.crashes import build, crash, need_kernel_cores
 from support.guest import TARGETS
 from support.reports import frames, report, shown
 from support.slim import slim
@@ -22,6 +22,7 @@ def make_core(folder: Path, compiler: str, *flags: str) -> Path:
 @pytest.mark.parametrize("toolchain", ["gcc -O0", "gcc -O2 -gsplit-dwarf", "gcc -gdwarf-4",
                                        "clang -O0 -gdwarf-5"])
 def test_every_region(tmp_path: Path, toolchain: str) -> None:
+    need_kernel_cores()  # gdb's cores call guard pages readable
     compiler, *flags = toolchain.split()
     check_every_region(make_core(tmp_path, compiler, *flags))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import Argument, corewalk, need, run
-from support.crashes import build, crash
+from support.crashes import build, crash, kernel_dumps_here
 from support.guest import Guest, packages
 from support.reports import Json, report, variable
 from support.value_programs import C_SOURCES, CXX_SOURCE, core_of
@@ -206,7 +206,8 @@ def check_damaged(analysis: Json, cut_short: dict[str, int]) -> None:
         shown = [int(child["value"]) for child in node["children"]]
         assert node["truncated"] and node["length"] == 100, name
         assert 0 < len(set(shown)) == len(shown) <= most and set(shown) <= set(range(100)), name
-    check(analysis, "damaged", {"secret": "<unavailable>", "hidden": "@ {*=<unavailable>}"})
+    if kernel_dumps_here():  # gdb's cores do not list the mappings that they leave out
+        check(analysis, "damaged", {"secret": "<unavailable>", "hidden": "@ {*=<unavailable>}"})
 
 
 def check_cxx(analysis: Json, sized_list: bool = True) -> None:
