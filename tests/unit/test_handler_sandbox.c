@@ -32,6 +32,11 @@ static bool refused(long result)
     return result < 0 && (errno == EPERM || errno == EACCES);
 }
 
+static void ignore(int signal_number)
+{
+    (void)signal_number;
+}
+
 /* The number of the first expectation that fails, or 0. */
 static int try_things(const struct place *allowed, const struct place *other)
 {
@@ -52,6 +57,7 @@ static int try_things(const struct place *allowed, const struct place *other)
         refused(kill(getpid(), 0)),
         refused(execl("/bin/false", "false", NULL)),
         refused(fork()),
+        signal(SIGVTALRM, ignore) != SIG_ERR && raise(SIGVTALRM) == 0, /* as the watchdog's does */
     };
     for (size_t i = 0; i < sizeof expectations; i++)
         if (!expectations[i])

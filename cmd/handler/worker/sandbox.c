@@ -101,6 +101,7 @@ static int allow_plain_calls(scmp_filter_ctx filter)
         SCMP_SYS(rt_sigaction),
         SCMP_SYS(rt_sigprocmask),
         SCMP_SYS(rt_sigreturn),
+        SCMP_SYS(sigreturn), /* how the watchdog's handler returns on s390 */
         SCMP_SYS(exit),
         SCMP_SYS(exit_group),
         SCMP_SYS(restart_syscall),
