@@ -265,8 +265,10 @@ const struct recipe block_recipes[] = {
     RUST_SLICE("alloc::boxed::Box<["),
     RUST_SHARED("alloc::rc::", "Rc<[", SHAPE_SEQUENCE),
     RUST_SHARED("alloc::rc::", "Rc<str,", SHAPE_STRING),
+    RUST_SHARED("alloc::rc::", "Rc<str>", SHAPE_STRING), /* before it took an allocator */
     RUST_SHARED("alloc::sync::", "Arc<[", SHAPE_SEQUENCE),
     RUST_SHARED("alloc::sync::", "Arc<str,", SHAPE_STRING),
+    RUST_SHARED("alloc::sync::", "Arc<str>", SHAPE_STRING),
     {0},
 };
 /* clang-format on */

@@ -275,7 +275,9 @@ def test_rust(tmp_path_factory: Factory) -> None:
         "empty": "Empty", "circle": "Circle {0=1.5}", "label": "Label {text='tag', at={x=3, y=4}}",
         "plain": "Second", "minus": "Minus {0=3}", "shared_str": "'shared'",
         "shared_slice": "{4, 5}", "letters": "{97 'a', 0, 98 'b'}", "nothing": "{}",
-        "c_string.data_ptr.inner": "<unsupported>", "future": "Unresumed {_number=5}"})
+        "c_string.data_ptr.inner": "<unsupported>"})
+    # Older compilers wrap the state in a struct.
+    assert "Unresumed {_number=5}" in brief(variable(analysis, "values_rust::show.future"))
     text = corewalk(core_of("rustc", tmp_path_factory)).stdout
     assert "nested = Some(None)\n" in text and "tuple = (1, \"two\", 233 'é', ())\n" in text
     check_field(analysis, "type", {
@@ -295,8 +297,13 @@ def test_rust_function_items_are_not_read_as_pointers(tmp_path: Path) -> None:
     check(analysis, "values_functions::call", {
         "item": "<unsupported>", "reference": "<unsupported>", "pointer": "@"})
     check(analysis, "values_functions::main", {
-        "item": "<unsupported>", "items": "<unsupported>", "pointers": "{@}", "wild": "0x1230 bad",
-        "holder": "{item=<unsupported>, pointer=@}", "packed.pointer": "@"})
+        "item": "<unsupported>", "holder": "{item=<unsupported>, pointer=@}",
+        "packed.pointer": "@"})
+    if "rustc 1.63" in run("rustc", "--version").stdout:  # which gives locals a wrong alignment
+        check(analysis, "values_functions::main", {"items": "{<unsupported>, <unsupported>}"})
+    else:
+        check(analysis, "values_functions::main", {
+            "items": "<unsupported>", "pointers": "{@}", "wild": "0x1230 bad"})
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
