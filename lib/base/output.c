@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
-/* A pipe holds this much, so a reader that keeps up never makes us wait. */
-enum { STREAM_BUFFER_SIZE = 64 << 10, FIRST_STRING_SIZE = 64 };
+/* Each write wakes the reader of a pipe, which costs more than copying 64 KiB. */
+enum { STREAM_BUFFER_SIZE = 256 << 10, FIRST_STRING_SIZE = 64 };
 
 static void drain(struct output *out)
 {
