@@ -1,10 +1,14 @@
 #include "cmd/corewalk/operands.h"
 
+#include "cmd/corewalk/terminal.h"
+#include "cmd/isolation/isolation.h"
 #include "core/input.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool operand_address(const char *text, uint64_t *address)
 {
@@ -18,11 +22,22 @@ bool operand_address(const char *text, uint64_t *address)
     return errno == 0;
 }
 
+/* libarchive crashes after some failed allocations, and the loader exits while it opens it. */
+static void give_up(void)
+{
+    fputs("corewalk: out of memory\n", stderr);
+    _exit(EXIT_FAILED);
+}
+
 bool operand_core(const struct invocation *invocation, const char *path, struct core_operand *out,
                   struct error *error)
 {
     struct input input;
-    if (!input_open_path(path, &invocation->files.progress, invocation->arena, &input, error))
+    isolation_on_no_memory(give_up);
+    bool opened =
+        input_open_path(path, &invocation->files.progress, invocation->arena, &input, error);
+    isolation_on_no_memory(NULL);
+    if (!opened)
         return false;
     *out = (struct core_operand){input.fd, input.name, invocation->files, input.time};
     out->files.core_directory = input.directory;

@@ -29,6 +29,7 @@ struct shared {
 };
 
 static struct shared *own; /* set in the child alone */
+static void (*on_no_memory)(void);
 
 bool isolation_commit(void)
 {
@@ -43,8 +44,15 @@ void isolation_step(void)
         own->trail.steps++;
 }
 
+void isolation_on_no_memory(void (*give_up)(void))
+{
+    on_no_memory = give_up;
+}
+
 void isolation_note_no_memory(void)
 {
+    if (on_no_memory)
+        on_no_memory();
     if (own && !own->no_memory) {
         own->no_memory = true;
         own->at_no_memory = own->trail;

@@ -22,5 +22,8 @@ bool isolation_run(const struct isolation *isolation, struct error *error);
 bool isolation_commit(void);
 /* Tells the watchdog that the attempt is getting on. */
 void isolation_step(void);
+/* For code that cannot run in a child: `give_up` is called at a failed allocation, until it is set
+ * to NULL. It must not allocate. */
+void isolation_on_no_memory(void (*give_up)(void));
 /* Any allocation in the process has failed. */
 void isolation_note_no_memory(void);

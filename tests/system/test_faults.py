@@ -165,9 +165,6 @@ def check_allocations(case: Case, tmp_path: Path, name: str, most: int, extra: E
     refusals = 0
     for number, result in failing_runs(case, tmp_path, command, most, extra):
         said = result.stdout + result.stderr
-        if name == "packed" and (result.returncode == 127 or "cannot load" in result.stderr):
-            assert result.returncode and result.stdout == ""  # the dynamic loader gave up
-            continue
         assert result.returncode in (0, 1) and "own fault" not in said, (number, said)
         if result.returncode:
             assert "memory" in result.stderr.lower(), (number, said)
