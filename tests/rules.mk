@@ -66,7 +66,7 @@ $(BUILD)/tidy/%.c.ok: %.c .clang-tidy | $(AFTER_DEPS)
 $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy | $(AFTER_DEPS)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- -std=c++17 -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- -std=c++20 -fno-caret-diagnostics
 	@touch $@
 
 tidy: $(TIDY_STAMPS)
