@@ -113,7 +113,7 @@ def values(work: Path) -> Seeds:
         for job in [pool.submit(make_core, "g++", CXX_SOURCE, "-std=c++20"),
                     pool.submit(make_core, "clang++", CXX_SOURCE, "-std=c++20", "-stdlib=libc++"),
                     pool.submit(make_core, "gcc", *C_SOURCES),
-                    pool.submit(make_core, "rustc", PROGRAMS / "values_rust.rs")]:
+                    pool.submit(make_core, "rustc", PROGRAMS / "values_rust.rs", "--edition=2018")]:
             job.result()
     for variable in range(300):
         yield struct.pack("<HBBQ", variable, 1, 1, 0)
