@@ -86,7 +86,7 @@ void interposition_resolve(const struct location_context *context,
                            struct variable_location *location)
 {
     struct module *module = context->owner->module;
-    if (!context->place || module->is_executable)
+    if (!context->place || !module || module->is_executable)
         return;
     if (location->kind == LOCATION_ADDRESS) {
         const struct symbol *symbol = module_symbol_at(module, location->offset);
