@@ -1,4 +1,4 @@
-# The committed cores. Regenerating them takes QEMU and the cross compilers: see docs/corpus.md.
+# The committed cores. Regenerating them takes QEMU and the cross compilers: see docs/testing.md.
 CORPUS_ARCHITECTURES := x86_64 aarch64 s390x
 DEMO_TARGET ?= x86_64
 

@@ -4,7 +4,7 @@
 #include "analysis/postmortem.h"
 
 struct location {
-    const char *region; /* one of the names in docs/addresses.md; NULL if nothing can be said */
+    const char *region; /* one of the names in docs/values.md; NULL if nothing can be said */
     const char *object; /* the function, variable or file; or NULL */
     const char *member; /* the path inside it, as ".slots[3].id"; or NULL */
     bool has_offset, has_size;

@@ -1,4 +1,4 @@
-/* The crash signature. docs/signature.md describes the method; any change to what is hashed needs
+/* The crash signature. docs/triage.md describes the method; any change to what is hashed needs
  * a new version. */
 #include "analysis/evidence.h"
 #include "analysis/examination.h"

@@ -1,4 +1,8 @@
-/* What an argument was when its function was entered, from the caller's call site. */
+/* What an argument was when its function was entered, from the caller's call site.
+ *
+ * The call site counts only if the call went to this very function, and no chain of tail calls
+ * can lead from the function back to itself.
+ */
 #pragma once
 
 #include "dwarf/evaluator.h"

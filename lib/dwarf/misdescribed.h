@@ -1,4 +1,8 @@
-/* Locations that compilers are known to get wrong. Private to this layer. */
+/* Locations that compilers are known to get wrong. Private to this layer.
+ *
+ * They are recognised by their shape, so the variable is `optimized_out` even where its location
+ * happens to be right. misdescribed.c describes each.
+ */
 #pragma once
 
 #include "dwarf/location.h"

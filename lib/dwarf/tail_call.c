@@ -1,4 +1,10 @@
-/* Searching the graph of jumps for the tail calls that must have been made. */
+/* Searching the graph of jumps for the tail calls that must have been made.
+ *
+ * When a call went to another function than the one that is running, the jumps between the two
+ * are searched, through the PLT and across modules. If there are several chains, only the frames
+ * that all of them share are certain. A jump through a pointer could lead anywhere, so a chain is
+ * certain only up to it.
+ */
 #include "dwarf/call_site.h"
 #include "dwarf/scopes.h"
 #include "dwarf/tail_graph.h"

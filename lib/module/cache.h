@@ -1,5 +1,12 @@
-/* Decompressed debug sections, kept on disk from one run to the next. docs/symbols.md has the
- * format. Trouble with the cache is never an error: the sections are just decompressed again. */
+/* Decompressed debug sections, kept on disk from one run to the next. Trouble with the cache is
+ * never an error: the sections are just decompressed again.
+ *
+ * An entry is named BUILD-ID.sections, and appears whole, by renaming. Version 1 is the
+ * decompressed sections in the file's order, each padded to 64 bytes, and then cache.c's `struct
+ * trailer`: a magic word, the version, the identity of the source file (size, inode and times),
+ * and a sum of the CRC-32s of each 64 KiB. Each use checks all of it. An entry of another version
+ * is replaced.
+ */
 #pragma once
 
 #include "module/elf_file.h"

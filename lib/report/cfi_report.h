@@ -1,4 +1,4 @@
-/* What `corewalk cfi` prints. docs/cfi.md describes the formats. */
+/* What `corewalk cfi` prints. docs/stacks.md describes the formats. */
 #pragma once
 
 #include "base/output.h"

@@ -1,4 +1,4 @@
-/* The Sentry event's outline, which docs/sentry.md describes. */
+/* The Sentry event's outline, which docs/fleet.md describes. */
 #include "base/text.h"
 #include "report/names.h"
 #include "report/sentry.h"

@@ -1,4 +1,10 @@
-/* Where stacks begin: the program's entry, a thread's, and contexts made by hand. */
+/* Where stacks begin: the program's entry, a thread's, and contexts made by hand.
+ *
+ * A frame is outermost if its CFI says so, if it is the function at the ELF entry point, or if
+ * its stack pointer is the one that the program started with. So is code without CFI that makes
+ * an indirect call and then exits the thread, as clone does. A return address of zero ends any
+ * stack but the main one, unless the scan proves that there are older frames.
+ */
 #pragma once
 
 #include "unwind/unwinder.h"

@@ -1,4 +1,4 @@
-/* What the files of this layer share. docs/unwinding.md describes the methods. */
+/* What the files of this layer share. docs/stacks.md describes the methods. */
 #pragma once
 
 #include "dwarf/call_site.h"

@@ -1,4 +1,4 @@
-/* What the libFuzzer targets share. docs/fuzzing.md describes them. */
+/* What the libFuzzer targets share. docs/testing.md describes them. */
 #pragma once
 
 #include "base/array.h"

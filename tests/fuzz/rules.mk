@@ -1,4 +1,4 @@
-# The libFuzzer targets: see docs/fuzzing.md. They are linked from the sanitized build's objects.
+# The libFuzzer targets: see docs/testing.md. They are linked from the sanitized build's objects.
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS ?= 300
 FUZZ_RUNS = 5000

@@ -1,4 +1,4 @@
-"""Valid but hostile inputs, at and past the limits of docs/limits.md."""
+"""Valid but hostile inputs, at and past the limits of docs/performance.md."""
 import resource
 import struct
 from pathlib import Path

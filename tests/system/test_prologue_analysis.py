@@ -33,7 +33,7 @@ def test_agrees_with_the_cfi_of_a_library(arch: str, name: str) -> None:
     # s390x's _mcount returns through r0, which its CFI does not say.
     assert calls["disagree"] <= (1 if (arch, name) == ("s390x", "libc.so.6") else 0)
     assert share(calls, "unknown", "partial") < 0.002
-    # Hand-written CFI is not right at every instruction: see docs/prologue-analysis.md.
+    # Hand-written CFI is not right at every instruction: see tests/tools/prologue_check.c.
     assert share(instructions, "disagree") < 0.001
     assert share(instructions, "unknown", "partial") < 0.003
     assert share(counts["calls_with_landing_pads"], "disagree") < 0.001

@@ -5,6 +5,20 @@
  *
  * It compares at every call site and, apart from those, before every instruction. With -e it takes
  * one function in EVERY.
+ *
+ * The CFI gives the analysis only the function's bounds. The CFA, the return address and every
+ * callee-saved register are compared. Rows with an expression for the CFA, or no return address,
+ * are left out. An answer that lacks one saved register counts as unknown. Functions with
+ * exception handlers are counted apart, since the analysis does not look for the handlers.
+ *
+ * In Debian 12's libraries (glibc 2.36, gcc 12, LLVM 14), the disagreements are these:
+ * - s390x _mcount, the only call site, has a calling convention of its own.
+ * - The CFI of longjmp and setcontext describes the frame that they are about to enter.
+ * - The CFI of x86_64 __mpn_addmul_1 and __mpn_submul_1 leaves out their pushes.
+ * - The CFI of aarch64 rawmemchr has the return address in x15 before it is put there.
+ * - In gcc's s390x epilogues, the CFA still counts from r11 after r11 is restored.
+ * - In clang's x86_64 code, the CFI follows a push or an add to rsp some instructions late.
+ * - In aarch64 exception handlers that directly follow a throw, one saved register differs.
  */
 #include "backends/backends.h"
 #include "backends/code/prologue.h"

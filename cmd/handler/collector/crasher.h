@@ -1,4 +1,10 @@
-/* The crashed process, seen through /proc while the kernel still holds it. */
+/* The crashed process, seen through /proc while the kernel still holds it.
+ *
+ * Its folder is opened once, before the pipe is read, and confirmed through the pidfd where the
+ * kernel gives one. It is then used only if the pid, uid and auxiliary vector match the core and
+ * the process is dumping, so a reused pid gives nothing. Files are taken from map_files as O_PATH
+ * descriptors, for regular files that were mapped as code.
+ */
 #pragma once
 
 #include "cmd/handler/collector/dump.h"

@@ -1,5 +1,25 @@
 /* corewalk-collector: what the kernel runs, as root, with a core on standard input. It saves the
- * core and lets the process go, and leaves the analysis to the worker. See docs/security.md. */
+ * core and lets the process go, and leaves the analysis to the worker.
+ *
+ * Any local user can start it by crashing, and chooses the process's memory, name, paths, mounts
+ * and files. Only the kernel's arguments and the layout of the core's headers and notes are
+ * trusted. So:
+ * - It links neither libdw nor libelf. It parses the headers and notes, and follows pointers to
+ *   make a slim core, reading only memory that the headers mark as dumped.
+ * - It repairs descriptors 0 to 2 and sets its umask before anything else. It never waits for a
+ *   logger or a name service, since either may be what crashed.
+ * - The pattern passes only numbers. Nothing that the process chose, such as %e, is an argument
+ *   or part of a file name.
+ * - It never enters the process's namespaces or root, runs its programs, or opens a path from its
+ *   core.
+ * - It makes files under directory descriptors, with O_EXCL and O_NOFOLLOW, and renames them into
+ *   place. A user cannot change, delete or lock anything that it waits for.
+ * - It takes the worker's output for text from the core, and checks that the JSON is one line
+ *   without control characters.
+ *
+ * The record is written first. Then a slim core is made in memory from /proc, and only then is
+ * the full one read from the pipe.
+ */
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/handler/collector/collection.h"

@@ -1,4 +1,19 @@
-/* What the worker may still do once it reads a core: compute, and read the debug folders. */
+/* What the worker may still do once it reads a core: compute, and read the debug folders.
+ *
+ * - Its user is `corewalk` or `nobody`, never the crashed process's, with no groups and no new
+ *   privileges. It is not dumpable, so that user's other processes cannot trace it or reach its
+ *   descriptors.
+ * - Its descriptors are the core and the mapped files, read-only, and files in memory for its
+ *   output. Nothing in the store is writable.
+ * - seccomp allows a list of calls for memory and reading: no sockets, new processes, signals to
+ *   others, or opening for writing.
+ * - Landlock, where the kernel has it, allows no path but the debug folders.
+ * - Address space, processor and wall time are limited, and any file in memory to 256 MiB.
+ *
+ * The analysis runs in a child, so that it can be repeated. Its parent has every layer but
+ * seccomp, and reads no core: only the child's error, and which module it was reading. Workers
+ * share no cache, so one that is taken over can lie only in its own report.
+ */
 #pragma once
 
 #include "cmd/handler/account.h"

@@ -1,7 +1,22 @@
 /* The note that marks a slim core, and has the segment table of the whole one.
  *
- * Dropped memory has no program header at all, since gdb reads a PT_LOAD without bytes as zeros.
- * docs/slim-cores.md has the layout.
+ * Format 1. The file has the class, byte order and machine of the whole core, and PN_XNUM if it
+ * needs it. One PT_NOTE has the original notes and then ours. Kept memory is in PT_LOADs of whole
+ * 256-byte granules, with their segment's permissions. Memory that the whole core did not dump
+ * either is in PT_LOADs without bytes, as it was there. Dropped memory has no program header at
+ * all, since gdb reads a PT_LOAD without bytes as zeros.
+ *
+ * Our note has the owner COREWALK and the type 0x534c494d. Its numbers are in the core's byte
+ * order:
+ *
+ *     4 bytes  the version, 1
+ *     4 bytes  the number of segments in the whole core, which follow in address order
+ *     8 bytes  for each: its start
+ *     8 bytes    its end
+ *     8 bytes    how many bytes from its start the whole core had
+ *     8 bytes    its PF_R, PF_W and PF_X flags
+ *
+ * An unknown version gets a core_damaged warning, and a report from the program headers alone.
  */
 #pragma once
 

@@ -1,5 +1,17 @@
 /* The memory that a slim core keeps because something points to it. There are no types to go by:
- * any word that is the address of dumped memory counts as a pointer. */
+ * any word that is the address of dumped memory counts as a pointer.
+ *
+ * Pointers are followed breadth first from four kinds of root. Each kind may spend the budget up
+ * to its share, which includes those before it, and what is left goes round again:
+ * - the crashed thread's thread-local data, which leads to a C++ exception: 25%
+ * - its registers, then its stack from the innermost frame: 75%
+ * - the other threads' registers and stacks: 87.5%
+ * - global data: 100%
+ *
+ * A pointer keeps 512 bytes. It keeps up to 32 KiB, in pieces that each wait their turn, where
+ * glibc's chunk header, a length or an end pointer beside it, or a run of text says that the
+ * object is larger.
+ */
 #include "base/cursor.h"
 #include "core/slim/selection.h"
 

@@ -1,5 +1,9 @@
 /* A slim core from a stream. The stacks come last, when what they point to has gone by, so the
- * likely parts are set aside first, and the choice is made among those. */
+ * likely parts are set aside first, and the choice is made among those.
+ *
+ * Those are the live stacks, what the registers point to and the modules' data, and both ends of
+ * every segment.
+ */
 #include "base/file.h"
 #include "core/slim.h"
 #include "core/slim/selection.h"
