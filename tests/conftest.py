@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ("support.goals", "support.skips")
 
 
 @pytest.fixture(autouse=True, scope="session")

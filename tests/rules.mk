@@ -12,7 +12,7 @@ MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
 	-fno-sanitize=pointer-overflow'
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
-.PHONY: test test-programs test-quick test-slow test-registry test-package test-sanitized
+.PHONY: test test-programs test-guest test-slow test-registry test-package test-sanitized
 .PHONY: lint format tidy
 
 $(BUILD)/libunit.a: $(UNIT_SUPPORT)
@@ -33,10 +33,10 @@ $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(INTERNAL_LIBRARY)
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
-	$(PYTEST) -m '$(EVERYDAY)' tests $(TESTS)
-
-test-quick: test-programs
 	$(PYTEST) -m '$(EVERYDAY) and not guest' tests $(TESTS)
+
+test-guest: test-programs
+	$(PYTEST) -m '$(EVERYDAY) and guest' tests $(TESTS)
 
 test-slow test-registry: test-%: test-programs
 	$(PYTEST) -m $* tests $(TESTS)

@@ -12,7 +12,7 @@ from support.core_image import committed_core
 from support.crashes import build, crash
 from support.handler import Store
 from support.paths import ROOT
-from support.registry import NO_PROXY, install, receiver
+from support.registry import NO_PROXY, environment, receiver
 from support.reports import Json
 from support.sentry import parse_event
 
@@ -25,8 +25,7 @@ NATIVE_KEYS = {"debug_meta", "meta", "registers", "package", "symbol", "image_ad
 
 @pytest.fixture(scope="module")
 def packages() -> Path:
-    return install("npm", "sentry", "@sentry/cli@3.8.3", "@sentry/core@11.28.0",
-                   "typescript@5.9.3") / "node_modules"
+    return environment("sentry") / "node_modules"
 
 
 @pytest.fixture(scope="module")

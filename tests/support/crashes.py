@@ -5,10 +5,9 @@ import resource
 from pathlib import Path
 from typing import Any
 
-import pytest
-
 from support.commands import Argument, need, run
 from support.paths import PROGRAMS
+from support.skips import Unavoidable, skip_unavoidably
 
 
 def kernel_dumps_here() -> bool:
@@ -21,7 +20,7 @@ def kernel_dumps_here() -> bool:
 
 def need_kernel_cores() -> None:
     if not kernel_dumps_here():
-        pytest.skip("this machine's core_pattern or core size limit gives tests no kernel cores")
+        skip_unavoidably(Unavoidable.NO_KERNEL_CORES)
 
 
 def build(directory: Path, source: Argument, *flags: Argument, compiler: str = "",

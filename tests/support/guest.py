@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.commands import Argument, need, run
+from support.goals import require_marker
 from support.paths import ROOT
 
 SCRIPTS = ROOT / "corpus" / "guest"
@@ -25,12 +26,14 @@ def architecture_of(target: str) -> str:
 
 
 def need_guest(target: str) -> None:
+    require_marker("guest")
     architecture = architecture_of(target)
     need("apt-get", "cpio", f"qemu-system-{architecture}", f"{architecture}-linux-gnu-gcc")
 
 
 def packages(architecture: str, *names: str, dependencies: bool = True) -> Path:
     """A shared, read-only tree of unpacked packages, fit to be a cross compiler's --sysroot."""
+    require_marker("guest")
     need("apt-get")
     alone = [] if dependencies else ["--alone"]
     result = run(SCRIPTS / "fetch", *alone, architecture, *names, env=ENVIRONMENT, timeout=900)

@@ -8,18 +8,25 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from support.commands import need, run
+import pytest
+
+from support.commands import run
+from support.goals import require_marker
 from support.paths import ROOT
 
 # Read on import, before conftest.py points XDG_CACHE_HOME at a temporary folder.
 _CACHE = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", "")}
+NO_CLIENT = 77
 NO_PROXY = {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
 
 
-def install(registry: str, name: str, *packages: str) -> Path:
-    need({"conda": "micromamba", "npm": "npm"}[registry])
-    result = run(ROOT / "tests/registry/install", registry, name, *packages, env=_CACHE,
-                 timeout=600)
+def environment(name: str) -> Path:
+    """A line of tests/registry/environments.txt, installed: see bin/ or node_modules/ in it."""
+    require_marker("registry")
+    result = run(ROOT / "tests/registry/install", name, env=_CACHE, status=None, timeout=900)
+    if result.returncode == NO_CLIENT:
+        pytest.skip(result.stderr.strip())
+    assert result.returncode == 0, result.stderr
     return Path(result.stdout.strip())
 
 

@@ -2,17 +2,16 @@
 import platform
 from pathlib import Path
 
-import pytest
-
 from support.crashes import crash, crash_emulated
 from support.reports import Json, frames
+from support.skips import Unavoidable, skip_unavoidably
 
 NO_CFI = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 
 
 def need_x86_64() -> None:
     if platform.machine() != "x86_64":
-        pytest.skip("the program is written for an x86_64 host")
+        skip_unavoidably(Unavoidable.NOT_X86_64)
 
 
 def core_of(target: str, program: Path, *arguments: str) -> Path:

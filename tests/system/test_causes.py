@@ -10,12 +10,12 @@ from support.crashes import dump_with_gdb, dump_with_kernel
 from support.guest import Guest
 from support.paths import PROGRAMS
 from support.reports import Json, report
+from support.skips import on_x86_64
 
 pytestmark = pytest.mark.xdist_group("causes")
 
 PLAIN = ("-O2", "-pthread", "-fno-stack-protector", "-fno-stack-clash-protection")
 HARDENED = ("-O2", "-pthread", "-fstack-protector-strong", "-D_FORTIFY_SOURCE=2")
-on_x86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="these faults are x86_64's")
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def test_cause(programs: Programs, plain: Path, step: str, cause: str, summary: 
     assert f" in {blamed_function(analysis)}" in analysis["crash"]["summary"]
 
 
-@on_x86
+@on_x86_64
 @pytest.mark.parametrize("step, cause, summary", [
     ("wild_high", "invalid_address", "read from invalid address 0x4141414141414140"),
     ("wild_through_rbp", "invalid_address", "invalid address 0x4141414141414148"),
@@ -85,13 +85,13 @@ def test_a_watchdogs_signal_in_malloc_is_no_corruption(programs: Programs, plain
     check(programs.analyze(plain, "watched_allocator", debug_files=True), "abort")
 
 
-@on_x86
+@on_x86_64
 def test_scanned_runtime_frames_are_not_signed(programs: Programs, plain: Path) -> None:
     crash = programs.analyze(plain, "smash_to_main")["crash"]
     assert (crash["cause"], crash["signature_frames"]) == ("stack_corruption", [])
 
 
-@on_x86
+@on_x86_64
 def test_a_frame_without_its_stack_pointer_is_still_live(programs: Programs, plain: Path) -> None:
     base = programs.analyze(plain, "negative_array")["threads"][0]["registers"]["rbp"]
     text = corewalk("explain", plain.parent / "core", base).stdout
@@ -202,9 +202,9 @@ def test_fault_behind_a_handler(programs: Programs, plain: Path, handler: str) -
     ("raises+nodefer", "fail_assert", "assertion_failed", "SIGABRT"),
     ("aborts+info", "sent_segv", "killed", "SIGSEGV"),
     ("raises+info", "sent_quit", "killed", "SIGQUIT"),
-    pytest.param("aborts", "divide", "arithmetic", "SIGFPE", marks=on_x86),
-    pytest.param("aborts", "illegal", "illegal_instruction", "SIGILL", marks=on_x86),
-    pytest.param("aborts", "wild_high", "invalid_address", "SIGSEGV", marks=on_x86),
+    pytest.param("aborts", "divide", "arithmetic", "SIGFPE", marks=on_x86_64),
+    pytest.param("aborts", "illegal", "illegal_instruction", "SIGILL", marks=on_x86_64),
+    pytest.param("aborts", "wild_high", "invalid_address", "SIGSEGV", marks=on_x86_64),
 ])
 def test_other_originals(programs: Programs, plain: Path, handler: str, step: str, cause: str,
                          signal: str) -> None:

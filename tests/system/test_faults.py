@@ -19,6 +19,7 @@ from support.elf_image import ElfImage
 from support.module_cases import CHAIN, build_with_library, message, module
 from support.paths import COREWALK
 from support.reports import REPEATED, Json, frame, functions, parse_report, report, shown
+from support.skips import Unavoidable, skip_unavoidably
 
 pytestmark = [pytest.mark.plain_build, pytest.mark.xdist_group("faults")]
 Environment = dict[str, str]
@@ -225,7 +226,7 @@ def test_a_report_larger_than_what_is_held_back(tmp_path: Path) -> None:
 def test_a_disk_that_is_really_full(case: Case, tmp_path: Path) -> None:
     need("unshare")
     if run("unshare", "-Urm", "mount", "-t", "tmpfs", "none", tmp_path, status=None).returncode:
-        pytest.skip("this machine lets tests mount no small file system")
+        skip_unavoidably(Unavoidable.NO_NAMESPACES)
 
     def on_full_disk(*command: Argument) -> Result:
         script = ('mount -t tmpfs -o size=8k none "$0" && "$@"; status=$?; '

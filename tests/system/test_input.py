@@ -13,6 +13,7 @@ from support import corpus
 from support.commands import Result, corewalk, need, run
 from support.paths import COREWALK
 from support.reports import Json, functions, parse_report, report, warning_codes
+from support.skips import Unavoidable, skip_unavoidably
 
 pytestmark = pytest.mark.xdist_group("input")
 
@@ -169,7 +170,7 @@ def test_free_space_floor(plain: Path, tmp_path: Path) -> None:
     mount = f"mount -t tmpfs -o size=24m small {tmp_path}/small"
     (tmp_path / "small").mkdir()
     if run("unshare", "-rm", "sh", "-c", mount, status=None).returncode:
-        pytest.skip("this user may not mount a small file system in a namespace")
+        skip_unavoidably(Unavoidable.NO_NAMESPACES)
     start = saved(tmp_path, with_last_segment(plain.read_bytes(), 1 << 30))
     result = run("unshare", "-rm", "sh", "-c", f'{mount} && yes | cat {start} - | "$0" -', COREWALK,
                  env={"TMPDIR": f"{tmp_path}/small"}, status=1)

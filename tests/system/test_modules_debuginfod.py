@@ -17,6 +17,7 @@ from support.module_cases import (assert_complete, build_id, build_whole, build_
                                   message, module, place, split_off)
 from support.paths import COREWALK
 from support.reports import functions, parse_report, report, warning_codes
+from support.skips import Unavoidable, skip_unavoidably
 
 pytestmark = pytest.mark.xdist_group("modules_debuginfod")
 
@@ -52,7 +53,7 @@ def real_server(directory: Path) -> Iterator[list[Argument]]:
     """
     need("debuginfod", "unshare", "nsenter", "ip")
     if run("unshare", "-rn", "ip", "link", "set", "lo", "up", status=None).returncode:
-        pytest.skip("this user cannot create a network namespace")
+        skip_unavoidably(Unavoidable.NO_NAMESPACES)
     script = 'ip link set lo up && echo && exec debuginfod -p 8002 -d :memory: -c 1 -F "$0"'
     with subprocess.Popen(["unshare", "-rn", "sh", "-c", script, str(directory)],
                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:

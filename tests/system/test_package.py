@@ -49,6 +49,7 @@ def test_a_clone_installs_and_shows_the_demo(package: Path, tmp_path: Path) -> N
         moved.rename(clone)
 
 
+@pytest.mark.guest
 def test_removing_the_package_undoes_install(package: Path, tmp_path: Path) -> None:
     """The package's own programs and scripts, in a guest. The shell functions are stand-ins."""
     machine = guest_with_handler("x86_64", tmp_path)

@@ -10,6 +10,7 @@ from support.commands import need, run
 from support.crashes import build, crash, crash_emulated
 from support.paths import BUILD, PROGRAMS
 from support.reports import Json, frame, frames, own_functions, report, shown, variable
+from support.skips import on_x86_64
 from support.stacks import need_x86_64
 from support.value_programs import SEED, generate_chain
 
@@ -111,21 +112,21 @@ def test_rust(tmp_path: Path) -> None:
     assert [value for name, value in variables(analysis, own[1]) if name == "count"] == ["14", "4"]
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86_64 assembly")
+@on_x86_64
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_arguments_are_not_shown_before_they_are_stored(tmp_path: Path, compiler: str) -> None:
     analysis = report(crash(build(tmp_path, "scopes_prologue.c", compiler=compiler)))
     assert variables(analysis, "victim") == [("first", "unavailable"), ("second", "unavailable")]
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere a return does not fault")
+@on_x86_64
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_slots_are_not_shown_once_their_frame_is_popped(tmp_path: Path, level: str) -> None:
     program = build(tmp_path, "scopes_epilogue.c", level, "-fno-stack-protector", compiler="clang")
     assert shown(report(crash(program)), "smashed.local") == "unavailable"
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere arguments are not pushed")
+@on_x86_64
 @pytest.mark.parametrize("flags", [[], ["-fstack-clash-protection"]], ids=" ".join)
 def test_slots_while_arguments_are_pushed(tmp_path: Path, flags: list[str]) -> None:
     analysis = report(crash(build(tmp_path, "scopes_pushed.c", "-O2", *flags, compiler="clang")))
@@ -141,7 +142,7 @@ def test_scratch_registers_that_a_call_spares(tmp_path: Path, arguments: list[st
     assert shown(analysis, "never_moves.whole") == "8"
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is x86_64 assembly")
+@on_x86_64
 def test_operations_that_refer_to_other_entries(tmp_path: Path) -> None:
     analysis = report(crash(build(tmp_path, "scopes_rare_operations.s", "-g0")))
     assert dict(variables(analysis, "overwrites")) == {

@@ -10,6 +10,7 @@ from support.commands import Argument, corewalk, need, run
 from support.crashes import build, crash, kernel_dumps_here
 from support.guest import Guest, packages
 from support.reports import Json, report, variable
+from support.skips import on_x86_64
 from support.value_programs import C_SOURCES, CXX_SOURCE, core_of
 
 pytestmark = pytest.mark.xdist_group("values")
@@ -81,10 +82,10 @@ def test_c(command: str, tmp_path_factory: Factory) -> None:
         check(analysis, "crash", {"grid": "{{100, 101, 102}, {103, 104, 105}}"})
 
 
+@on_x86_64
 def test_floats_of_other_widths(tmp_path_factory: Factory) -> None:
+    """gcc has both __float128 and _Float16 only there."""
     analysis = report(core_of("gcc -O0", tmp_path_factory))
-    if analysis["process"]["arch"] != "x86_64":
-        pytest.skip("gcc has both __float128 and _Float16 only on x86_64")
     check(analysis, "scalars", {"quad": "1.00000000000000000000000000000001", "half": "0.333"})
 
 
