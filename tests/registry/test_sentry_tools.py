@@ -39,7 +39,7 @@ def events(tmp_path_factory: pytest.TempPathFactory) -> list[str]:
 
 
 def documented_arguments() -> list[str]:
-    (line,) = (line for line in (ROOT / "docs/sentry.md").read_text().splitlines()
+    (line,) = (line for line in (ROOT / "docs/fleet.md").read_text().splitlines()
                if line.startswith("command = "))
     words = shlex.split(line)
     return words[words.index("send-event"):]

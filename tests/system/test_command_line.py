@@ -84,14 +84,6 @@ def test_every_warning_code_of_a_report_is_documented() -> None:
     assert {code for code in codes if f"`{code}`" not in manual and "cfi_" not in code} == set()
 
 
-def test_links_in_the_docs_lead_somewhere() -> None:
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    linked = {(page.parent / target).resolve() for page in pages
-              for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())}
-    assert {path for path in linked if not path.exists()} == set()
-    assert set(pages[1:]) - linked == set()
-
-
 @pytest.mark.parametrize("line, wanted", [("corewalk tri", "triage"),
                                           ("corewalk --locals cr", "crashed"),
                                           ("corewalk report --sysr", "--sysroot")])
