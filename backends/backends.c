@@ -2,8 +2,8 @@
 
 #include "backends/descriptors.h"
 
-static const struct arch *const SUPPORTED[] = {&x86_64_arch, &aarch64_arch, &s390x_arch,
-                                               &s390_arch};
+#define DESCRIPTOR(name) &name##_arch,
+const struct arch *const BACKENDS[] = {TARGETS(DESCRIPTOR) NULL};
 
 enum { MACHINE_LOONGARCH = 258 }; /* older <elf.h> files lack it */
 
@@ -36,15 +36,16 @@ static const struct other_machine {
     {EM_CSKY, "csky", "csky"},
 };
 
-#define ADVICE "is not supported, only x86_64, aarch64, s390x and s390; use gdb-multiarch"
+#define LISTED(name) " " #name ","
+#define ADVICE "is not supported, only" TARGETS(LISTED) " so use gdb-multiarch"
 
 const struct arch *backends_find(unsigned machine, unsigned word_size, bool big_endian,
                                  struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(SUPPORTED); i++)
-        if (SUPPORTED[i]->machine == machine && SUPPORTED[i]->word_size == word_size &&
-            SUPPORTED[i]->big_endian == big_endian)
-            return SUPPORTED[i];
+    for (const struct arch *const *arch = BACKENDS; *arch; arch++)
+        if ((*arch)->machine == machine && (*arch)->word_size == word_size &&
+            (*arch)->big_endian == big_endian)
+            return *arch;
     for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
         if (OTHERS[i].machine == machine) {
             error_set(error, ERROR_UNSUPPORTED, "the architecture %s%s " ADVICE,

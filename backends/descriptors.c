@@ -23,6 +23,14 @@ void context_start(struct registers *out, const struct register_origin *origin)
     out->origin.whole_context = true;
 }
 
+bool signal_frame_found(struct register_origin *origin, uint64_t address, unsigned layout)
+{
+    origin->signal_frame = address;
+    origin->signal_layout = layout;
+    origin->whole_context = true;
+    return true;
+}
+
 uint64_t siginfo_if_written(const struct memory *memory, uint64_t address)
 {
     enum { LAST_SIGNAL = 64, LAST_CODE = 0x80, FIRST_CODE = -60 };
@@ -45,15 +53,16 @@ uint64_t siginfo_if_written(const struct memory *memory, uint64_t address)
 
 bool frame_record_read(const struct memory *memory, uint64_t record, struct chain_link *out)
 {
-    *out = (struct chain_link){.return_slot = record + 8, .caller_sp = record + 16};
-    return record % 8 == 0 && memory_read_word(memory, record, &out->next) &&
+    size_t word = memory->word_size;
+    *out = (struct chain_link){.return_slot = record + word, .caller_sp = record + 2 * word};
+    return record % word == 0 && memory_read_word(memory, record, &out->next) &&
            memory_read_word(memory, out->return_slot, &out->return_address);
 }
 
 bool frame_record_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
 {
-    *out = (struct chain_link){.return_slot = slot, .caller_sp = slot + 8};
-    if (!memory_read_word(memory, slot - 8, &out->next))
+    *out = (struct chain_link){.return_slot = slot, .caller_sp = slot + memory->word_size};
+    if (!memory_read_word(memory, slot - memory->word_size, &out->next))
         out->next = 0;
     return memory_read_word(memory, slot, &out->return_address);
 }

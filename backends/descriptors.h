@@ -1,13 +1,17 @@
 /* The descriptors, and what their implementations share. */
 #pragma once
 
-#include "backends/code_readers.h"
+#include "backends/backends.h"
 #include "base/array.h"
 #include "base/cursor.h"
 
 #include <elf.h>
 
-extern const struct arch x86_64_arch, aarch64_arch, s390x_arch, s390_arch;
+#define DECLARE_TARGET(name)                                                                       \
+    extern const struct arch name##_arch;                                                          \
+    extern const struct instruction_set name##_instructions;                                       \
+    extern const struct code_reader name##_code_reader;
+TARGETS(DECLARE_TARGET)
 
 /* Where NT_PRSTATUS has its registers. */
 enum { PRSTATUS_REGISTERS_32 = 72, PRSTATUS_REGISTERS_64 = 112 };
@@ -20,6 +24,9 @@ bool note_read(const struct thread_notes *notes, uint32_t type, size_t offset, v
 
 /* Empties `out`, and makes it the whole context that `origin` names. */
 void context_start(struct registers *out, const struct register_origin *origin);
+
+/* For `recognise_signal_frame`: makes `origin` name the frame, and returns true. */
+bool signal_frame_found(struct register_origin *origin, uint64_t address, unsigned layout);
 
 /* Some frames have room for a siginfo that the kernel fills only for SA_SIGINFO handlers. Returns
  * `address` if it looks filled, and otherwise 0. */

@@ -43,8 +43,8 @@ enum { SYSTEM_FUTEX = 98 };
 #define UNTAGGED (UINT64_MAX >> 8)
 
 static const struct trampoline TRAMPOLINES[] = {
-    {{0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4}, 8, 4, 0}, /* mov x8, #139; svc #0 */
-    {{0x68, 0x11, 0x80, 0x52, 0x01, 0, 0, 0xd4}, 8, 4, 0}, /* mov w8, #139; svc #0 */
+    {{0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4}, 8, 0, {{4, 0}}}, /* mov x8, #139; svc #0 */
+    {{0x68, 0x11, 0x80, 0x52, 0x01, 0, 0, 0xd4}, 8, 0, {{4, 0}}}, /* mov w8, #139; svc #0 */
 };
 
 static const struct exit_sequence EXITS[] = {
@@ -182,10 +182,7 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
     if (address % 16 || !memory_read_word(memory, address + SIGNAL_RECORDS, &header) ||
         header != first_record || !memory_read_word(memory, address + SIGNAL_LINK, &link) || link)
         return false;
-    origin->signal_frame = address;
-    origin->signal_layout = 0;
-    origin->whole_context = true;
-    return true;
+    return signal_frame_found(origin, address, 0);
 }
 
 const struct arch aarch64_arch = {
@@ -194,6 +191,7 @@ const struct arch aarch64_arch = {
     .word_size = 8,
     .long_double = LONG_DOUBLE_BINARY128,
     .tls_layout = TLS_ABOVE_POINTER,
+    .tls_gap = 16,
     .address_mask = UNTAGGED,
     .copied_structs = {.largest = 16, .float_members = 4},
     .registers = REGISTERS,
@@ -209,6 +207,7 @@ const struct arch aarch64_arch = {
     .trampoline_count = COUNT_OF(TRAMPOLINES),
     .exit_sequences = EXITS,
     .exit_sequence_count = COUNT_OF(EXITS),
+    .instructions = &aarch64_instructions,
     .code = &aarch64_code_reader,
     .load_registers = load_registers,
     .read_wide_register = read_wide_register,

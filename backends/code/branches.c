@@ -1,5 +1,5 @@
-#include "backends/code/branches.h"
-
+/* Where calls, stubs and jumps lead. */
+#include "backends/code/instruction.h"
 #include "base/array.h"
 
 enum { STUB_MAX_INSTRUCTIONS = 8, EXITS_MAX_BYTES = 1 << 20 };
@@ -15,11 +15,14 @@ static struct branch_target target_of(const struct instruction_set *set,
     };
 }
 
-/* Instructions of varying length cannot be read backwards with certainty. A reading whose target
- * does not exist is taken only for want of another. */
-bool branches_call_before(const struct instruction_set *set, const struct memory *memory,
-                          uint64_t return_address, struct branch_target *target)
+/* Where instructions vary in length, several calls may seem to end at one address. Prefer one whose
+ * target exists. */
+bool code_call_before(const struct arch *arch, const struct memory *memory, uint64_t return_address,
+                      struct branch_target *target)
 {
+    const struct instruction_set *set = arch->instructions;
+    if (!set)
+        return false;
     bool found = false;
     for (const uint8_t *length = set->call_lengths; *length; length++) {
         struct instruction call;
@@ -82,11 +85,12 @@ static struct branch_target stub_destination(const struct instruction_set *set,
         .kind = jump->target_in_memory ? BRANCH_THROUGH_SLOT : BRANCH_DIRECT, .address = address};
 }
 
-bool branches_stub_target(const struct instruction_set *set, const struct memory *memory,
-                          uint64_t address, struct branch_target *target)
+bool code_stub_target(const struct arch *arch, const struct memory *memory, uint64_t address,
+                      struct branch_target *target)
 {
+    const struct instruction_set *set = arch->instructions;
     struct stub_machine machine = {0};
-    for (int count = 0; count < STUB_MAX_INSTRUCTIONS; count++) {
+    for (int count = 0; set && count < STUB_MAX_INSTRUCTIONS; count++) {
         struct instruction instruction;
         if (!instruction_read(set, memory, address, &instruction))
             return false;
@@ -176,11 +180,14 @@ static void add_exits_of(const struct instruction_set *set, const struct memory 
     }
 }
 
-size_t branches_exits(const struct instruction_set *set, const struct memory *memory,
-                      const struct function_code *function, struct branch_target *targets,
-                      size_t capacity)
+size_t code_exits(const struct arch *arch, const struct memory *memory,
+                  const struct function_code *function, struct branch_target *targets,
+                  size_t capacity)
 {
+    const struct instruction_set *set = arch->instructions;
     struct exit_list list = {function, targets, 0, capacity};
+    while (!set && list.count < capacity)
+        targets[list.count++] = (struct branch_target){.kind = BRANCH_UNKNOWN};
     add_exits_of(set, memory, function->body, &list);
     add_exits_of(set, memory, function->cold, &list);
     return list.count;

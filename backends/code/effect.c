@@ -1,4 +1,5 @@
-#include "backends/code/effect.h"
+/* What the instruction at a pc was about to do. */
+#include "backends/code/instruction.h"
 
 /* Whether a process could own the address, even with five levels of page tables. */
 static bool is_user_address(uint64_t address)
@@ -39,11 +40,12 @@ static void describe_target(const struct instruction_set *set, const struct memo
         out->target = 0;
 }
 
-bool effect_describe(const struct instruction_set *set, const struct memory *memory,
-                     const struct registers *registers, struct instruction_effect *out)
+bool code_describe(const struct arch *arch, const struct memory *memory,
+                   const struct registers *registers, struct instruction_effect *out)
 {
+    const struct instruction_set *set = arch->instructions;
     struct instruction instruction;
-    if (!instruction_read(set, memory, registers->pc, &instruction))
+    if (!set || !instruction_read(set, memory, registers->pc, &instruction))
         return false;
     *out = (struct instruction_effect){.access = instruction.access};
     out->has_address =

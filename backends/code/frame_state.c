@@ -229,7 +229,7 @@ static bool has_frame_record(const struct instruction_set *set, const struct slo
 bool frame_state_compatible(const struct instruction_set *set, const struct slot_state *one,
                             const struct slot_state *other)
 {
-    struct slot_state merged[STATE_MAX_SLOTS];
+    struct slot_state merged[REGISTER_SLOTS];
     memcpy(merged, one, frame_state_size(set));
     frame_state_merge(set, merged, other);
     int sp = set->sp_slot;

@@ -7,7 +7,7 @@
 
 #include "backends/code/instruction.h"
 
-enum { STATE_MAX_SLOTS = 48, ORIGIN_UNKNOWN = -1, ORIGIN_CONSTANT = -2, NOT_SAVED = INT32_MIN };
+enum { ORIGIN_UNKNOWN = -1, ORIGIN_CONSTANT = -2, NOT_SAVED = INT32_MIN };
 
 struct slot_state {
     int8_t origin;    /* the register now holds the entry value of this slot... */

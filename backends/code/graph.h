@@ -28,7 +28,7 @@ struct block {
 
 /* The merged state of the jumps with one frame whose targets the code does not show. */
 struct hidden_source {
-    struct slot_state state[STATE_MAX_SLOTS];
+    struct slot_state state[REGISTER_SLOTS];
     bool dirty;
 };
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "target/code.h"
+#include "backends/code.h"
 
 enum { INSTRUCTION_MAX_LENGTH = 15 };
 
@@ -85,9 +85,6 @@ struct instruction_set {
     uint64_t callee_saved; /* without the stack pointer */
     uint64_t stub_scratch; /* what a PLT entry or a veneer may change */
 };
-
-extern const struct instruction_set x86_64_instructions, aarch64_instructions, s390x_instructions,
-    s390_instructions;
 
 /* False if the `size` bytes do not begin with a whole instruction. */
 bool instruction_decode(const struct instruction_set *set, const uint8_t *bytes, size_t size,

@@ -75,7 +75,7 @@ static bool only_reads_pc(const struct graph *graph, const struct instruction *c
 static void run_block(struct graph *graph, struct block *block)
 {
     const struct instruction_set *set = graph->set;
-    struct slot_state state[STATE_MAX_SLOTS];
+    struct slot_state state[REGISTER_SLOTS];
     memcpy(state, block->state, frame_state_size(set));
     int sp_limit = NO_SLOT;
     struct instruction instruction;
@@ -205,7 +205,7 @@ static void enter_from_sources(struct graph *graph, struct block *block, uint16_
 /* Decides whether the call that ends `block` returns, if the evidence is as good as `needed`. */
 static bool resolve_call(struct graph *graph, struct block *block, enum verdict needed)
 {
-    struct slot_state state[STATE_MAX_SLOTS];
+    struct slot_state state[REGISTER_SLOTS];
     struct instruction call;
     struct block *after = block + 1;
     if (after == graph->blocks + graph->block_count ||
@@ -277,7 +277,7 @@ struct graph *prologue_analyze(const struct instruction_set *set, const struct m
     struct graph *graph = graph_build(set, memory, function, scratch);
     if (!graph)
         return NULL;
-    struct slot_state entry[STATE_MAX_SLOTS];
+    struct slot_state entry[REGISTER_SLOTS];
     frame_state_enter(set, entry);
     graph_flow_into(graph, &graph->blocks[0], entry);
     settle(graph);
@@ -303,12 +303,13 @@ bool prologue_state_at(struct graph *graph, uint64_t pc, bool in_call, struct sl
            (in_call ? last.flow == FLOW_CALL : last.flow == FLOW_NEXT || last.conditional);
 }
 
-bool prologue_frame_layout(const struct instruction_set *set, const struct memory *memory,
-                           const struct function_code *function, uint64_t pc, bool in_call,
-                           void *scratch, struct frame_layout *out)
+bool code_frame_layout(const struct arch *arch, const struct memory *memory,
+                       const struct function_code *function, uint64_t pc, bool in_call,
+                       void *scratch, struct frame_layout *out)
 {
-    struct graph *graph = prologue_analyze(set, memory, function, scratch);
-    struct slot_state state[STATE_MAX_SLOTS];
+    const struct instruction_set *set = arch->instructions;
+    struct graph *graph = set ? prologue_analyze(set, memory, function, scratch) : NULL;
+    struct slot_state state[REGISTER_SLOTS];
     return graph && prologue_state_at(graph, pc, in_call, state) &&
            frame_state_layout(set, state, graph->sp_varies, out);
 }

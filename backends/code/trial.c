@@ -47,7 +47,7 @@ static bool is_impossible(const struct graph *graph, const struct slot_state *st
 enum verdict trial_run(struct graph *graph, int32_t position, const struct slot_state *assumed)
 {
     const struct instruction_set *set = graph->set;
-    struct slot_state state[STATE_MAX_SLOTS];
+    struct slot_state state[REGISTER_SLOTS];
     memcpy(state, assumed, frame_state_size(set));
     uint64_t lost = frame_state_lost(set, state);
     for (int count = 0; count < TRIAL_MAX_INSTRUCTIONS && position != NO_POSITION; count++) {

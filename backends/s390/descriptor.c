@@ -51,8 +51,8 @@ enum { SVC = 0x0a, SYSTEM_FUTEX = 238, SYSTEM_FUTEX_TIME64 = 422 };
 #define ADDRESS_31 UINT64_C(0x7fffffff)
 
 static const struct trampoline TRAMPOLINES[] = {
-    {{SVC, 119}, 2, 0, LAYOUT_SIGRETURN},
-    {{SVC, 173}, 2, 0, LAYOUT_RT_SIGRETURN},
+    {{SVC, 119}, 2, .layout = LAYOUT_SIGRETURN},
+    {{SVC, 173}, 2, .layout = LAYOUT_RT_SIGRETURN},
 };
 
 static const struct exit_sequence EXITS[] = {{{SVC, 1}, 2}};
@@ -194,18 +194,6 @@ static bool system_call(const struct thread_notes *notes, const struct memory *m
     return true;
 }
 
-static uint64_t strip_code_address_64(const struct thread_notes *notes, uint64_t address)
-{
-    (void)notes;
-    return address;
-}
-
-static uint64_t strip_code_address_31(const struct thread_notes *notes, uint64_t address)
-{
-    (void)notes;
-    return address & ADDRESS_31;
-}
-
 static bool read_signal_frame(const struct register_origin *origin, const struct memory *memory,
                               struct signal_frame *out)
 {
@@ -247,12 +235,8 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
     if (address % 8 || !memory_read_word(memory, address, &back_chain) || !back_chain)
         return false;
     for (unsigned layout = LAYOUT_SIGRETURN; layout <= LAYOUT_RT_SIGRETURN; layout++)
-        if (has_layout(memory, address, back_chain, offsets_of(memory, layout))) {
-            origin->signal_frame = address;
-            origin->signal_layout = layout;
-            origin->whole_context = true;
-            return true;
-        }
+        if (has_layout(memory, address, back_chain, offsets_of(memory, layout)))
+            return signal_frame_found(origin, address, layout);
     return false;
 }
 
@@ -301,10 +285,11 @@ const struct arch s390x_arch = {
     .address_mask = UINT64_MAX,
     .cfa_above_sp = SAVE_AREA_SIZE(8),
     .callee_saved = SAVED_GENERAL | SLOT_RANGE(DWARF_F0 + 8, DWARF_F0 + 15), /* f8 to f15 */
+    .instructions = &s390x_instructions,
     .code = &s390x_code_reader,
     .load_registers = load_registers_64,
     .thread_pointer = thread_pointer_64,
-    .strip_code_address = strip_code_address_64,
+    .tls_vector_at = 8,
 };
 
 const struct arch s390_arch = {
@@ -315,8 +300,10 @@ const struct arch s390_arch = {
     .cfa_above_sp = SAVE_AREA_SIZE(4),
     .callee_saved = SAVED_GENERAL | SLOT_RANGE(DWARF_F0 + 2, DWARF_F0 + 3), /* f4 and f6 */
     .preserved_unknown_to_libdw = SLOT_RANGE(DWARF_F0 + 2, DWARF_F0 + 3),
+    .instructions = &s390_instructions,
     .code = &s390_code_reader,
     .load_registers = load_registers_31,
     .thread_pointer = thread_pointer_31,
-    .strip_code_address = strip_code_address_31,
+    .tls_vector_at = 4,
+    .word_shift_in_float = 32,
 };

@@ -59,8 +59,8 @@ enum { FAULT_WRITE = 1 << 1, FAULT_FETCH = 1 << 4 };
 enum { USER_CODE_SEGMENT = 0x33, KNOWN_CONTEXT_FLAGS = 7, SYSTEM_FUTEX = 202 };
 
 static const struct trampoline TRAMPOLINES[] = {
-    {{0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05}, 9, 7, 0}, /* mov $15, %rax; syscall */
-    {{0xb8, 15, 0, 0, 0, 0x0f, 0x05}, 7, 5, 0},             /* mov $15, %eax; syscall */
+    {{0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05}, 9, 0, {{7, 0}}}, /* mov $15, %rax; syscall */
+    {{0xb8, 15, 0, 0, 0, 0x0f, 0x05}, 7, 0, {{5, 0}}},             /* mov $15, %eax; syscall */
 };
 
 static const struct exit_sequence EXITS[] = {
@@ -115,12 +115,6 @@ static bool system_call(const struct thread_notes *notes, const struct memory *m
     return true;
 }
 
-static uint64_t strip_code_address(const struct thread_notes *notes, uint64_t address)
-{
-    (void)notes;
-    return address;
-}
-
 /* The kernel copies the thread's last exception into every frame, however old it is. But only a
  * fault sets the resume flag, and a system call or most interrupts do not. */
 static void read_exception(const uint8_t *frame, struct signal_frame *out)
@@ -168,14 +162,12 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
         (uint16_t)load(frame, SIGNAL_CS) != USER_CODE_SEGMENT || fpstate % 16 ||
         fpstate - address - SIGNAL_SIGINFO > FPSTATE_REACH)
         return false;
-    origin->signal_frame = address;
-    origin->signal_layout = 0;
-    origin->whole_context = true;
-    return true;
+    return signal_frame_found(origin, address, 0);
 }
 
-/* A frame record is the first thing pushed, unless gcc realigned the stack before it. It then
- * copies the return address, and saves the caller's stack pointer among the registers below. */
+/* Normally the caller's stack pointer is the address just past the frame record. But where gcc
+ * realigns the stack first, the record holds a copy of the return address, and the caller's stack
+ * pointer is one of the registers that are pushed next. */
 static void find_caller_sp(const struct memory *memory, struct chain_link *link)
 {
     enum { LEAST_REALIGNMENT = 32, MOST_PADDING = 256, SAVED_WORDS = 6 };
@@ -213,6 +205,7 @@ const struct arch x86_64_arch = {
     .word_size = 8,
     .long_double = LONG_DOUBLE_X87,
     .tls_layout = TLS_BELOW_POINTER,
+    .tls_vector_at = 8,
     .address_mask = UINT64_MAX,
     .red_zone = 128,
     .copied_structs = {.largest = UINT64_MAX},
@@ -232,12 +225,12 @@ const struct arch x86_64_arch = {
     .trampoline_count = COUNT_OF(TRAMPOLINES),
     .exit_sequences = EXITS,
     .exit_sequence_count = COUNT_OF(EXITS),
+    .instructions = &x86_64_instructions,
     .code = &x86_64_code_reader,
     .load_registers = load_registers,
     .read_wide_register = x86_64_read_wide_register,
     .thread_pointer = thread_pointer,
     .system_call = system_call,
-    .strip_code_address = strip_code_address,
     .read_signal_frame = read_signal_frame,
     .recognise_signal_frame = recognise_signal_frame,
     .follow_chain = follow_chain,

@@ -78,7 +78,7 @@ static struct destination follow_stubs(struct debug_info *debug, struct branch_t
             return known(address);
         if (through_slot && module == module_set_find(debug->modules, branch.address))
             return (struct destination){DESTINATION_NEVER_TAKEN, 0};
-        if (!debug->arch->code->stub_target(debug->memory, address, &branch))
+        if (!code_stub_target(debug->arch, debug->memory, address, &branch))
             return known(address);
     }
     return (struct destination){0};
@@ -117,7 +117,7 @@ struct destination destination_of_call(struct debug_info *debug, struct function
                                        struct call_site *site, uint64_t return_address)
 {
     struct branch_target branch;
-    bool decoded = debug->arch->code->call_before(debug->memory, return_address, &branch);
+    bool decoded = code_call_before(debug->arch, debug->memory, return_address, &branch);
     return destination_of_branch(debug, function, site, decoded ? &branch : NULL);
 }
 

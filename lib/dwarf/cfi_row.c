@@ -131,11 +131,12 @@ const struct cfi_row *cfi_row_at(struct debug_info *debug, struct module *module
     uint64_t bias = 0;
     Dwarf_CFI *cfi = module_eh_frame(module, &bias);
     struct cfi_row *row = read_row(debug, cfi, address, bias);
-    if (row)
-        return row;
-    cfi = module_debug_frame(module, &bias);
-    row = read_row(debug, cfi, address, bias);
-    if (row)
+    if (!row) {
+        cfi = module_debug_frame(module, &bias);
+        if (!(row = read_row(debug, cfi, address, bias)))
+            return NULL;
         row->from_debug_frame = true;
+    }
+    row->section = row->from_debug_frame ? ".debug_frame" : ".eh_frame";
     return row;
 }

@@ -35,7 +35,11 @@ struct cfi_row {
     uint64_t next;       /* the next address at which the rules may change */
     bool signal_frame;   /* the caller was interrupted, so its pc is no return address */
     bool from_debug_frame;
+    const char *section; /* that it came from, or NULL */
 };
+
+/* Where the module's segment of this PT_* type lies. */
+bool cfi_find_segment(struct module *module, uint32_t type, struct code_range *out);
 
 /* The code that the .eh_frame entry for `address` covers: a function's bounds, in a stripped file.
  * False without the search table of .eh_frame_hdr. */
@@ -45,3 +49,9 @@ bool cfi_entry_bounds(struct debug_info *debug, struct module *module, uint64_t 
 /* From .eh_frame, or else from .debug_frame; NULL if neither has a usable row. Each call works the
  * row out anew in the debug info's arena, so callers keep it with their other facts about a pc. */
 const struct cfi_row *cfi_row_at(struct debug_info *debug, struct module *module, uint64_t address);
+/* Likewise from the target's own unwind tables, which may be wrong in a prologue or an epilogue. */
+const struct cfi_row *cfi_row_in_tables(struct debug_info *debug, struct module *module,
+                                        uint64_t address);
+/* The row at any function's first instruction. These two return NULL when out of memory. */
+const struct cfi_row *cfi_row_at_entry(struct debug_info *debug);
+struct cfi_row *cfi_row_from_layout(struct debug_info *debug, const struct frame_layout *layout);

@@ -7,21 +7,31 @@
 
 enum { TABLE_COUNT = 8, TABLE_START = 12, TABLE_ROW = 8, FDE_START = 8, FDE_LENGTH = 12 };
 
+bool cfi_find_segment(struct module *module, uint32_t type, struct code_range *out)
+{
+    Elf *elf = module_elf(module);
+    GElf_Phdr header;
+    for (int i = 0; elf && i < UINT8_MAX && gelf_getphdr(elf, i, &header); i++)
+        if (header.p_type == type) {
+            out->start = header.p_vaddr + module->bias;
+            out->end = out->start + header.p_memsz;
+            return true;
+        }
+    return false;
+}
+
 static bool find_table(struct debug_info *debug, struct module *module, uint64_t *table)
 {
     /* The version and encodings that every linker writes. */
     static const uint8_t USUAL[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                     DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    Elf *elf = module_elf(module);
-    GElf_Phdr header;
-    for (int i = 0; elf && i < UINT8_MAX && gelf_getphdr(elf, i, &header); i++)
-        if (header.p_type == PT_GNU_EH_FRAME) {
-            uint8_t head[sizeof USUAL];
-            *table = header.p_vaddr + module->bias;
-            return memory_read(debug->memory, *table, head, sizeof head) &&
-                   memcmp(head, USUAL, sizeof head) == 0;
-        }
-    return false;
+    struct code_range segment;
+    uint8_t head[sizeof USUAL];
+    if (!cfi_find_segment(module, PT_GNU_EH_FRAME, &segment))
+        return false;
+    *table = segment.start;
+    return memory_read(debug->memory, *table, head, sizeof head) &&
+           memcmp(head, USUAL, sizeof head) == 0;
 }
 
 /* `base` plus the signed 32-bit number at `address`; 0 if that cannot be read. */

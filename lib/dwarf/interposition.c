@@ -1,6 +1,6 @@
 #include "dwarf/interposition.h"
 
-#include <gelf.h>
+#include "dwarf/relocation.h"
 
 /* Thread-local offsets are kept apart from addresses. */
 static uint64_t key_of(uint64_t value, bool is_thread_local)
@@ -31,7 +31,7 @@ static void add_entries(struct arena *arena, struct debug_module *owner, const G
 {
     GElf_Rela relocation;
     GElf_Sym symbol;
-    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+    for (int i = 0; relocation_read(relocations, i, &relocation); i++) {
         if (relocation.r_offset - table->sh_addr >= table->sh_size || relocation.r_addend ||
             !gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) ||
             symbol.st_shndx == SHN_UNDEF || !is_shared_binding(GELF_ST_BIND(symbol.st_info)))
@@ -51,7 +51,7 @@ static void read_entries(struct arena *arena, struct debug_module *owner)
     if (!elf || !find_offset_table(elf, &table))
         return;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+        if (gelf_getshdr(section, &header) && relocation_is_section(&header) &&
             header.sh_flags & SHF_ALLOC)
             add_entries(arena, owner, &table, elf_getdata(section, NULL),
                         elf_getdata(elf_getscn(elf, header.sh_link), NULL));

@@ -1,8 +1,8 @@
 /* A function's call sites, and where each of them goes. Private to this layer. */
 #pragma once
 
+#include "backends/code.h"
 #include "dwarf/function.h"
-#include "target/code.h"
 
 struct destination {
     enum {

@@ -14,7 +14,7 @@ static void find_exits(struct debug_info *debug, const struct function_code *cod
     uint8_t byte;
     if (!memory_read(debug->memory, code->body.start, &byte, 1))
         return;
-    out->count = debug->arch->code->exits(debug->memory, code, out->jumps, MAX_EXITS);
+    out->count = code_exits(debug->arch, debug->memory, code, out->jumps, MAX_EXITS);
     out->complete = out->count < MAX_EXITS;
     out->count = MIN(out->count, MAX_EXITS);
 }

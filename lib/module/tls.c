@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "module/internal.h"
 
-enum { MAX_SLOTS = 1 << 16, CONTROL_BLOCK_SIZE = 16, LINK_MAP_DYNAMIC_WORD = 2 };
+enum { MAX_SLOTS = 1 << 16, LINK_MAP_DYNAMIC_WORD = 2 };
 
 /* A module's entry in the dynamic linker's table of modules with thread-local storage. */
 struct tls_slot {
@@ -27,7 +27,7 @@ static bool executable_block(const struct arch *arch, const struct layout *layou
         uint64_t size = roundup(layout->tls.memory_size + misalignment, alignment);
         *block = thread_pointer - size + misalignment;
     } else {
-        *block = thread_pointer + roundup(CONTROL_BLOCK_SIZE, alignment);
+        *block = thread_pointer + roundup(arch->tls_gap, alignment);
     }
     /* C libraries and linkers disagree about a misaligned block above the pointer. */
     return arch->tls_layout == TLS_BELOW_POINTER || !misalignment;
@@ -123,9 +123,8 @@ static bool allocated_block(const struct module_set *set, const struct tls_slot 
 {
     const struct memory *memory = &set->memory;
     uint64_t pair = 2 * memory->word_size, vector, length, generation;
-    uint64_t place = set->arch->tls_layout == TLS_BELOW_POINTER ? memory->word_size : 0;
     uint64_t unallocated = UINT64_MAX >> (64 - 8 * memory->word_size);
-    return memory_read_word(memory, thread_pointer + place, &vector) &&
+    return memory_read_word(memory, thread_pointer + set->arch->tls_vector_at, &vector) &&
            memory_read_word(memory, vector - pair, &length) && slot->id <= length &&
            memory_read_word(memory, vector, &generation) && generation >= slot->generation &&
            memory_read_word(memory, vector + slot->id * pair, block) && *block &&

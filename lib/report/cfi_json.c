@@ -184,7 +184,7 @@ void cfi_write_row_json(struct cfi_writer *writer, uint64_t address, const struc
     json_stream_open(&json, NULL, '{');
     json_stream_hex(&json, "address", address);
     json_stream_string(&json, "symbol", cfi_writer_symbol(writer, address));
-    json_stream_string(&json, "section", row->from_debug_frame ? ".debug_frame" : ".eh_frame");
+    json_stream_string(&json, "section", row->section);
     write_flag(&json, "signal_frame", row->signal_frame);
     write_rule(&json, arch, "cfa", &row->cfa);
     write_rule(&json, arch, "return_address", &row->return_address);

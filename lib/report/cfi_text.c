@@ -176,8 +176,7 @@ void cfi_write_row_text(struct cfi_writer *writer, uint64_t address, const struc
     const struct arch *arch = writer->arch;
     output_hex(out, address);
     put_symbol(writer, address);
-    output_printf(out, ", from %s%s\n", row->from_debug_frame ? ".debug_frame" : ".eh_frame",
-                  row->signal_frame ? ", signal frame" : "");
+    output_printf(out, ", from %s%s\n", row->section, row->signal_frame ? ", signal frame" : "");
     write_rule(writer, "cfa", &row->cfa);
     write_rule(writer, "return address", &row->return_address);
     for (size_t i = 0; i < row->rule_count; i++)

@@ -1,9 +1,21 @@
 /* Everything that the other layers may know about an architecture: one const descriptor of tables
- * and hooks. Hooks neither allocate nor do I/O. */
+ * and hooks. Hooks neither allocate nor do I/O.
+ *
+ * To add a target:
+ *
+ * 1. Define `const struct arch NAME_arch` in backends/NAME/descriptor.c. Add NAME to TARGETS in
+ *    backends/backends.h, and to the architectures in docs/report.schema.json.
+ * 2. Fill in "Identity and ABI", "Registers" and "Threads". That gives stacks by CFI, variables
+ *    and thread-locals.
+ * 3. Fill in "Signal frames", from the kernel's arch/NAME/kernel/signal.c.
+ * 4. Add what you like of "Code without CFI", all of which may be left zero: a decoder for
+ *    backends/code/instruction.h, a frame chain, and unwind tables of the target's own. Without a
+ *    decoder, only the calls that DWARF lists can confirm a return address.
+ * 5. Test it on a real kernel's cores, as the head of corpus/cases.ini describes.
+ */
 #pragma once
 
-#include "target/memory.h"
-#include "target/registers.h"
+#include "target/code.h"
 
 enum { REGISTER_MAX_SIZE = 64 };
 
@@ -15,12 +27,11 @@ struct register_info {
 
 enum long_double_format { LONG_DOUBLE_X87, LONG_DOUBLE_BINARY128 };
 
+/* On which side of the thread pointer the static thread-local blocks lie. */
 enum tls_layout {
-    TLS_ABOVE_POINTER, /* variant I: blocks follow a 16-byte control block */
+    TLS_ABOVE_POINTER, /* the ELF TLS document's variant I */
     TLS_BELOW_POINTER, /* variant II */
 };
-
-enum access_kind { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
 
 /* What the kernel left on the stack for a signal handler. */
 struct signal_frame {
@@ -34,10 +45,13 @@ struct signal_frame {
 
 /* The code that a signal handler returns to, which only makes the sigreturn system call. */
 struct trampoline {
-    uint8_t bytes[10];
+    uint8_t bytes[16];
     uint8_t size;
-    uint8_t second; /* the offset of its second instruction, or 0 if it has only one */
-    uint8_t layout; /* of the signal frame, which lies at the stack pointer */
+    uint8_t layout; /* of the signal frame, which lies at the stack pointer when it is entered */
+    struct {
+        uint8_t offset; /* 0 ends the list */
+        uint8_t popped; /* the bytes by which the stack pointer has risen by then */
+    } later_instructions[3];
 };
 
 /* Instructions that make the exit system call, which ends one thread. */
@@ -67,13 +81,23 @@ struct copied_structs {
     uint8_t float_members; /* up to so many floats or vectors may be copied whatever their size */
 };
 
+/* Unwind tables in a format of the target's own, for code that DWARF's CFI does not cover. */
+struct unwind_tables {
+    const char *section;
+    uint32_t segment_type; /* the PT_* of the index */
+    /* The frame in the body of the function that holds `address`. Such tables serve exceptions, so
+     * this may be wrong in a prologue or an epilogue. False if they have no rule. */
+    bool (*frame_layout)(const struct memory *memory, struct code_range index, uint64_t address,
+                         struct frame_layout *out);
+};
+
 struct arch {
+    /* Identity and ABI */
     const char *name; /* as in process.arch */
     uint16_t machine; /* EM_* */
     uint8_t word_size;
     bool big_endian;
     enum long_double_format long_double;
-    enum tls_layout tls_layout;
     uint64_t address_mask; /* the bits that select memory: no tag byte, no addressing-mode bit */
     uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
     uint16_t cfa_above_sp; /* the CFA less the stack pointer that the caller had at the call */
@@ -81,6 +105,7 @@ struct arch {
     /* Where ASan's size classes start, and did up to LLVM 16 and gcc 13. 0 if not known. */
     uint64_t asan_heap, older_asan_heap;
 
+    /* Registers */
     const struct register_info *registers; /* indexed by DWARF number */
     uint16_t register_count;
     const char *pc_name;
@@ -88,32 +113,24 @@ struct arch {
     int8_t fp_slot;
     int8_t link_slot; /* NO_SLOT where a call pushes the return address */
     int8_t argument_slots[6];
-    int8_t chain_slot;                   /* the register that heads the frame chain */
     uint64_t callee_saved;               /* a bit for each slot */
     uint64_t preserved_unknown_to_libdw; /* those of them that its default CFI rules leave out */
-    /* A bit for each signal that the processor raises with the pc already past the instruction. */
-    uint32_t late_signals;
-    uint8_t late_trap_size; /* of __builtin_trap's instruction, if its SIGILL is among them */
-
-    const struct trampoline *trampolines;
-    uint8_t trampoline_count;
-    const struct exit_sequence *exit_sequences;
-    uint8_t exit_sequence_count;
-
-    const struct code_reader *code;
-
+    uint8_t word_shift_in_float; /* where a general register lies when a floating one saves it */
     /* Frame 0's registers. False if NT_PRSTATUS is too short. */
     bool (*load_registers)(const struct thread_notes *notes, struct registers *out);
     /* A floating-point or vector register of a whole context, laid out as a store would leave it in
      * memory. Returns its size, or 0 if it is not known. */
     size_t (*read_wide_register)(const struct register_origin *origin, const struct memory *memory,
                                  unsigned dwarf_number, uint8_t out[REGISTER_MAX_SIZE]);
-    bool (*thread_pointer)(const struct thread_notes *notes, uint64_t *pointer);
-    /* The system call that a thread was waiting in, if any. */
-    bool (*system_call)(const struct thread_notes *notes, const struct memory *memory,
-                        struct system_call *out);
-    /* Removes pointer authentication codes and mode bits from a code address. */
+    /* Optional: removes what a code address carries beyond `address_mask`, such as a signature. */
     uint64_t (*strip_code_address)(const struct thread_notes *notes, uint64_t address);
+
+    /* Signal frames */
+    const struct trampoline *trampolines;
+    uint8_t trampoline_count;
+    /* A bit for each signal that the processor raises with the pc already past the instruction. */
+    uint32_t late_signals;
+    uint8_t late_trap_size; /* of __builtin_trap's instruction, if its SIGILL is among them */
     /* Reads the signal frame that `origin` names. */
     bool (*read_signal_frame)(const struct register_origin *origin, const struct memory *memory,
                               struct signal_frame *out);
@@ -121,6 +138,24 @@ struct arch {
      * origin that names it. `origin->notes` is the caller's to set. */
     bool (*recognise_signal_frame)(const struct memory *memory, uint64_t address,
                                    struct register_origin *origin);
+
+    /* Threads */
+    enum tls_layout tls_layout;
+    uint8_t tls_gap;      /* between the thread pointer and the first block above it */
+    int8_t tls_vector_at; /* glibc's pointer to the thread's blocks, from the thread pointer */
+    /* Less any bias that the ABI adds in the register. False if the notes lack it. */
+    bool (*thread_pointer)(const struct thread_notes *notes, uint64_t *pointer);
+    /* The system call that a thread was waiting in, if any. */
+    bool (*system_call)(const struct thread_notes *notes, const struct memory *memory,
+                        struct system_call *out);
+    const struct exit_sequence *exit_sequences;
+    uint8_t exit_sequence_count;
+
+    /* Code without CFI */
+    const struct instruction_set *instructions;
+    const struct code_reader *code;
+    const struct unwind_tables *unwind_tables;
+    int8_t chain_slot; /* the register that heads the frame chain */
     /* Reads the link that `head`, a value of the chain's register, points to. */
     bool (*follow_chain)(const struct memory *memory, uint64_t head, struct chain_link *out);
     /* The link that there would be if the word at `slot` were a saved return address. False if
@@ -133,4 +168,12 @@ static inline int arch_slot(const struct arch *arch, uint64_t dwarf_number)
     if (dwarf_number >= arch->register_count || !arch->registers[dwarf_number].name)
         return NO_SLOT;
     return arch->registers[dwarf_number].slot;
+}
+
+/* The address that a return address or a function pointer stands for. */
+static inline uint64_t arch_code_address(const struct arch *arch, const struct thread_notes *notes,
+                                         uint64_t value)
+{
+    return arch->strip_code_address ? arch->strip_code_address(notes, value)
+                                    : value & arch->address_mask;
 }

@@ -1,7 +1,10 @@
-/* What a backend can tell from machine code. Every hook says "unknown" rather than guess. */
+/* What can be told from machine code, in terms that every architecture shares. */
 #pragma once
 
-#include "target/arch.h"
+#include "target/memory.h"
+#include "target/registers.h"
+
+enum access_kind { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
 
 /* Where a call or jump goes. */
 struct branch_target {
@@ -11,7 +14,7 @@ struct branch_target {
         BRANCH_UNKNOWN,      /* through a register */
     } kind;
     uint64_t address;
-    uint64_t after; /* from `exits`: the address just past the jump */
+    uint64_t after; /* from code_exits: the address just past the jump */
 };
 
 struct code_range {
@@ -23,7 +26,8 @@ struct function_code {
     struct code_range cold; /* a part that the compiler moved away, or empty */
 };
 
-/* A frame at one pc, as prologue analysis found it: the facts that a CFI row would give. */
+/* A frame at one pc, from its code or a target's own tables: the facts that a CFI row would give.
+ */
 struct frame_layout {
     int8_t cfa_slot; /* the CFA, as DWARF defines it, is this register plus the offset */
     int64_t cfa_offset;
@@ -50,22 +54,14 @@ struct instruction_effect {
     uint64_t address;
 };
 
-enum { CODE_SCRATCH_SIZE = 4 << 20 };
-
+/* The same as the functions of backends/code.h, bound to one architecture. */
 struct code_reader {
-    /* Whether a call instruction ends at `return_address`. */
     bool (*call_before)(const struct memory *memory, uint64_t return_address,
                         struct branch_target *target);
-    /* Whether the code at `address` only jumps on, as a PLT entry or a veneer does. */
     bool (*stub_target)(const struct memory *memory, uint64_t address,
                         struct branch_target *target);
-    /* Lists up to `capacity` jumps that leave the function, and returns their count. */
     size_t (*exits)(const struct memory *memory, const struct function_code *function,
                     struct branch_target *targets, size_t capacity);
-    /* The frame just before the instruction at `pc` or, with `in_call`, during the call that
-     * returns to `pc`. `scratch` has CODE_SCRATCH_SIZE bytes of any content. */
-    bool (*frame_layout)(const struct memory *memory, const struct function_code *function,
-                         uint64_t pc, bool in_call, void *scratch, struct frame_layout *out);
     bool (*describe)(const struct memory *memory, const struct registers *registers,
                      struct instruction_effect *out);
 };

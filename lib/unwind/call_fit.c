@@ -30,9 +30,8 @@ static bool is_readable(const struct unwinder *unwinder, uint64_t address)
 
 static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_t entry)
 {
-    const struct code_reader *code = unwinder->arch->code;
     struct branch_target targets[EXIT_LIMIT];
-    if (code->stub_target(unwinder->memory, entry, &targets[0])) {
+    if (code_stub_target(unwinder->arch, unwinder->memory, entry, &targets[0])) {
         const struct routine *named = routine_at(unwinder, entry);
         reach->leaves_module |= targets[0].kind == BRANCH_UNKNOWN && !(named && named->name);
         add_target(unwinder, reach, &targets[0]);
@@ -43,38 +42,45 @@ static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_
         reach->is_open = true;
         return;
     }
-    size_t count = code->exits(unwinder->memory, &function->code, targets, EXIT_LIMIT);
+    size_t count =
+        code_exits(unwinder->arch, unwinder->memory, &function->code, targets, EXIT_LIMIT);
     reach->is_open |= count >= EXIT_LIMIT || function->is_doubtful;
     for (size_t i = 0; i < MIN(count, EXIT_LIMIT); i++)
         add_target(unwinder, reach, &targets[i]);
 }
 
-const struct reach *call_reach(struct unwinder *unwinder, const struct branch_target *call)
+/* An answer is a fact, to be kept for other threads, only if it did not run out of effort. */
+static void remember(struct unwinder *unwinder, struct map *map, const uint64_t key[2],
+                     const void *answer, size_t size)
 {
-    static const struct reach ANYWHERE = {.is_open = true};
-    if (call->kind == BRANCH_UNKNOWN)
-        return &ANYWHERE;
+    void *copy = unwinder->walk.effort >= 0 ? arena_copy(unwinder->arena, answer, size) : NULL;
+    if (copy)
+        map_put_bytes(map, unwinder->arena, key, 2 * sizeof *key, copy);
+}
+
+void call_reach(struct unwinder *unwinder, const struct branch_target *call, struct reach *out)
+{
     const uint64_t key[] = {call->kind, call->address};
-    struct reach *reach = map_get_bytes(&unwinder->reaches, key, sizeof key);
-    if (reach)
-        return reach;
-    reach = ARENA_NEW(unwinder->arena, struct reach);
-    if (!reach || !map_put_bytes(&unwinder->reaches, unwinder->arena, key, sizeof key, reach))
-        return NULL;
+    const struct reach *known = map_get_bytes(&unwinder->reaches, key, sizeof key);
+    if (known) {
+        *out = *known;
+        return;
+    }
     /* A function pointer in a global variable may have changed since the call. */
-    reach->is_open = call->kind == BRANCH_THROUGH_SLOT;
-    add_target(unwinder, reach, call);
-    for (size_t i = 0; i < reach->count; i++)
-        follow_jumps(unwinder, reach, reach->entries[i]);
-    return reach;
+    *out = (struct reach){.is_open = call->kind == BRANCH_THROUGH_SLOT};
+    add_target(unwinder, out, call);
+    for (size_t i = 0; i < out->count; i++)
+        follow_jumps(unwinder, out, out->entries[i]);
+    remember(unwinder, &unwinder->reaches, key, out, sizeof *out);
 }
 
 bool call_leads_to(struct unwinder *unwinder, const struct branch_target *call,
                    const struct routine *function)
 {
-    const struct reach *reach = call_reach(unwinder, call);
-    for (size_t i = 0; reach && i < reach->count; i++)
-        if (routine_contains(function, reach->entries[i]))
+    struct reach reach;
+    call_reach(unwinder, call, &reach);
+    for (size_t i = 0; i < reach.count; i++)
+        if (routine_contains(function, reach.entries[i]))
             return true;
     return false;
 }
@@ -91,13 +97,12 @@ static enum fit fit_by_call_sites(struct unwinder *unwinder, const struct site *
 static enum fit find_fit(struct unwinder *unwinder, const struct site *caller,
                          const struct site *callee)
 {
-    const struct reach *reach = call_reach(unwinder, &caller->call);
-    if (!reach)
-        return FIT_UNKNOWN;
+    struct reach reach;
+    call_reach(unwinder, &caller->call, &reach);
     const struct routine *function = routine_at(unwinder, callee->address);
-    bool enters_module = reach->leaves_module && callee->module && callee->module != caller->module;
-    for (size_t i = 0; i < reach->count; i++) {
-        uint64_t entry = reach->entries[i];
+    bool enters_module = reach.leaves_module && callee->module && callee->module != caller->module;
+    for (size_t i = 0; i < reach.count; i++) {
+        uint64_t entry = reach.entries[i];
         if (function && routine_contains(function, entry))
             return FIT_YES;
         enters_module |= module_set_find(unwinder->debug->modules, entry) == callee->module &&
@@ -107,7 +112,7 @@ static enum fit find_fit(struct unwinder *unwinder, const struct site *caller,
         return fit_by_call_sites(unwinder, caller, callee);
     if (enters_module)
         return FIT_LIKELY;
-    return reach->is_open ? FIT_UNKNOWN : FIT_NO;
+    return reach.is_open ? FIT_UNKNOWN : FIT_NO;
 }
 
 enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct site *callee)
@@ -115,8 +120,8 @@ enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct s
     if (caller->landing != LANDS_AFTER_CALL || callee->landing == LANDS_OUTSIDE_CODE)
         return FIT_UNKNOWN;
     if (caller->fit_callee != callee) {
-        caller->fit_callee = callee;
         caller->fit = find_fit(unwinder, caller, callee);
+        caller->fit_callee = unwinder->walk.effort >= 0 ? callee : NULL;
     }
     return caller->fit;
 }
@@ -131,7 +136,7 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
     struct branch_target rival;
     for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++)
         if ((!own || routine_contains(own, pc - 1)) && unwinder_spend(unwinder, EFFORT_STEP) &&
-            unwinder->arch->code->call_before(unwinder->memory, pc, &rival) &&
+            code_call_before(unwinder->arch, unwinder->memory, pc, &rival) &&
             call_leads_to(unwinder, &rival, called))
             return true;
     return false;
@@ -139,13 +144,10 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
 
 bool call_has_rival(struct unwinder *unwinder, const struct site *caller, const struct site *callee)
 {
-    const struct site *key[] = {caller, callee};
-    bool *answer = map_get_bytes(&unwinder->rivals, key, sizeof key);
-    if (!answer) {
-        answer = ARENA_NEW(unwinder->arena, bool);
-        if (!answer || !map_put_bytes(&unwinder->rivals, unwinder->arena, key, sizeof key, answer))
-            return false;
-        *answer = find_rival(unwinder, caller, callee);
-    }
-    return *answer;
+    const uint64_t key[] = {(uintptr_t)caller, (uintptr_t)callee};
+    const bool *known = map_get_bytes(&unwinder->rivals, key, sizeof key);
+    bool answer = known ? *known : find_rival(unwinder, caller, callee);
+    if (!known)
+        remember(unwinder, &unwinder->rivals, key, &answer, sizeof answer);
+    return answer;
 }

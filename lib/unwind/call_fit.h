@@ -13,15 +13,15 @@ struct reach {
     bool leaves_module; /* through a PLT entry whose target is not known */
 };
 
-/* NULL when out of memory. */
-const struct reach *call_reach(struct unwinder *unwinder, const struct branch_target *call);
+void call_reach(struct unwinder *unwinder, const struct branch_target *call, struct reach *out);
 /* Whether the call is known to be able to reach the function. */
 bool call_leads_to(struct unwinder *unwinder, const struct branch_target *call,
                    const struct routine *function);
 
 enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct site *callee);
 
-/* Whether some other call in the caller's function leads straight to the callee. If that came
- * first, the callee's frame can be dead and still lie right under this call's return address. */
+/* Whether another call in the caller's function leads straight to the callee. If that one ran
+ * first, the callee's dead frame may still lie on the stack, and now seem to belong to this call.
+ */
 bool call_has_rival(struct unwinder *unwinder, const struct site *caller,
                     const struct site *callee);

@@ -12,7 +12,12 @@ enum {
     CODE_AFTER = 4 << 10,   /* and how much of what follows is taken for part of it */
     LONGEST_INSTRUCTION = 16,
     CANDIDATE_LIMIT = 32,
-    FAILURE_LIMIT = 4, /* for each site, on different stacks */
+    FAILURE_LIMIT = 4, /* for each site and thread */
+};
+
+struct inference {
+    const struct cfi_row *row;
+    unsigned failures;
 };
 
 /* The code around a site that belongs to no known function. */
@@ -36,7 +41,7 @@ static struct code_range unnamed_code(const struct unwinder *unwinder, const str
 static const struct cfi_row *try_bounds(struct unwinder *unwinder, const struct position *from,
                                         const struct site *caller, uint64_t start, uint64_t end)
 {
-    if (unwinder->effort < 0)
+    if (unwinder->walk.effort < 0)
         return NULL;
     const struct cfi_row *row =
         routine_analyse(unwinder, &(struct function_code){.body = {start, end}}, from->site);
@@ -47,25 +52,27 @@ static const struct cfi_row *try_bounds(struct unwinder *unwinder, const struct 
 }
 
 static const struct cfi_row *try_caller(struct unwinder *unwinder, const struct position *from,
-                                        const struct site *caller)
+                                        const struct site *caller, uint64_t slot)
 {
     const struct site *site = from->site;
-    const struct reach *reach =
-        caller && caller->landing == LANDS_AFTER_CALL ? call_reach(unwinder, &caller->call) : NULL;
-    if (!reach)
+    if (!caller || caller->landing != LANDS_AFTER_CALL)
         return NULL;
+    struct reach reach;
+    call_reach(unwinder, &caller->call, &reach);
     struct code_range range = unnamed_code(unwinder, site);
     /* What follows the pc may be data or other functions, which can make the analysis give up. */
     uint64_t early_end = site->pc + (site->kind == SITE_RETURN ? 0 : LONGEST_INSTRUCTION);
     const struct cfi_row *row = NULL;
-    for (size_t i = 0; !row && i < reach->count; i++) {
-        uint64_t start = reach->entries[i];
+    for (size_t i = 0; !row && i < reach.count; i++) {
+        uint64_t start = reach.entries[i];
         if (start < range.start || start > site->address)
             continue;
         row = try_bounds(unwinder, from, caller, start, range.end);
         if (!row && early_end < range.end)
             row = try_bounds(unwinder, from, caller, start, early_end);
     }
+    trace_candidate(unwinder, "function start", slot, caller->pc,
+                    row ? REASON_START_CONFIRMED : REASON_START_UNCONFIRMED);
     return row;
 }
 
@@ -77,7 +84,7 @@ static const struct cfi_row *try_register(struct unwinder *unwinder, const struc
         return NULL;
     value = position_code_address(unwinder, from, value);
     return module_set_is_code(unwinder->debug->modules, value)
-               ? try_caller(unwinder, from, site_at(unwinder, value, SITE_RETURN))
+               ? try_caller(unwinder, from, site_at(unwinder, value, SITE_RETURN), 0)
                : NULL;
 }
 
@@ -86,7 +93,7 @@ static const struct cfi_row *try_callers(struct unwinder *unwinder, const struct
     const struct cfi_row *row = try_register(unwinder, from, unwinder->arch->link_slot);
     struct stack_words words = stack_words_from(unwinder, from->sp, FRAME_REACH);
     for (int i = 0; !row && i < CANDIDATE_LIMIT && stack_words_next(unwinder, from, &words); i++)
-        row = try_caller(unwinder, from, words.site);
+        row = try_caller(unwinder, from, words.site, words.slot);
     /* vfork keeps its return address in a register, since the child shares the stack. */
     for (int slot = 0; !row && from->site->kind == SITE_INTERRUPTED && slot < REGISTER_SLOTS;
          slot++)
@@ -96,15 +103,18 @@ static const struct cfi_row *try_callers(struct unwinder *unwinder, const struct
 
 const struct cfi_row *inference_find_row(struct unwinder *unwinder, const struct position *from)
 {
-    struct site *site = from->site;
-    uint8_t byte;
-    if (site->failed_inferences >= FAILURE_LIMIT || site->landing == LANDS_OUTSIDE_CODE ||
-        !memory_read(unwinder->memory, site->address, &byte, 1))
+    const struct site *site = from->site;
+    if (site->landing == LANDS_OUTSIDE_CODE || site->landing == LANDS_UNVERIFIED)
         return NULL;
-    const struct routine *function = routine_at(unwinder, site->address);
-    if (!function || function->is_doubtful)
-        site->row = try_callers(unwinder, from);
-    site->failed_inferences += !site->row;
-    site->row_is_doubtful = true;
-    return site->row;
+    struct map *memo = &unwinder->walk.inferences;
+    struct inference *inference = map_get(memo, (uintptr_t)site);
+    if (!inference && (!(inference = ARENA_NEW(unwinder->arena, struct inference)) ||
+                       !map_put(memo, unwinder->arena, (uintptr_t)site, inference)))
+        return NULL;
+    if (!inference->row && inference->failures++ < FAILURE_LIMIT) {
+        const struct routine *function = routine_at(unwinder, site->address);
+        if (!function || function->is_doubtful)
+            inference->row = try_callers(unwinder, from);
+    }
+    return inference->row;
 }

@@ -6,5 +6,5 @@
 
 #include "unwind/unwinder.h"
 
-/* Keeps the row in the position's site too. NULL if no start could be established. */
+/* NULL if no start could be established. A row that is found serves the rest of the thread. */
 const struct cfi_row *inference_find_row(struct unwinder *unwinder, const struct position *from);

@@ -7,6 +7,21 @@
 #include "unwind/scan.h"
 #include "unwind/stack_words.h"
 
+static enum reason reason_of(const struct step *step)
+{
+    static const enum reason REASONS[] = {
+        [STEP_DONE] = REASON_RULE_APPLIES,
+        [STEP_OUTERMOST] = REASON_NO_CALLER,
+        [STEP_NO_RULE] = REASON_NO_RULE,
+        [STEP_NO_BASE] = REASON_BASE_LOST,
+        [STEP_MEMORY_MISSING] = REASON_MEMORY_MISSING,
+        [STEP_BAD_RETURN] = REASON_NOT_CODE,
+        [STEP_LOOP] = REASON_SAME_FRAME,
+    };
+    return step->outcome == STEP_NO_RULE && step->address ? REASON_RULE_IN_DOUBT
+                                                          : REASONS[step->outcome];
+}
+
 /* Whether the pc of an interrupted frame is what a return instruction has just taken. */
 static bool came_by_return(const struct unwinder *unwinder, const struct position *from,
                            uint64_t *taken)
@@ -22,7 +37,7 @@ static bool came_by_return(const struct unwinder *unwinder, const struct positio
 static struct climb climb_past_smash(struct unwinder *unwinder, const struct position *from,
                                      uint64_t start, uint64_t value, struct position *to)
 {
-    /* Zero is also how those who make a stack by hand mark its end. */
+    /* Code that makes a stack by hand, as for a fiber, marks its end with a return address of 0. */
     bool may_be_end = value == 0 && from->site->landing != LANDS_OUTSIDE_CODE &&
                       !outermost_is_on_main_stack(unwinder, start);
     bool found = scan_past_damage(unwinder, from, start, may_be_end, to);
@@ -31,66 +46,74 @@ static struct climb climb_past_smash(struct unwinder *unwinder, const struct pos
     return (struct climb){found, STOP_BAD_RETURN_ADDRESS, value, .is_smashed = true};
 }
 
-/* The pc is no code. A call, or a jump in place of one, leaves things as at a function's entry. */
+/* The pc is no code. If a call led there, or a jump in place of one, the return address is still
+ * where any function finds it on entry. */
 static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
     uint64_t taken;
     bool returned = came_by_return(unwinder, from, &taken);
     struct step step = step_by_row(unwinder, unwinder->entry_row, from, to);
-    if (step.outcome == STEP_MEMORY_MISSING && !returned)
-        return (struct climb){.stop_reason = STOP_MEMORY_MISSING, .address = step.address};
-    if (step.outcome == STEP_DONE &&
-        (position_is_verified(to) || to->site->landing == LANDS_UNVERIFIED)) {
-        /* Damage further up does not make this any less of a call. */
+    enum reason reason = reason_of(&step);
+    if (step.outcome == STEP_DONE && !position_is_verified(to) &&
+        to->site->landing != LANDS_UNVERIFIED) {
+        reason = REASON_FOLLOWS_NO_CALL;
+    } else if (step.outcome == STEP_DONE) {
+        /* An indirect call explains the pc so well that damage in older frames does not count. */
         struct probe probe = probe_from(unwinder, to);
         bool is_indirect = position_is_verified(to) && to->site->call.kind != BRANCH_DIRECT;
         to->trust = TRUST_BAD_CALL;
-        if (probe.verdict != PROBE_REFUTED || (is_indirect && !returned))
-            return (struct climb){.has_caller = true};
+        reason = probe.verdict != PROBE_REFUTED || (is_indirect && !returned)
+                     ? REASON_LEFT_BY_A_CALL
+                     : probe.objection;
     }
+    if (trace_candidate(unwinder, "bad_call", 0, step.address, reason))
+        return (struct climb){.has_caller = true};
     if (returned)
         return climb_past_smash(unwinder, from, stack_words_start_for(unwinder, from->sp), taken,
                                 to);
+    if (step.outcome == STEP_MEMORY_MISSING)
+        return (struct climb){.stop_reason = STOP_MEMORY_MISSING, .address = step.address};
     return (struct climb){scan_past_damage(unwinder, from, from->sp, false, to),
                           STOP_NO_UNWIND_INFO, .cfa = 0};
 }
 
-/* Some runtimes push return addresses that no call left. So does a partial overwrite, but then the
- * frames above make no sense. */
+/* A return address that follows no call may be one that a runtime pushed by hand, or one that was
+ * partly overwritten. Believe it if the next step from it makes sense. */
 static bool is_credible(struct unwinder *unwinder, const struct position *to)
 {
     if (to->site->landing != LANDS_IN_CODE || to->site->kind != SITE_RETURN || to->is_trampoline)
         return true;
-    struct position above;
-    struct step step = step_exactly(unwinder, to, &above);
+    struct position older;
+    unwinder->probe_depth++;
+    struct step step = step_exactly(unwinder, to, &older);
+    unwinder->probe_depth--;
     return step.outcome == STEP_OUTERMOST ||
            (step.outcome == STEP_BAD_RETURN && !step.address &&
             !outermost_is_on_main_stack(unwinder, to->sp)) ||
-           (step.outcome == STEP_DONE && position_is_verified(&above)) ||
+           (step.outcome == STEP_DONE && position_is_verified(&older)) ||
            (step.outcome == STEP_NO_RULE && !to->site->module);
 }
 
-/* Hand-written CFI may leave out a push, which would pass for a smashed stack. */
+/* Hand-written CFI may leave out a push, which would pass for a smashed stack. So when CFI gives a
+ * bad return address, see whether the function's code gives a good one. */
 static void overrule_cfi(struct unwinder *unwinder, const struct position *from,
                          struct position *to, struct step *step)
 {
-    const struct routine *routine = routine_at(unwinder, from->site->address);
-    const struct cfi_row *row = routine && unwinder->effort > 0
-                                    ? routine_analyse(unwinder, &routine->code, from->site)
-                                    : NULL;
+    const struct cfi_row *row = routine_second_opinion(unwinder, from->site);
     if (!row)
         return;
     struct step other = step_by_row(unwinder, row, from, to);
-    if (other.outcome != STEP_DONE || !position_is_verified(to) ||
-        call_fit(unwinder, to->site, from->site) == FIT_NO)
-        return;
-    *step = other;
-    to->trust = from->site->row_trust = TRUST_PROLOGUE;
-    from->site->row = row;
+    enum reason reason = other.outcome != STEP_DONE  ? reason_of(&other)
+                         : !position_is_verified(to) ? REASON_FOLLOWS_NO_CALL
+                         : call_fit(unwinder, to->site, from->site) == FIT_NO
+                             ? REASON_CALL_LEADS_ELSEWHERE
+                             : REASON_RULE_APPLIES;
+    if (trace_candidate(unwinder, "prologue", 0, other.address, reason))
+        *step = other;
 }
 
-/* Whether a word above points into code that is not at hand. */
+/* Whether any older word on the main stack points into code that is not at hand. */
 static bool may_have_caller(struct unwinder *unwinder, const struct position *from)
 {
     struct stack_words words =
@@ -105,12 +128,12 @@ static struct climb climb_without_rule(struct unwinder *unwinder, const struct p
                                        struct position *to)
 {
     struct climb climb = {.stop_reason = STOP_NO_UNWIND_INFO};
+    climb.has_caller = scan_for_caller(unwinder, from, to, &climb.cfa);
+    if (climb.has_caller)
+        return climb;
     const struct segment *stack = core_segment_at(unwinder->core, from->sp);
-    if (scan_for_caller(unwinder, from, to, &climb.cfa)) {
-        climb.has_caller = true;
-    } else if (outermost_is_near_stack_top(unwinder, from->sp) &&
-               (outermost_is_near_entry(unwinder, from->site) ||
-                !may_have_caller(unwinder, from))) {
+    if (outermost_is_near_stack_top(unwinder, from->sp) &&
+        (outermost_is_near_entry(unwinder, from->site) || !may_have_caller(unwinder, from))) {
         climb.stop_reason = STOP_OUTERMOST;
     } else if (stack && stack->present < stack->dumped) {
         climb.stop_reason = STOP_MEMORY_MISSING;
@@ -119,18 +142,39 @@ static struct climb climb_without_rule(struct unwinder *unwinder, const struct p
     return climb;
 }
 
+/* The first rung: the kernel's signal frame, or a row. */
+static struct step step_with_checks(struct unwinder *unwinder, struct position *from,
+                                    struct position *to)
+{
+    struct step step = step_exactly(unwinder, from, to);
+    if (from->is_trampoline) {
+        bool done = step.outcome == STEP_DONE;
+        trace_candidate(unwinder, "signal_frame", from->signal.signal_frame,
+                        done ? to->registers.pc : 0,
+                        done ? REASON_KERNEL_SAVED_IT : reason_of(&step));
+        return step;
+    }
+    const char *method = !step.row ? "rule" : step.row->section ? "cfi" : "prologue";
+    if (step.outcome == STEP_NO_BASE) {
+        trace_candidate(unwinder, method, 0, 0, REASON_BASE_LOST);
+        step = probe_for_base(unwinder, step.row, from, to);
+        method = "new base";
+    }
+    bool is_incredible = step.outcome == STEP_DONE && !is_credible(unwinder, to);
+    trace_candidate(unwinder, method, 0, step.address,
+                    is_incredible ? REASON_FOLLOWS_NO_CALL : reason_of(&step));
+    if (is_incredible)
+        step.outcome = STEP_BAD_RETURN;
+    if (step.outcome == STEP_BAD_RETURN && step.row->section)
+        overrule_cfi(unwinder, from, to, &step);
+    return step;
+}
+
 struct climb ladder_climb(struct unwinder *unwinder, struct position *from, struct position *to)
 {
     if (from->site->landing == LANDS_OUTSIDE_CODE && !from->is_trampoline)
         return climb_from_nowhere(unwinder, from, to);
-    struct step step = step_exactly(unwinder, from, to);
-    if (step.outcome == STEP_NO_BASE)
-        step = probe_for_base(unwinder, from, to);
-    if (step.outcome == STEP_DONE && !is_credible(unwinder, to))
-        step.outcome = STEP_BAD_RETURN;
-    if (step.outcome == STEP_BAD_RETURN && from->site->row_trust == TRUST_CFI)
-        overrule_cfi(unwinder, from, to, &step);
-
+    struct step step = step_with_checks(unwinder, from, to);
     struct climb climb = {0};
     switch (step.outcome) {
     case STEP_DONE:

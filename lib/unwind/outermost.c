@@ -13,7 +13,8 @@ enum {
     EXIT_REACH = 20,           /* from the return of a thread's function to the exit call */
 };
 
-/* The stack's copy of the auxiliary vector, found by the entry that points just above it. */
+/* The stack has a copy of the auxiliary vector, shortly before the bytes that AT_RANDOM points to.
+ */
 static uint64_t find_stack_auxv(const struct core *core)
 {
     size_t word = core->arch->word_size, offset = 0;
@@ -30,7 +31,7 @@ static uint64_t find_stack_auxv(const struct core *core)
     return 0;
 }
 
-/* Below the vector lie envp and argv, and then the first small number, argc. */
+/* Going back from the vector come envp and argv, and then the first small number, argc. */
 uint64_t outermost_find_initial_sp(const struct unwinder *unwinder)
 {
     const struct memory *memory = &unwinder->core->memory;
@@ -84,7 +85,7 @@ static bool is_thread_start(const struct unwinder *unwinder, const struct site *
 {
     const struct arch *arch = unwinder->arch;
     if (site->landing != LANDS_AFTER_CALL || site->call.kind != BRANCH_UNKNOWN ||
-        (site->row && !site->row->from_debug_frame)) /* musl's is made by a script, and wrong */
+        (site->row && !site->row->from_debug_frame)) /* musl's is generated, and wrong here */
         return false;
     uint8_t code[EXIT_REACH];
     size_t size = memory_read_some(unwinder->memory, site->pc, code, sizeof code);

@@ -27,6 +27,6 @@ static inline bool outermost_is_stack_top(const struct unwinder *unwinder, uint6
     return unwinder->initial_sp && sp >= top && sp <= unwinder->initial_sp + POPPED_ARGUMENTS;
 }
 
-/* Whether there is room for no more than one small frame above `sp` on the main stack. */
+/* Whether there is room for no more than one small frame older than `sp` on the main stack. */
 bool outermost_is_near_stack_top(const struct unwinder *unwinder, uint64_t sp);
 bool outermost_is_on_main_stack(const struct unwinder *unwinder, uint64_t sp);

@@ -19,7 +19,8 @@ static bool may_be_planted(struct unwinder *unwinder, const struct position *pos
            stack != stack_words_own_stack(unwinder);
 }
 
-/* Lazy binding leaves many frames behind. A program gets into that code only through a PLT. */
+/* Lazy binding leaves many dead frames of the dynamic linker behind. A program enters that code
+ * only through its PLT, so they cannot belong to one of its indirect calls. */
 static bool is_finished_binding(const struct unwinder *unwinder, const struct site *site,
                                 const struct site *caller)
 {
@@ -33,23 +34,28 @@ static bool is_finished_binding(const struct unwinder *unwinder, const struct si
     return !symbol || symbol->binding == STB_LOCAL;
 }
 
-static bool is_refuted(struct unwinder *unwinder, const struct position *from,
-                       const struct position *to, unsigned steps)
+/* What speaks against a step that a probe has made, or REASON_RULE_APPLIES if nothing does. */
+static enum reason find_objection(struct unwinder *unwinder, const struct position *from,
+                                  const struct position *to, unsigned steps)
 {
     if (from->is_trampoline || to->is_trampoline)
-        return false;
+        return REASON_RULE_APPLIES;
     if (to->site->landing == LANDS_IN_CODE && to->site->kind == SITE_RETURN)
-        return !may_be_planted(unwinder, to);
-    /* The frames of a finished call lead up to a slot that a later call has reused. */
+        return may_be_planted(unwinder, to) ? REASON_RULE_APPLIES : REASON_OLDER_RETURN_BAD;
+    /* Dead frames unwind well until they reach the slot where their first call put its return
+     * address. A later call has reused that slot, and gives them away if it leads elsewhere. */
     enum fit fit = call_fit(unwinder, to->site, from->site);
-    return fit == FIT_NO ||
-           (fit != FIT_YES && steps < DEAD_CHAIN_LIMIT && from->site->kind == SITE_RETURN &&
-            (is_finished_binding(unwinder, from->site, to->site) ||
-             call_has_rival(unwinder, to->site, from->site)));
+    if (fit == FIT_NO)
+        return REASON_OLDER_CALL_ELSEWHERE;
+    return fit != FIT_YES && steps < DEAD_CHAIN_LIMIT && from->site->kind == SITE_RETURN &&
+                   (is_finished_binding(unwinder, from->site, to->site) ||
+                    call_has_rival(unwinder, to->site, from->site))
+               ? REASON_FINISHED_CALL
+               : REASON_RULE_APPLIES;
 }
 
-/* Whether the next return address above is that of the code that starts a thread. */
-static bool is_below_thread_start(struct unwinder *unwinder, const struct position *position)
+/* Whether the next older return address is in the code that starts a thread. */
+static bool is_called_by_thread_start(struct unwinder *unwinder, const struct position *position)
 {
     struct stack_words words = stack_words_from(unwinder, position->sp,
                                                 START_UP_REACH + 2U * unwinder->arch->cfa_above_sp);
@@ -68,10 +74,10 @@ static bool is_start_up_frame(struct unwinder *unwinder, const struct position *
     if (outermost_is_near_stack_top(unwinder, position->sp))
         return position_is_verified(position) || outermost_is_near_entry(unwinder, site);
     return site->landing == LANDS_AFTER_CALL && site->call.kind == BRANCH_UNKNOWN &&
-           is_below_thread_start(unwinder, position);
+           is_called_by_thread_start(unwinder, position);
 }
 
-/* A function that main left for by a jump stands in its place, below libc's indirect call. */
+/* If main ends in a tail call, the function that it jumped to stands in its place. */
 static bool is_in_main(struct unwinder *unwinder, const struct site *site,
                        const struct site *caller)
 {
@@ -87,26 +93,31 @@ static bool is_in_main(struct unwinder *unwinder, const struct site *site,
                          routine);
 }
 
-/* A frame of any size, as with alloca, can be stretched to reach whichever indirect call is next.
- */
-static bool is_unanchored(struct unwinder *unwinder, const struct position *from,
-                          const struct position *to)
+/* A frame whose size varies, as with alloca, can be stretched to whichever return address comes
+ * next. If that one's call is indirect, the step to it is no evidence of anything. */
+static bool is_unanchored(struct unwinder *unwinder, const struct cfi_row *row,
+                          const struct position *from, const struct position *to)
 {
-    return to->trust == TRUST_SCAN && from->site->row->cfa.source_slot != unwinder->arch->sp_slot &&
+    return to->trust == TRUST_SCAN && row->cfa.source_slot != unwinder->arch->sp_slot &&
            call_fit(unwinder, to->site, from->site) != FIT_YES &&
            !is_in_main(unwinder, from->site, to->site);
 }
 
+static struct probe refuted(enum reason objection)
+{
+    return (struct probe){PROBE_REFUTED, .objection = objection};
+}
+
 /* Looking for a base runs probes of its own, which must not look for one in turn. */
-static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
-                              bool may_find_base)
+static struct probe unwind_from(struct unwinder *unwinder, const struct position *start,
+                                bool may_find_base)
 {
     struct position positions[2] = {*start, *start};
     struct probe probe = {.verdict = PROBE_STUCK};
     for (; probe.steps < PROOF_STEPS; probe.steps++) {
         struct position *from = &positions[probe.steps % 2], *to = &positions[!(probe.steps % 2)];
         if (!unwinder_spend(unwinder, EFFORT_STEP))
-            return (struct probe){.verdict = PROBE_REFUTED};
+            return refuted(REASON_EFFORT_SPENT);
         probe.last_site = from->site;
         probe.last_sp = from->sp;
         probe.crossed_signal |= from->is_trampoline;
@@ -114,29 +125,38 @@ static struct probe run_probe(struct unwinder *unwinder, const struct position *
                                ? step_by_row(unwinder, unwinder->entry_row, from, to)
                                : step_exactly(unwinder, from, to);
         if (step.outcome == STEP_NO_BASE && may_find_base) {
-            step = probe_for_base(unwinder, from, to);
-            probe.is_unanchored |=
-                !probe.steps && step.outcome == STEP_DONE && is_unanchored(unwinder, from, to);
+            step = probe_for_base(unwinder, step.row, from, to);
+            probe.is_unanchored |= !probe.steps && step.outcome == STEP_DONE &&
+                                   is_unanchored(unwinder, step.row, from, to);
         }
         probe.reached_outermost =
             step.outcome == STEP_OUTERMOST ||
             (step.outcome == STEP_NO_RULE && probe.steps && is_start_up_frame(unwinder, from));
         if (probe.reached_outermost)
             break;
-        if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP ||
-            (step.outcome == STEP_DONE && is_refuted(unwinder, from, to, probe.steps)))
-            probe.verdict = PROBE_REFUTED;
-        if (probe.verdict == PROBE_REFUTED)
-            return probe;
+        if (step.outcome == STEP_BAD_RETURN || step.outcome == STEP_LOOP)
+            return refuted(REASON_OLDER_RETURN_BAD);
         if (step.outcome != STEP_DONE) {
             /* Without libc's file, main is as far as anything gets. */
             if (probe.passed_main)
                 break;
             return probe;
         }
+        enum reason objection = find_objection(unwinder, from, to, probe.steps);
+        if (objection != REASON_RULE_APPLIES)
+            return refuted(objection);
         probe.passed_main |= is_in_main(unwinder, from->site, to->site);
     }
     probe.verdict = PROBE_PROVEN;
+    return probe;
+}
+
+static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
+                              bool may_find_base)
+{
+    unwinder->probe_depth++;
+    struct probe probe = unwind_from(unwinder, start, may_find_base);
+    unwinder->probe_depth--;
     return probe;
 }
 
@@ -145,39 +165,55 @@ struct probe probe_from(struct unwinder *unwinder, const struct position *start)
     return run_probe(unwinder, start, true);
 }
 
-/* Returns false unless the CFA gives a real return address that the frames above bear out. */
-static bool try_cfa(struct unwinder *unwinder, struct position *from, uint64_t cfa,
-                    struct position *to, struct probe *probe)
+/* A search for the value of the register that a row counts the CFA from. */
+struct base_search {
+    struct unwinder *unwinder;
+    const struct cfi_row *row;
+    struct position *from, *to;
+    struct step step; /* the latest that was tried */
+};
+
+static void step_with_cfa(struct base_search *search, uint64_t cfa)
 {
-    const struct cfi_row *row = from->site->row;
-    uint64_t base = cfa - row->cfa.offset;
-    registers_set(&from->registers, row->cfa.source_slot, base);
-    *probe = (struct probe){.verdict = PROBE_STUCK};
-    if (base < from->sp || step_by_row(unwinder, row, from, to).outcome != STEP_DONE ||
-        !position_is_verified(to))
-        return false;
-    *probe = run_probe(unwinder, to, false);
-    return probe->verdict != PROBE_REFUTED;
+    const struct cfi_row *row = search->row;
+    registers_set(&search->from->registers, row->cfa.source_slot, cfa - row->cfa.offset);
+    search->step = step_by_row(search->unwinder, row, search->from, search->to);
+    search->step.cfa = cfa;
 }
 
-/* A frame pointer points to where its function saved the one before. */
-static bool try_frame_record(struct unwinder *unwinder, struct position *from, uint64_t record,
-                             struct position *to)
+/* Probes from the caller that this CFA gives. REASON_OUT_OF_PLACE means that it gives none. */
+static struct probe try_cfa(struct base_search *search, uint64_t cfa)
 {
-    const struct cfi_row *row = from->site->row;
-    struct probe probe;
+    if (cfa - search->row->cfa.offset < search->from->sp)
+        return refuted(REASON_OUT_OF_PLACE);
+    step_with_cfa(search, cfa);
+    return search->step.outcome == STEP_DONE && position_is_verified(search->to)
+               ? run_probe(search->unwinder, search->to, false)
+               : refuted(REASON_OUT_OF_PLACE);
+}
+
+/* The frame chain may have left a hint of the frame pointer. That points to where the function
+ * saved its caller's, and the row says how far from the CFA that is. */
+static bool try_frame_record(struct base_search *search)
+{
+    const struct cfi_row *row = search->row;
+    uint64_t record = search->from->record_hint;
     for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
-        if (rule->slot == unwinder->arch->fp_slot && rule->kind == CFI_AT_OFFSET)
-            return record && try_cfa(unwinder, from, record - rule->offset, to, &probe) &&
-                   call_fit(unwinder, to->site, from->site) != FIT_NO;
+        if (rule->slot == search->unwinder->arch->fp_slot && rule->kind == CFI_AT_OFFSET)
+            return record && try_cfa(search, record - rule->offset).verdict != PROBE_REFUTED &&
+                   call_fit(search->unwinder, search->to->site, search->from->site) != FIT_NO;
     return false;
 }
 
-/* With the frame's size known but not its place, any return address above can be made to suit. So
- * the call has to lead here, or be the first that comes. */
-static bool search_for_cfa(struct unwinder *unwinder, struct position *from, struct position *to)
+/* Tries each older return address as the frame's own. The CFA can be made to suit any of them, so
+ * take one whose call leads here, or else the first from which unwinding reaches the start. Where
+ * only the stack pointer is lost, the frame's size is fixed, and none may be passed over for that.
+ */
+static bool search_for_cfa(struct base_search *search)
 {
-    const struct cfi_row *row = from->site->row;
+    struct unwinder *unwinder = search->unwinder;
+    const struct cfi_row *row = search->row;
+    const struct position *from = search->from;
     bool size_is_known = row->cfa.source_slot == unwinder->arch->sp_slot;
     bool is_first = true;
     struct stack_words words = stack_words_from(
@@ -185,71 +221,58 @@ static bool search_for_cfa(struct unwinder *unwinder, struct position *from, str
     while (stack_words_next(unwinder, from, &words)) {
         if (words.site->landing != LANDS_AFTER_CALL && !words.site->trampoline)
             continue;
-        struct probe probe;
-        if (try_cfa(unwinder, from, words.slot - row->return_address.offset, to, &probe)) {
-            enum fit fit = call_fit(unwinder, to->site, from->site);
-            if (fit == FIT_YES)
-                return true;
-            if (probe.verdict == PROBE_PROVEN)
-                return fit != FIT_NO && (is_first || !size_is_known);
-        }
-        /* Its own caller is there, and is dead. */
-        if (probe.verdict == PROBE_REFUTED && call_fit(unwinder, words.site, from->site) == FIT_YES)
+        struct probe probe = try_cfa(search, words.slot - row->return_address.offset);
+        bool is_refuted = probe.verdict == PROBE_REFUTED;
+        enum fit fit = is_refuted && probe.objection == REASON_OUT_OF_PLACE
+                           ? FIT_UNKNOWN
+                           : call_fit(unwinder, words.site, from->site);
+        enum reason reason = is_refuted                      ? probe.objection
+                             : fit == FIT_YES                ? REASON_CALL_LEADS_HERE
+                             : fit == FIT_NO                 ? REASON_CALL_LEADS_ELSEWHERE
+                             : probe.verdict != PROBE_PROVEN ? REASON_UNPROVEN
+                             : is_first || !size_is_known    ? REASON_UNWINDS_TO_START
+                                                             : REASON_FRAME_STRETCHED;
+        if (trace_candidate(unwinder, "frame end", words.slot, words.site->pc, reason))
+            return true;
+        /* The frame ends before any live caller's, and is dead if its own caller is. */
+        if (probe.verdict == PROBE_PROVEN || fit == FIT_YES)
             return false;
         is_first = false;
     }
     return false;
 }
 
-/* Most functions with a frame pointer have a frame of one size all the same. */
-static bool find_cfa_by_size(struct unwinder *unwinder, const struct position *from, uint64_t *cfa)
+/* Most functions with a frame pointer have a frame of fixed size all the same, which their code
+ * shows. */
+static bool try_frame_size(struct base_search *search)
 {
-    struct site *site = from->site;
-    int sp_slot = unwinder->arch->sp_slot;
-    if (!registers_get(&from->registers, sp_slot, cfa))
+    int sp_slot = search->unwinder->arch->sp_slot;
+    uint64_t sp;
+    if (!registers_get(&search->from->registers, sp_slot, &sp))
         return false;
-    if (!site->has_looked_for_frame_size && unwinder->effort > 0) {
-        site->has_looked_for_frame_size = true;
-        const struct routine *routine = routine_at(unwinder, site->address);
-        const struct cfi_row *row =
-            routine ? routine_analyse(unwinder, &routine->code, site) : NULL;
-        if (row && row->cfa.source_slot == sp_slot)
-            site->frame_size = row->cfa.offset;
-    }
-    *cfa += site->frame_size;
-    return site->frame_size;
+    const struct cfi_row *row = routine_second_opinion(search->unwinder, search->from->site);
+    if (!row || row->cfa.source_slot != sp_slot || !row->cfa.offset)
+        return false;
+    step_with_cfa(search, sp + row->cfa.offset);
+    search->to->trust = TRUST_PROLOGUE;
+    return true;
 }
 
-static struct step step_with_base(struct unwinder *unwinder, struct position *from,
-                                  struct position *to)
+struct step probe_for_base(struct unwinder *unwinder, const struct cfi_row *row,
+                           struct position *from, struct position *to)
 {
-    const struct cfi_row *row = from->site->row;
-    uint64_t cfa;
-    struct step step = {.outcome = STEP_DONE};
-    enum frame_trust trust = from->site->row_trust;
-    if (find_cfa_by_size(unwinder, from, &cfa)) {
-        registers_set(&from->registers, row->cfa.source_slot, cfa - row->cfa.offset);
-        step = step_by_row(unwinder, row, from, to);
-        trust = TRUST_PROLOGUE;
-    } else if (!try_frame_record(unwinder, from, from->record_hint, to)) {
-        if (row->return_address.kind != CFI_AT_OFFSET || !search_for_cfa(unwinder, from, to))
-            return (struct step){.outcome = STEP_NO_RULE};
-        to->registers.origin.follows_context = false;
-        trust = TRUST_SCAN;
-    }
-    to->trust = trust;
-    step.cfa = from->registers.slots[row->cfa.source_slot] + row->cfa.offset;
-    return step;
-}
-
-struct step probe_for_base(struct unwinder *unwinder, struct position *from, struct position *to)
-{
-    if (from->site->row->cfa.source_slot == NO_SLOT)
+    if (row->cfa.source_slot == NO_SLOT)
         return (struct step){.outcome = STEP_NO_RULE};
     const struct registers original = from->registers;
-    struct step step = step_with_base(unwinder, from, to);
+    struct base_search search = {unwinder, row, .from = from, .to = to};
+    bool found = try_frame_size(&search) || try_frame_record(&search);
+    if (!found && row->return_address.kind == CFI_AT_OFFSET && search_for_cfa(&search)) {
+        found = true;
+        to->registers.origin.follows_context = false;
+        to->trust = TRUST_SCAN;
+    }
     /* An interrupted frame's registers are facts, garbage or not. */
-    if (!step.cfa || original.origin.whole_context)
+    if (!found || original.origin.whole_context)
         from->registers = original;
-    return step;
+    return found ? search.step : (struct step){.outcome = STEP_NO_RULE};
 }

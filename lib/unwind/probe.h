@@ -8,10 +8,11 @@ enum { DEAD_CHAIN_LIMIT = 16 };
 
 struct probe {
     enum {
-        PROBE_REFUTED, /* a return address above it is none, or its call leads elsewhere */
+        PROBE_REFUTED, /* for the reason in `objection` */
         PROBE_STUCK,   /* nothing spoke against it as far as exact unwinding went */
         PROBE_PROVEN,  /* it leads to main or the outermost frame, or through very many */
     } verdict;
+    enum reason objection;
     unsigned steps;
     const struct site *last_site; /* where it got stuck */
     uint64_t last_sp;
@@ -21,5 +22,7 @@ struct probe {
 
 struct probe probe_from(struct unwinder *unwinder, const struct position *start);
 
-/* After STEP_NO_BASE: finds where the frame ends, sets its base register to match and steps. */
-struct step probe_for_base(struct unwinder *unwinder, struct position *from, struct position *to);
+/* After STEP_NO_BASE: finds where the frame ends, sets the row's base register to match and steps.
+ */
+struct step probe_for_base(struct unwinder *unwinder, const struct cfi_row *row,
+                           struct position *from, struct position *to);

@@ -73,74 +73,37 @@ bool routine_is_main(const struct routine *routine)
     return routine && routine->name && strcmp(routine->name, "main") == 0;
 }
 
-static struct cfi_rule rule_for(int slot, const struct saved_value *saved)
-{
-    struct cfi_rule rule = {.kind = CFI_UNDEFINED, .slot = slot};
-    if (saved->where == SAVED_ON_STACK) {
-        rule.kind = CFI_AT_OFFSET;
-        rule.offset = saved->at;
-    } else if (saved->where == SAVED_IN_REGISTER) {
-        rule.kind = saved->at == slot ? CFI_SAME_VALUE : CFI_IN_REGISTER;
-        rule.source_slot = saved->at;
-    }
-    return rule;
-}
-
-/* As a row, a layout is applied by the same code as real CFI. */
-static struct cfi_row *row_for(struct unwinder *unwinder, const struct frame_layout *layout)
-{
-    const struct arch *arch = unwinder->arch;
-    struct cfi_row *row = ARENA_NEW(unwinder->arena, struct cfi_row);
-    struct cfi_rule *rules =
-        arena_alloc(unwinder->arena, __builtin_popcountll(arch->callee_saved), sizeof *rules);
-    if (!row || !rules)
-        return NULL;
-    row->cfa = (struct cfi_rule){
-        .kind = CFI_IN_REGISTER, .source_slot = layout->cfa_slot, .offset = layout->cfa_offset};
-    row->return_address = rule_for(NO_SLOT, &layout->return_address);
-    row->rules = rules;
-    rules[row->rule_count++] = (struct cfi_rule){
-        .kind = CFI_VALUE_OFFSET, .slot = arch->sp_slot, .offset = -(int64_t)arch->cfa_above_sp};
-    for (uint64_t rest = arch->callee_saved & ~SLOT_BIT(arch->sp_slot); rest; rest &= rest - 1) {
-        int slot = __builtin_ctzll(rest);
-        struct cfi_rule rule = rule_for(slot, &layout->callers[slot]);
-        if (rule.kind == CFI_SAME_VALUE)
-            row->same_value |= SLOT_BIT(slot);
-        else if (rule.kind != CFI_UNDEFINED)
-            rules[row->rule_count++] = rule;
-    }
-    return row;
-}
-
-const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct function_code *code,
-                                      const struct site *site)
+static const struct cfi_row *analyse(struct unwinder *unwinder, const struct function_code *code,
+                                     const struct site *site)
 {
     if (!unwinder->code_scratch)
         unwinder->code_scratch = arena_alloc(unwinder->arena, CODE_SCRATCH_SIZE, 1);
     unwinder_spend(unwinder, EFFORT_ANALYSIS);
     struct frame_layout layout;
-    if (!unwinder->code_scratch || code->body.start == code->body.end ||
-        !unwinder->arch->code->frame_layout(unwinder->memory, code, site->pc,
-                                            site->kind == SITE_RETURN, unwinder->code_scratch,
-                                            &layout) ||
-        layout.return_address.where == SAVED_UNKNOWN)
-        return NULL;
-    return row_for(unwinder, &layout);
+    return unwinder->code_scratch &&
+                   code_frame_layout(unwinder->arch, unwinder->memory, code, site->pc,
+                                     site->kind == SITE_RETURN, unwinder->code_scratch, &layout)
+               ? cfi_row_from_layout(unwinder->debug, &layout)
+               : NULL;
 }
 
-struct cfi_row *routine_entry_row(struct unwinder *unwinder)
+const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct function_code *code,
+                                      const struct site *site)
 {
-    const struct arch *arch = unwinder->arch;
-    struct frame_layout layout = {
-        .cfa_slot = arch->sp_slot,
-        .cfa_offset = arch->cfa_above_sp,
-        .return_address = {SAVED_IN_REGISTER, arch->link_slot},
-    };
-    if (arch->link_slot == NO_SLOT) {
-        layout.cfa_offset += arch->word_size;
-        layout.return_address = (struct saved_value){SAVED_ON_STACK, -arch->word_size};
+    static const struct cfi_row NO_ROW;
+    const uint64_t key[] = {(uintptr_t)site, code->body.start, code->body.end};
+    const struct cfi_row *row = map_get_bytes(&unwinder->analyses, key, sizeof key);
+    if (!row) {
+        row = analyse(unwinder, code, site);
+        map_put_bytes(&unwinder->analyses, unwinder->arena, key, sizeof key,
+                      (void *)(row ? row : &NO_ROW));
     }
-    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
-        layout.callers[slot] = (struct saved_value){SAVED_IN_REGISTER, slot};
-    return row_for(unwinder, &layout);
+    return row == &NO_ROW ? NULL : row;
+}
+
+const struct cfi_row *routine_second_opinion(struct unwinder *unwinder, const struct site *site)
+{
+    const struct routine *routine = routine_at(unwinder, site->address);
+    return routine && unwinder->walk.effort > 0 ? routine_analyse(unwinder, &routine->code, site)
+                                                : NULL;
 }

@@ -24,5 +24,5 @@ bool routine_is_main(const struct routine *routine);
 /* The row that prologue analysis finds for a site, or NULL. */
 const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct function_code *code,
                                       const struct site *site);
-/* The row at a function's first instruction. NULL when out of memory. */
-struct cfi_row *routine_entry_row(struct unwinder *unwinder);
+/* The same for the site's own function, to hold against its CFI, if the thread can afford it. */
+const struct cfi_row *routine_second_opinion(struct unwinder *unwinder, const struct site *site);

@@ -13,14 +13,15 @@ struct scan {
     const struct position *from;
     const struct site *callee; /* NULL if frames are known to be lost */
     bool needs_proof;
-    bool has_fallback; /* `found` holds a candidate that only lacks proof */
-    bool awaits_main;  /* `found` holds one that is proven, but gets past main without it */
+    bool is_holding;  /* `found` holds a candidate that stands unless a better one turns up */
+    bool awaits_main; /* it is held for REASON_BYPASSES_MAIN */
     bool passed_possible_caller;
     struct position *found;
 };
 
-/* For a frame in a module that has only its debug file: whether a call further up leads to it. */
-static bool is_confirmed(struct unwinder *unwinder, const struct position *candidate)
+/* With only a debug file there is no code, and often no CFI, to unwind a candidate by. Believe it
+ * if an older return address on the stack follows a call to its function. */
+static bool is_called_by_older_frame(struct unwinder *unwinder, const struct position *candidate)
 {
     const struct routine *routine = routine_at(unwinder, candidate->site->address);
     uint8_t byte;
@@ -35,9 +36,10 @@ static bool is_confirmed(struct unwinder *unwinder, const struct position *candi
     return false;
 }
 
-/* Whether a probe got stuck where live frames would and the remains of a finished call would not:
- * far up, past a signal frame, in generated code, or going from the program into a missing library
- * with no known frame above it. */
+/* Dead frames soon run into a live one that refutes them. So a probe that merely got stuck speaks
+ * for its candidate if it went far, crossed a signal frame, or stopped in generated code. So does
+ * one that went from the program into a missing library, if no older word could be a known frame.
+ */
 static bool ends_well(struct unwinder *unwinder, const struct position *candidate,
                       const struct probe *probe)
 {
@@ -55,9 +57,10 @@ static bool ends_well(struct unwinder *unwinder, const struct position *candidat
     return words.next >= words.end;
 }
 
-/* Where a return address does not fix the stack pointer, two kinds of word pass every probe: one
- * from an earlier call of a live function, and a pointer to the function after a noreturn call.
- * Only the call's target can tell them from the real one. */
+/* On some targets a return address may lie anywhere in its frame, so a probe has to search for the
+ * frame's end, and two kinds of false word pass. One is a function pointer, where the function
+ * before it ends in a call that never returns. The other is left from an earlier call by a function
+ * that is still live. Only the call's target tells them from the real one. */
 static bool may_be_leftover(const struct scan *scan, const struct site *site, enum fit fit)
 {
     if (fit == FIT_YES || site->landing != LANDS_AFTER_CALL)
@@ -70,8 +73,8 @@ static bool may_be_leftover(const struct scan *scan, const struct site *site, en
            site->call.kind == BRANCH_DIRECT && !routine_at(scan->unwinder, callee->address);
 }
 
-/* libc's start-up code leaves dead frames that hang from the very slot that main returns by. So
- * frames that reach the program's entry without main are believed only if none are found with it.
+/* libc runs constructors from the same frame as main, so their dead frames unwind to the program's
+ * entry as well as live ones. Believe frames that get there without main only if none do with it.
  */
 static bool bypasses_main(const struct unwinder *unwinder, const struct probe *probe)
 {
@@ -79,79 +82,97 @@ static bool bypasses_main(const struct unwinder *unwinder, const struct probe *p
            outermost_is_on_main_stack(unwinder, probe->last_sp);
 }
 
-/* A library that a missing program called, and that calls it in turn, as for a malloc or operator
- * new of its own. Every such call leaves these frames behind, and nothing checks either end. */
+/* A missing program may call a library that calls back into it, as to its own malloc. Every such
+ * call leaves dead frames behind, and without the program's code neither of their ends can be
+ * checked. */
 static bool is_within_missing_program(const struct scan *scan, const struct probe *probe)
 {
     const struct module *module = scan->callee ? scan->callee->module : NULL;
     return module && module->is_executable && probe->steps && probe->last_site->module == module;
 }
 
-/* Sets a candidate that nothing refutes against those before it. Returns whether it is final. */
-static bool weigh(struct scan *scan, const struct position *candidate, enum fit fit,
-                  const struct probe *probe)
+/* Sets a candidate that nothing refutes against the one that is held, if any. */
+static enum reason weigh(struct scan *scan, const struct position *candidate, enum fit fit,
+                         const struct probe *probe)
 {
     struct unwinder *unwinder = scan->unwinder;
     if (scan->awaits_main && !probe->passed_main)
-        return false;
-    if (probe->verdict == PROBE_PROVEN || fit == FIT_YES) {
-        if (!scan->has_fallback || scan->awaits_main || fit == FIT_YES)
-            *scan->found = *candidate;
-        scan->awaits_main = fit != FIT_YES && !scan->has_fallback && bypasses_main(unwinder, probe);
-        scan->has_fallback = true;
-        return !scan->awaits_main;
+        return REASON_WORSE_THAN_HELD;
+    if (fit == FIT_YES)
+        return REASON_CALL_LEADS_HERE;
+    if (probe->verdict == PROBE_PROVEN) {
+        if (scan->is_holding)
+            return scan->awaits_main ? REASON_UNWINDS_TO_START : REASON_BEARS_OUT_HELD;
+        return bypasses_main(unwinder, probe) ? REASON_BYPASSES_MAIN : REASON_UNWINDS_TO_START;
     }
-    if (scan->has_fallback || scan->needs_proof)
-        return false;
+    if (scan->is_holding || scan->needs_proof)
+        return scan->is_holding ? REASON_WORSE_THAN_HELD : REASON_NEEDS_PROOF;
     bool is_likely = fit == FIT_LIKELY && !is_within_missing_program(scan, probe);
-    bool is_borne_out = probe->steps ? is_likely || ends_well(unwinder, candidate, probe)
-                                     : is_confirmed(unwinder, candidate);
-    if (is_borne_out)
-        *scan->found = *candidate;
-    scan->has_fallback = is_borne_out;
-    scan->passed_possible_caller = true;
-    return is_borne_out && (is_likely || candidate->is_trampoline);
+    if (probe->steps ? !is_likely && !ends_well(unwinder, candidate, probe)
+                     : !is_called_by_older_frame(unwinder, candidate))
+        return REASON_UNPROVEN;
+    return is_likely                  ? REASON_CALL_ENTERS_MODULE
+           : candidate->is_trampoline ? REASON_SIGNAL_FRAME_FOLLOWS
+           : probe->steps             ? REASON_STUCK_WHERE_LIVE
+                                      : REASON_CALLED_BY_OLDER_FRAME;
+}
+
+static enum reason judge(struct scan *scan, const struct chain_link *link,
+                         const struct position *candidate)
+{
+    struct unwinder *unwinder = scan->unwinder;
+    struct site *site = candidate->site;
+    if (!position_is_verified(candidate))
+        return site->landing == LANDS_UNVERIFIED ? REASON_CODE_MISSING : REASON_FOLLOWS_NO_CALL;
+    enum fit fit = scan->callee && !candidate->is_trampoline
+                       ? call_fit(unwinder, site, scan->callee)
+                       : FIT_UNKNOWN;
+    if (fit == FIT_NO)
+        return REASON_CALL_LEADS_ELSEWHERE;
+    if (!link->sp_is_exact && !candidate->is_trampoline && may_be_leftover(scan, site, fit))
+        return REASON_MAY_BE_LEFT_OVER;
+    struct probe probe = probe_from(unwinder, candidate);
+    if (probe.verdict == PROBE_REFUTED)
+        return probe.objection;
+    bool is_own_code = site->module && site->module->is_executable;
+    if (probe.is_unanchored && fit == FIT_UNKNOWN && !(scan->callee && is_own_code))
+        return REASON_FRAME_STRETCHED;
+    /* Any return address into the entry code is outermost at once, which proves nothing. */
+    if (probe.verdict == PROBE_PROVEN && probe.steps == 0 && scan->needs_proof)
+        return REASON_NEEDS_PROOF;
+    return weigh(scan, candidate, fit, &probe);
 }
 
 /* Returns whether the scan is over, with its answer in `found`. */
-static bool consider(struct scan *scan, const struct chain_link *link)
+static bool consider(struct scan *scan, const char *method, const struct chain_link *link)
 {
-    struct unwinder *unwinder = scan->unwinder;
     struct position candidate;
-    if (!position_from_link(unwinder, scan->from, link, &candidate))
+    if (!position_from_link(scan->unwinder, scan->from, link, &candidate))
         return false;
-    if (!position_is_verified(&candidate)) {
-        scan->passed_possible_caller |= candidate.site->landing == LANDS_UNVERIFIED;
-        return false;
+    enum reason reason = judge(scan, link, &candidate);
+    enum decision decision = reason_decision(reason);
+    scan->passed_possible_caller |= decision == DECISION_DOUBTED;
+    if (decision >= DECISION_HELD && reason != REASON_BEARS_OUT_HELD) {
+        *scan->found = candidate;
+        scan->is_holding = true;
+        scan->awaits_main = reason == REASON_BYPASSES_MAIN;
     }
-    enum fit fit = scan->callee && !candidate.is_trampoline
-                       ? call_fit(unwinder, candidate.site, scan->callee)
-                       : FIT_UNKNOWN;
-    if (fit == FIT_NO)
-        return false;
-    if (!link->sp_is_exact && !candidate.is_trampoline &&
-        may_be_leftover(scan, candidate.site, fit)) {
-        scan->passed_possible_caller = true;
-        return false;
-    }
-    struct probe probe = probe_from(unwinder, &candidate);
-    if (probe.verdict == PROBE_REFUTED)
-        return false;
-    bool is_own_code = candidate.site->module && candidate.site->module->is_executable;
-    if (probe.is_unanchored && fit == FIT_UNKNOWN && !(scan->callee && is_own_code)) {
-        scan->passed_possible_caller = true;
-        return false;
-    }
-    /* Only the entry code's own stack pointer proves anything about a return into it. */
-    if (probe.verdict == PROBE_PROVEN && probe.steps == 0 && scan->needs_proof)
-        return false;
-    return weigh(scan, &candidate, fit, &probe);
+    return trace_candidate(scan->unwinder, method, link->return_slot, candidate.registers.pc,
+                           reason);
 }
 
-/* Any other stack may lie in the heap, with nothing to mark its top. */
+/* Only the main stack has a known end. Any other may lie in the heap, with nothing to mark it. */
 static uint64_t reach_from(const struct unwinder *unwinder, uint64_t start)
 {
     return outermost_is_on_main_stack(unwinder, start) ? unwinder->initial_sp - start : SCAN_REACH;
+}
+
+static bool link_around(const struct unwinder *unwinder, uint64_t slot, struct chain_link *out)
+{
+    if (unwinder->arch->link_around)
+        return unwinder->arch->link_around(unwinder->memory, slot, out);
+    *out = (struct chain_link){.return_slot = slot, .caller_sp = slot + unwinder->arch->word_size};
+    return memory_read_word(unwinder->memory, slot, &out->return_address);
 }
 
 static bool scan_stack(struct scan *scan, uint64_t start, uint64_t size)
@@ -160,11 +181,14 @@ static bool scan_stack(struct scan *scan, uint64_t start, uint64_t size)
     struct stack_words words = stack_words_from(unwinder, start, size);
     while (stack_words_next(unwinder, scan->from, &words)) {
         struct chain_link link;
-        if (unwinder->arch->link_around(unwinder->memory, words.slot, &link) &&
-            link.caller_sp >= start && consider(scan, &link))
+        if (!link_around(unwinder, words.slot, &link) || link.caller_sp < start)
+            trace_candidate(unwinder, "scan", words.slot, words.site->pc, REASON_OUT_OF_PLACE);
+        else if (consider(scan, "scan", &link))
             return true;
     }
-    return scan->has_fallback;
+    if (unwinder->walk.effort < 0)
+        trace_candidate(unwinder, "scan", words.next, 0, REASON_EFFORT_SPENT);
+    return scan->is_holding;
 }
 
 /* An interrupted function may have its return address in the link register still, with or without
@@ -174,21 +198,19 @@ static bool consider_link_register(struct scan *scan, const struct chain_link *c
     const struct position *from = scan->from;
     const struct arch *arch = scan->unwinder->arch;
     struct chain_link link = {.caller_sp = from->sp, .sp_is_exact = true};
-    if (!registers_get(&from->registers, arch->link_slot, &link.return_address) ||
-        (chain && position_code_address(scan->unwinder, from, chain->return_address) ==
-                      position_code_address(scan->unwinder, from, link.return_address)))
+    if (!registers_get(&from->registers, arch->link_slot, &link.return_address))
         return false;
-    /* After a call of its own, the register points back into the function. */
+    uint64_t pc = position_code_address(scan->unwinder, from, link.return_address);
+    if (chain && position_code_address(scan->unwinder, from, chain->return_address) == pc)
+        return false;
     const struct routine *function = routine_at(scan->unwinder, from->site->address);
-    if (function &&
-        routine_contains(function,
-                         position_code_address(scan->unwinder, from, link.return_address) - 1))
-        return false;
+    if (function && routine_contains(function, pc - 1))
+        return trace_candidate(scan->unwinder, "link register", 0, pc, REASON_OWN_CALL);
     registers_get(&from->registers, arch->fp_slot, &link.next);
-    if (consider(scan, &link) || scan->awaits_main)
+    if (consider(scan, "link register, no frame", &link) || scan->awaits_main)
         return true;
     link.sp_is_exact = false;
-    return consider(scan, &link) || scan->awaits_main;
+    return consider(scan, "link register", &link) || scan->awaits_main;
 }
 
 static bool read_link(struct unwinder *unwinder, const struct position *from,
@@ -200,12 +222,17 @@ static bool read_link(struct unwinder *unwinder, const struct position *from,
         head = from->record_hint;
     head &= arch->address_mask;
     struct stack_words stack = stack_words_from(unwinder, from->sp, SCAN_REACH);
-    if (head < from->sp || !arch->follow_chain(unwinder->memory, head, link) ||
-        link->return_slot >= stack.end || link->caller_sp <= head ||
-        !position_from_link(unwinder, from, link, to))
+    if (head < from->sp || !arch->follow_chain ||
+        !arch->follow_chain(unwinder->memory, head, link) || link->return_slot >= stack.end ||
+        link->caller_sp <= head || !position_from_link(unwinder, from, link, to))
         return false;
     registers_set(&to->registers, arch->chain_slot, link->next);
-    return position_is_verified(to) || to->site->landing == LANDS_UNVERIFIED;
+    return true;
+}
+
+static bool may_follow_call(const struct position *position)
+{
+    return position_is_verified(position) || position->site->landing == LANDS_UNVERIFIED;
 }
 
 /* Where the code is missing, a link is believed if the chain goes on to code that is not. */
@@ -214,14 +241,27 @@ static bool chain_leads_to_known_code(struct unwinder *unwinder, const struct po
     struct position positions[2] = {*start, *start};
     struct chain_link link;
     for (unsigned i = 0; i < CHAIN_LOOKAHEAD; i++) {
-        const struct position *from = &positions[i % 2];
+        struct position *from = &positions[i % 2], *to = &positions[!(i % 2)];
         if (position_is_verified(from) || outermost_is_near_stack_top(unwinder, from->sp))
             return true;
-        if (!unwinder_spend(unwinder, EFFORT_WORD) ||
-            !read_link(unwinder, from, &link, &positions[!(i % 2)]))
+        if (!unwinder_spend(unwinder, EFFORT_WORD) || !read_link(unwinder, from, &link, to) ||
+            !may_follow_call(to))
             return false;
     }
     return true;
+}
+
+static enum reason judge_link(struct unwinder *unwinder, const struct position *from,
+                              const struct position *chained)
+{
+    if (!may_follow_call(chained))
+        return REASON_FOLLOWS_NO_CALL;
+    if (!chain_leads_to_known_code(unwinder, chained))
+        return REASON_CHAIN_BREAKS;
+    enum fit fit = call_fit(unwinder, chained->site, from->site);
+    return fit == FIT_NO    ? REASON_CALL_LEADS_ELSEWHERE
+           : fit == FIT_YES ? REASON_CALL_LEADS_HERE
+                            : REASON_NEXT_IN_CHAIN;
 }
 
 static bool find_caller(struct unwinder *unwinder, const struct position *from, struct position *to)
@@ -229,17 +269,21 @@ static bool find_caller(struct unwinder *unwinder, const struct position *from, 
     struct scan scan = {unwinder, from, from->site, .found = to};
     struct chain_link link;
     struct position chained;
-    enum fit fit = FIT_NO;
-    if (read_link(unwinder, from, &link, &chained) && chain_leads_to_known_code(unwinder, &chained))
-        fit = call_fit(unwinder, chained.site, from->site);
-    if (fit == FIT_NO)
+    enum reason reason = REASON_OUT_OF_PLACE;
+    if (read_link(unwinder, from, &link, &chained)) {
+        reason = judge_link(unwinder, from, &chained);
+        trace_candidate(unwinder, "frame_pointer", link.return_slot, chained.registers.pc, reason);
+    }
+    if (reason_decision(reason) == DECISION_REJECTED)
         return consider_link_register(&scan, NULL) ||
                scan_stack(&scan, from->sp, reach_from(unwinder, from->sp));
 
-    /* If this function made no link, the chain's first is its caller's and would skip that. Then
-     * the true return address lies before the link. */
-    if (fit != FIT_YES && (consider_link_register(&scan, &link) ||
-                           scan_stack(&scan, from->sp, link.return_slot - from->sp)))
+    /* If this function made no link of its own, the chain's first is its caller's, and following it
+     * would skip that caller. The true return address is then newer than the link, so look there.
+     */
+    if (reason == REASON_NEXT_IN_CHAIN &&
+        (consider_link_register(&scan, &link) ||
+         scan_stack(&scan, from->sp, link.return_slot - from->sp)))
         return true;
     *to = chained;
     if (!scan.passed_possible_caller)

@@ -36,7 +36,7 @@
 bool scan_for_caller(struct unwinder *unwinder, const struct position *from, struct position *to,
                      uint64_t *cfa);
 
-/* Finds the nearest live frame above `start` when the frames before it are lost. With `needs_proof`
+/* Finds the newest live frame from `start` on, when newer ones are lost. With `needs_proof`
  * only one from which exact unwinding reaches the outermost frame. */
 bool scan_past_damage(struct unwinder *unwinder, const struct position *from, uint64_t start,
                       bool needs_proof, struct position *to);

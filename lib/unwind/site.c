@@ -13,18 +13,22 @@ static bool has_bytes(const struct memory *memory, uint64_t address,
            memcmp(bytes, trampoline->bytes, trampoline->size) == 0;
 }
 
-static const struct trampoline *find_trampoline(const struct unwinder *unwinder,
-                                                const struct site *site)
+static void find_trampoline(const struct unwinder *unwinder, struct site *site)
 {
     const struct arch *arch = unwinder->arch;
-    for (size_t i = 0; i < arch->trampoline_count; i++) {
+    for (size_t i = 0; i < arch->trampoline_count && !site->trampoline; i++) {
         const struct trampoline *each = &arch->trampolines[i];
-        if (has_bytes(unwinder->memory, site->pc, each) ||
-            (site->kind == SITE_INTERRUPTED &&
-             has_bytes(unwinder->memory, site->pc - each->second, each)))
-            return each;
+        if (has_bytes(unwinder->memory, site->pc, each))
+            site->trampoline = each;
+        for (size_t j = 0; site->kind == SITE_INTERRUPTED && j < COUNT_OF(each->later_instructions);
+             j++) {
+            unsigned offset = each->later_instructions[j].offset;
+            if (offset && has_bytes(unwinder->memory, site->pc - offset, each)) {
+                site->trampoline = each;
+                site->trampoline_popped = each->later_instructions[j].popped;
+            }
+        }
     }
-    return NULL;
 }
 
 static enum landing find_landing(struct unwinder *unwinder, struct site *site)
@@ -33,12 +37,12 @@ static enum landing find_landing(struct unwinder *unwinder, struct site *site)
     if (!module_set_is_code(unwinder->debug->modules, site->address))
         return LANDS_OUTSIDE_CODE;
     bool is_return = site->kind == SITE_RETURN;
-    if (memory_read(unwinder->memory, site->address, &byte, 1))
+    if (unwinder->arch->instructions && memory_read(unwinder->memory, site->address, &byte, 1))
         return is_return &&
-                       unwinder->arch->code->call_before(unwinder->memory, site->pc, &site->call)
+                       code_call_before(unwinder->arch, unwinder->memory, site->pc, &site->call)
                    ? LANDS_AFTER_CALL
                    : LANDS_IN_CODE;
-    /* A debug file has no code, but it lists the calls. */
+    /* The code cannot be read, as with only a debug file. DWARF may list the call all the same. */
     if (!is_return || !call_site_at(unwinder->debug, site->pc, &site->call.address))
         return LANDS_UNVERIFIED;
     site->call.kind = site->call.address ? BRANCH_DIRECT : BRANCH_UNKNOWN;
@@ -57,7 +61,7 @@ struct site *site_at(struct unwinder *unwinder, uint64_t pc, enum site_kind kind
     site->kind = kind;
     site->address = kind == SITE_INTERRUPTED ? pc : pc - 1;
     site->module = module_set_find(unwinder->debug->modules, site->address);
-    site->trampoline = find_trampoline(unwinder, site);
+    find_trampoline(unwinder, site);
     site->landing = find_landing(unwinder, site);
     return site;
 }
@@ -70,10 +74,11 @@ static const struct cfi_row *analyse_prologue(struct unwinder *unwinder, struct 
         site->row_is_doubtful = function->is_doubtful;
         return routine_analyse(unwinder, &function->code, site);
     }
-    /* Linkers write no CFI for most PLTs. Any other jump may have a frame under it. */
+    /* Most PLT entries have neither CFI nor a symbol, and none has a frame. Any other jump may be
+     * in the middle of a function that has one. */
     site->row_is_doubtful = true;
     return site->kind == SITE_INTERRUPTED &&
-                   unwinder->arch->code->stub_target(unwinder->memory, site->pc, &target) &&
+                   code_stub_target(unwinder->arch, unwinder->memory, site->pc, &target) &&
                    target.kind == BRANCH_THROUGH_SLOT
                ? unwinder->entry_row
                : NULL;
@@ -84,18 +89,15 @@ void site_find_row(struct unwinder *unwinder, struct site *site)
     site->has_looked_for_row = true;
     if (site->landing == LANDS_OUTSIDE_CODE)
         return;
-    site->row_trust = TRUST_CFI;
     if (site->module)
         site->row = cfi_row_at(unwinder->debug, site->module, site->address);
-    if (outermost_is_planted_return(unwinder, site)) {
-        site->address = site->pc;
+    if (site->module && !site->row)
+        *(site->kind == SITE_RETURN ? &site->row : &site->body_row) =
+            cfi_row_in_tables(unwinder->debug, site->module, site->address);
+    site->is_planted = outermost_is_planted_return(unwinder, site);
+    if (site->is_planted)
         site->row = NULL;
-        site->is_outermost = true;
-        return;
-    }
-    site->is_outermost = outermost_is_entry_code(unwinder, site);
-    if (!site->row && !site->is_outermost) {
-        site->row_trust = TRUST_PROLOGUE;
+    site->is_outermost = site->is_planted || outermost_is_entry_code(unwinder, site);
+    if (!site->row && !site->is_outermost)
         site->row = analyse_prologue(unwinder, site);
-    }
 }

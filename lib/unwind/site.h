@@ -8,7 +8,8 @@ struct site *site_at(struct unwinder *unwinder, uint64_t pc, enum site_kind kind
 
 void site_find_row(struct unwinder *unwinder, struct site *site);
 
-/* From CFI, or else from the prologue of a function with known bounds. Sets `is_outermost` too. */
+/* From unwind tables, or else from the prologue of a function with known bounds. Sets
+ * `is_outermost` too. */
 static inline const struct cfi_row *site_row(struct unwinder *unwinder, struct site *site)
 {
     if (!site->has_looked_for_row)

@@ -1,7 +1,7 @@
 /* The thread walker: climbs the ladder, and records each frame with the tail calls between. */
 #include "unwind/ladder.h"
 #include "unwind/outermost.h"
-#include "unwind/routine.h"
+#include "unwind/trace.h"
 
 #include <string.h>
 
@@ -36,14 +36,19 @@ struct unwinder *unwinder_create(const struct core *core, struct debug_info *deb
         if (arch_slot(core->arch, number) != NO_SLOT && core->arch->registers[number].floating)
             unwinder->float_slots |= SLOT_BIT(arch_slot(core->arch, number));
     unwinder->initial_sp = outermost_find_initial_sp(unwinder);
-    unwinder->entry_row = routine_entry_row(unwinder);
+    unwinder->entry_row = cfi_row_at_entry(debug);
     return unwinder->entry_row ? unwinder : NULL;
+}
+
+void unwinder_set_trace(struct unwinder *unwinder, struct unwind_trace trace)
+{
+    unwinder->trace = trace;
 }
 
 static const struct place *place_of(struct unwinder *unwinder, const struct position *position)
 {
     struct site *site = position->site;
-    if (position->is_trampoline)
+    if (position->is_trampoline || site->is_planted)
         return place_at(unwinder->debug, site->pc);
     if (!site->place)
         site->place = place_at(unwinder->debug, site->address);
@@ -100,7 +105,8 @@ static bool join_to_caller(struct unwinder *unwinder, struct stack *stack,
     return !site->tail_calls.count || add_tail_calls(unwinder, stack, &site->tail_calls, caller);
 }
 
-/* Every loop has a step in which the stack pointer does not rise, other than out of a leaf. */
+/* Frames can only come round again by a step in which the stack pointer does not rise. The step out
+ * of a leaf that has no frame is such a step too, but a harmless one. */
 static bool may_loop(const struct position *from, const struct position *to)
 {
     bool leaves_leaf = from->site->kind != SITE_RETURN && to->site->kind == SITE_RETURN;
@@ -152,6 +158,8 @@ static enum stop_reason walk(struct unwinder *unwinder, struct stack *stack)
 
     size_t limit = MAX(MIN(unwinder->frames_left, THREAD_FRAME_LIMIT), FRAMES_PAST_CORE_LIMIT);
     for (unsigned descents = 0; unwinder->frames.count < limit;) {
+        if (unwinder->trace.write_line)
+            trace_frame(unwinder, stack, from);
         struct climb climb = ladder_climb(unwinder, from, to);
         if (!record(unwinder, stack, from, &climb))
             return STOP_NO_UNWIND_INFO;
@@ -161,7 +169,7 @@ static enum stop_reason walk(struct unwinder *unwinder, struct stack *stack)
             return STOP_LOOP;
         if (!join_to_caller(unwinder, stack, from, to))
             return STOP_NO_UNWIND_INFO;
-        unwinder->effort += EFFORT_PER_FRAME;
+        unwinder->walk.effort += EFFORT_PER_FRAME;
         struct position *finished = from;
         from = to;
         to = finished;
@@ -193,14 +201,14 @@ static void keep_frames(struct unwinder *unwinder, struct stack *stack)
 void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, struct stack *out)
 {
     *out = (struct stack){.thread = thread};
-    if (!unwinder->arch->thread_pointer(&thread->notes, &unwinder->thread_pointer))
-        unwinder->thread_pointer = 0;
-    unwinder->blocked_signal = thread->blocked_signal;
-    unwinder->is_main_thread = thread->tid == unwinder->core->process.pid;
     int64_t granted = MAX(MIN(unwinder->shared_effort, THREAD_EFFORT), EFFORT_PAST_CORE_LIMIT);
-    unwinder->effort = granted;
+    unwinder->walk = (struct thread_walk){thread, .effort = granted};
+    if (!unwinder->arch->thread_pointer(&thread->notes, &unwinder->walk.thread_pointer))
+        unwinder->walk.thread_pointer = 0;
     out->stop_reason = walk(unwinder, out);
-    unwinder->shared_effort -= MAX(granted - unwinder->effort, 0);
+    if (unwinder->trace.write_line)
+        trace_end(unwinder, out);
+    unwinder->shared_effort -= MAX(granted - unwinder->walk.effort, 0);
     unwinder->frames_left -= MIN(unwinder->frames_left, unwinder->frames.count);
     keep_frames(unwinder, out);
 }

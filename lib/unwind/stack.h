@@ -25,6 +25,10 @@ enum stop_reason {
     STOP_FRAME_LIMIT,
 };
 
+/* The words for these in reports and traces. They are part of the JSON contract. */
+const char *stack_trust_name(enum frame_trust trust);
+const char *stack_stop_name(enum stop_reason reason);
+
 /* The frame after a FRAME_SIGNAL is the interrupted one; its register origin names the kernel's
  * signal frame. */
 struct frame {
@@ -65,5 +69,13 @@ static inline bool stack_has_stop_address(const struct stack *stack)
 
 /* Holds what is known about each pc. Lives in the debug info's arena; NULL when out of memory. */
 struct unwinder *unwinder_create(const struct core *core, struct debug_info *debug);
+
+/* Gets a line, printable and with no newline, for each frame and each candidate for its caller. */
+struct unwind_trace {
+    void (*write_line)(void *context, const char *line); /* NULL for no trace */
+    void *context;
+};
+void unwinder_set_trace(struct unwinder *unwinder, struct unwind_trace trace);
+
 /* The stack lives in that arena too. */
 void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, struct stack *out);

@@ -26,18 +26,20 @@ struct stack_words stack_words_from(const struct unwinder *unwinder, uint64_t st
         return words;
     words.next = MAX(start - start % unwinder->arch->word_size, words.segment->start);
     words.end = MIN(start + size, words.segment->start + words.segment->present);
-    /* The arguments lie above the main stack, and the thread's own data above any other. */
+    /* The main stack ends at the program's arguments, and any other at its thread's own data. */
     if (unwinder->initial_sp >= start)
         words.end = MIN(words.end, unwinder->initial_sp);
-    if (unwinder->thread_pointer >= start)
-        words.end = MIN(words.end, unwinder->thread_pointer);
+    if (unwinder->walk.thread_pointer >= start)
+        words.end = MIN(words.end, unwinder->walk.thread_pointer);
     return words;
 }
 
-/* libc keeps a thread's own data just above its stack, in the same mapping. */
+/* libc keeps a thread's own data at the old end of its stack, in the same mapping. */
 static uint64_t own_stack_top(const struct unwinder *unwinder)
 {
-    return unwinder->is_main_thread ? unwinder->initial_sp : unwinder->thread_pointer;
+    return unwinder->walk.thread->tid == unwinder->core->process.pid
+               ? unwinder->initial_sp
+               : unwinder->walk.thread_pointer;
 }
 
 const struct segment *stack_words_own_stack(const struct unwinder *unwinder)

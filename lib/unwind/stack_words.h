@@ -1,4 +1,4 @@
-/* Going up a stack through the words that point into code. */
+/* Going through a stack, from newer to older, by the words that point into code. */
 #pragma once
 
 #include "unwind/unwinder.h"

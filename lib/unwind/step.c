@@ -22,11 +22,12 @@ static bool find_signal_frame(struct unwinder *unwinder, struct position *positi
     if (knows_sp(unwinder, position)) {
         if (!site->trampoline)
             return unwinder->arch->recognise_signal_frame(unwinder->memory, position->sp, signal);
+        signal->signal_frame -= site->trampoline_popped;
         signal->signal_layout = site->trampoline->layout;
         return true;
     }
-    /* A frame record does not tell where its frame ends, but a handler's points to another record
-     * just above the signal frame. */
+    /* The frame chain led here, and gives only a lower bound for the stack pointer. So search from
+     * there to the next frame record, which the kernel puts just past a signal frame. */
     uint64_t room = position->record_hint - position->sp;
     if (room > SIGNAL_FRAME_REACH)
         room = site->trampoline ? SIGNAL_FRAME_REACH : 0;
@@ -58,8 +59,9 @@ bool position_interrupt(struct unwinder *unwinder, struct position *position, in
         return false;
     take_sp(unwinder, position);
     position->record_hint = 0;
-    /* A handler's first instruction has the signal frame at the stack pointer too, if calls push
-     * nothing. Only its return leaves the link register equal to the pc. */
+    /* With a signal frame at the stack pointer, the pc may be an unknown trampoline. But where
+     * calls push nothing, it may as well be the handler's first instruction. The link register
+     * tells: it equals the pc only once the handler has returned. */
     bool may_have_returned = !registers_get(&position->registers, arch->link_slot, &link) ||
                              position_code_address(unwinder, position, link) == pc;
     position->is_trampoline =
@@ -99,8 +101,8 @@ bool position_from_link(struct unwinder *unwinder, const struct position *callee
     return position_return(unwinder, out, link->return_address);
 }
 
-/* A frame without a siginfo does not name its signal. The signal mask may, or a trap just passed.
- */
+/* Some signal frames have no siginfo to name their signal. Then take the one that the thread
+ * blocks, or SIGILL if the instruction before the pc is a trap. */
 static int signal_of_frame(const struct unwinder *unwinder, const struct signal_frame *frame)
 {
     enum { SIGNAL_ILL = 4 };
@@ -108,12 +110,12 @@ static int signal_of_frame(const struct unwinder *unwinder, const struct signal_
     uint64_t number;
     if (frame->siginfo && memory_read_unsigned(unwinder->memory, frame->siginfo, 4, &number))
         return (int)number;
-    if (unwinder->blocked_signal || !arch->late_trap_size)
-        return unwinder->blocked_signal;
+    if (unwinder->walk.thread->blocked_signal || !arch->late_trap_size)
+        return unwinder->walk.thread->blocked_signal;
     struct registers before = frame->interrupted;
     before.pc -= arch->late_trap_size;
     struct instruction_effect effect;
-    return arch->code->describe(unwinder->memory, &before, &effect) &&
+    return code_describe(arch, unwinder->memory, &before, &effect) &&
                    effect.kind == INSTRUCTION_TRAP
                ? SIGNAL_ILL
                : 0;
@@ -156,9 +158,8 @@ static inline enum step_outcome apply_rule(const struct unwinder *unwinder,
     case CFI_IN_REGISTER:
         if (!registers_get(registers, rule->source_slot, value))
             return STEP_NO_RULE;
-        /* A 32-bit register is kept in the high half of a floating-point one. */
-        if (unwinder->arch->word_size == 4 && unwinder->float_slots & SLOT_BIT(rule->source_slot))
-            *value >>= 32;
+        if (unwinder->float_slots & SLOT_BIT(rule->source_slot))
+            *value >>= unwinder->arch->word_shift_in_float;
         *value += rule->offset;
         return STEP_DONE;
     case CFI_VALUE_OFFSET:
@@ -200,17 +201,17 @@ static void restore_registers(const struct unwinder *unwinder, const struct cfi_
 static struct step find_return_address(struct unwinder *unwinder, const struct cfi_row *row,
                                        const struct position *from)
 {
-    struct step step = {0};
+    struct step step = {.row = row};
     bool has_base = row->cfa.kind == CFI_IN_REGISTER;
     if (apply_rule(unwinder, &row->cfa, &from->registers, 0, &step.cfa) != STEP_DONE)
-        return (struct step){.outcome = has_base ? STEP_NO_BASE : STEP_NO_RULE};
+        return (struct step){.outcome = has_base ? STEP_NO_BASE : STEP_NO_RULE, .row = row};
     step.cfa &= unwinder->arch->address_mask;
     step.outcome =
         apply_rule(unwinder, &row->return_address, &from->registers, step.cfa, &step.address);
     if (step.outcome == STEP_MEMORY_MISSING && has_base &&
         row->cfa.source_slot != unwinder->arch->sp_slot &&
         !module_set_is_mapped(unwinder->debug->modules, step.address))
-        return (struct step){.outcome = STEP_NO_BASE};
+        return (struct step){STEP_NO_BASE, .row = row};
     return step;
 }
 
@@ -221,6 +222,7 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
     if (step.outcome != STEP_DONE)
         return step;
     start_caller(from, to);
+    to->trust = row->section ? TRUST_CFI : TRUST_PROLOGUE;
     const struct register_origin *origin = &from->registers.origin;
     if ((origin->whole_context || origin->follows_context) && !row->signal_frame) {
         to->registers.origin = *origin;
@@ -229,7 +231,7 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
     }
     restore_registers(unwinder, row, &from->registers, step.cfa, &to->registers);
     to->sp = step.cfa - unwinder->arch->cfa_above_sp;
-    /* s390 leaves keep it in a floating-point register, and not every core has those. */
+    /* An s390 leaf saves the stack pointer in a floating-point register, which a core may lack. */
     if (!knows_sp(unwinder, to))
         registers_set(&to->registers, unwinder->arch->sp_slot, to->sp);
     to->record_hint = row->same_value & SLOT_BIT(unwinder->arch->fp_slot) ? from->record_hint : 0;
@@ -246,9 +248,10 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
     return step;
 }
 
-/* An entry point that jumps to its C code leaves whatever there was as the return address. */
-static bool is_above_entry(struct unwinder *unwinder, const struct step *step,
-                           const struct position *to)
+/* Where the entry point jumps to its C code, that code's return address is whatever happened to be
+ * there. Such a caller is known by its stack pointer, which is the one the program started with. */
+static bool is_older_than_entry(struct unwinder *unwinder, const struct step *step,
+                                const struct position *to)
 {
     if (step->outcome == STEP_BAD_RETURN && outermost_is_near_stack_top(unwinder, to->sp) &&
         to->registers.pc == 0)
@@ -271,17 +274,17 @@ struct step step_exactly(struct unwinder *unwinder, const struct position *from,
             row && apply_rule(unwinder, &row->cfa, &from->registers, 0, &cfa) == STEP_DONE;
         return (struct step){STEP_OUTERMOST, .cfa = has_cfa ? cfa : 0};
     }
+    bool is_doubtful = !row || site->row_is_doubtful;
     if (!row)
         row = inference_find_row(unwinder, from);
-    if (!row)
+    if (!row && !(row = site->body_row))
         return (struct step){.outcome = STEP_NO_RULE};
     struct step step = step_by_row(unwinder, row, from, to);
-    to->trust = site->row_trust;
     if (step.outcome != STEP_DONE && step.outcome != STEP_BAD_RETURN)
         return step;
-    if (is_above_entry(unwinder, &step, to))
+    if (is_older_than_entry(unwinder, &step, to))
         step.outcome = STEP_OUTERMOST;
-    else if (site->row_is_doubtful && !position_is_verified(to))
-        step = (struct step){.outcome = STEP_NO_RULE};
+    else if (is_doubtful && !position_is_verified(to))
+        step = (struct step){STEP_NO_RULE, .address = step.address};
     return step;
 }

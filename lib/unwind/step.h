@@ -1,7 +1,7 @@
 /* Exact steps from a frame to its caller: through a signal frame, or by a row. */
 #pragma once
 
-#include "unwind/unwinder.h"
+#include "unwind/trace.h"
 
 enum step_outcome {
     STEP_DONE,
@@ -17,6 +17,7 @@ struct step {
     enum step_outcome outcome;
     uint64_t cfa; /* of the frame that was left; 0 if unknown */
     uint64_t address;
+    const struct cfi_row *row; /* that was applied, if any */
 };
 
 /* These complete a position whose registers are set. False when out of memory. `signal` is the

@@ -1,9 +1,9 @@
 /* What the files of this layer share. docs/stacks.md describes the methods. */
 #pragma once
 
+#include "backends/code.h"
 #include "dwarf/call_site.h"
 #include "dwarf/cfi_row.h"
-#include "target/code.h"
 #include "unwind/stack.h"
 
 enum site_kind {
@@ -21,7 +21,7 @@ enum landing {
     LANDS_AFTER_CALL,
 };
 
-/* How well a call explains the frame below it. */
+/* How well a call explains the frame that it seems to have entered. */
 enum fit {
     FIT_NO,
     FIT_UNKNOWN,
@@ -29,30 +29,28 @@ enum fit {
     FIT_YES,
 };
 
-/* Everything that is known about one pc, whatever the stack. */
+/* What is known about one pc. Some of it is worked out on first use, but none of it depends on a
+ * stack, and none changes afterwards. */
 struct site {
     uint64_t pc;
     uint64_t address; /* inside the instruction that the frame stands at */
     enum site_kind kind;
     struct module *module;
     const struct trampoline *trampoline;
+    uint8_t trampoline_popped; /* what the trampoline has taken off the stack before this pc */
     enum landing landing;
     struct branch_target call; /* if it LANDS_AFTER_CALL */
 
     /* Filled by site_row. */
     bool has_looked_for_row;
     bool is_outermost;
+    bool is_planted;      /* a function's start, which makecontext made a return address */
     bool row_is_doubtful; /* it rests on function bounds that may be wrong */
-    uint8_t failed_inferences;
-    enum frame_trust row_trust;
     const struct cfi_row *row;
-
-    /* Filled when the register that `row` counts from is first found to be lost. */
-    bool has_looked_for_frame_size;
-    int64_t frame_size; /* from the stack pointer to the CFA; 0 if it varies or is not known */
+    const struct cfi_row *body_row; /* the last resort: right unless in a prologue or epilogue */
 
     const struct place *place; /* filled when a frame is reported here */
-    /* The latest answers about the frame below, which seldom change. */
+    /* The latest answers about a callee, which seldom change. */
     const struct site *tail_calls_callee, *fit_callee;
     struct tail_calls tail_calls;
     enum fit fit;
@@ -69,23 +67,31 @@ struct position {
     struct register_origin signal; /* the kernel's frame, for a trampoline */
 };
 
+/* What holds for the walk of one thread, and is forgotten before the next. */
+struct thread_walk {
+    const struct core_thread *thread;
+    uint64_t thread_pointer; /* or 0 */
+    int64_t effort;          /* what may still be spent on searching */
+    struct map inferences;   /* of inference.c */
+};
+
 struct unwinder {
     const struct core *core;
     const struct arch *arch;
     const struct memory *memory;
     struct debug_info *debug;
     struct arena *arena;
-    uint64_t float_slots; /* a bit for each */
+    struct unwind_trace trace;
+    uint64_t float_slots;            /* a bit for each */
+    uint64_t initial_sp;             /* the main thread's at the program's start, or 0 */
+    const struct cfi_row *entry_row; /* holds at any function's first instruction */
+
     struct map sites[SITE_KINDS];
-    struct map routines, reaches, rivals; /* of routine.c and call_fit.c */
-    struct cfi_row *entry_row;            /* holds at any function's first instruction */
+    struct map routines, analyses, reaches, rivals; /* of routine.c and call_fit.c */
     void *code_scratch;
 
-    uint64_t initial_sp; /* the main thread's at the program's start, or 0 */
-    uint64_t thread_pointer;
-    bool is_main_thread;
-    int blocked_signal;
-    int64_t effort; /* what the current thread may still spend on searching */
+    struct thread_walk walk;
+    unsigned probe_depth;
     int64_t shared_effort;
     size_t frames_left;
     ARRAY(struct frame) frames;
@@ -96,12 +102,12 @@ enum { EFFORT_WORD = 1, EFFORT_STEP = 8, EFFORT_ANALYSIS = 2048 };
 
 static inline bool unwinder_spend(struct unwinder *unwinder, int64_t effort)
 {
-    unwinder->effort -= effort;
-    return unwinder->effort >= 0;
+    unwinder->walk.effort -= effort;
+    return unwinder->walk.effort >= 0;
 }
 
 static inline uint64_t position_code_address(const struct unwinder *unwinder,
                                              const struct position *position, uint64_t value)
 {
-    return unwinder->arch->strip_code_address(position->registers.origin.notes, value);
+    return arch_code_address(unwinder->arch, position->registers.origin.notes, value);
 }

@@ -1,6 +1,6 @@
 /* Instruction decoding and prologue analysis.
  * The input is an architecture, a pc, the size of the cold part, and a function's code. */
-#include "target/code.h"
+#include "backends/code.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_layout(const struct frame_layout *layout)
@@ -30,11 +30,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct branch_target targets[4];
     struct instruction_effect effect;
     struct frame_layout layout;
-    bool in_call = arch->code->call_before(&memory, pc, targets);
-    arch->code->stub_target(&memory, pc, targets);
-    arch->code->describe(&memory, &registers, &effect);
-    REQUIRE(arch->code->exits(&memory, &function, targets, COUNT_OF(targets)) <= COUNT_OF(targets));
-    if (arch->code->frame_layout(&memory, &function, pc, in_call, scratch, &layout))
+    bool in_call = code_call_before(arch, &memory, pc, targets);
+    code_stub_target(arch, &memory, pc, targets);
+    code_describe(arch, &memory, &registers, &effect);
+    REQUIRE(code_exits(arch, &memory, &function, targets, COUNT_OF(targets)) <= COUNT_OF(targets));
+    if (code_frame_layout(arch, &memory, &function, pc, in_call, scratch, &layout))
         check_layout(&layout);
     return 0;
 }

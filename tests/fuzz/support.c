@@ -3,16 +3,15 @@
 #include "backends/backends.h"
 #include "base/file.h"
 
-#include <elf.h>
 #include <json.h>
 #include <sys/mman.h>
 
 const struct arch *fuzz_arch(unsigned choice)
 {
-    static const unsigned machines[] = {EM_X86_64, EM_AARCH64, EM_S390, EM_S390};
-    struct error error;
-    choice %= COUNT_OF(machines);
-    return backends_find(machines[choice], choice == 3 ? 4 : 8, choice >= 2, &error);
+    size_t count = 1;
+    while (BACKENDS[count])
+        count++;
+    return BACKENDS[choice % count];
 }
 
 int fuzz_file(const void *bytes, size_t size)

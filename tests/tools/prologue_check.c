@@ -99,10 +99,7 @@ static void open_library(const char *path, struct library *library)
     if (!arch)
         errx(1, "%s", error.message);
     library->arch = arch;
-    library->set = header.e_machine == EM_X86_64    ? &x86_64_instructions
-                   : header.e_machine == EM_AARCH64 ? &aarch64_instructions
-                   : arch->word_size == 8           ? &s390x_instructions
-                                                    : &s390_instructions;
+    library->set = arch->instructions;
     library->memory =
         (struct memory){read_segments, library->elf, arch->word_size, arch->big_endian};
     Elf_Data *text = section_named(library->elf, ".text", &library->text.start);
@@ -206,7 +203,7 @@ static void pair_cold_parts(struct library *library)
             continue;
         struct branch_target exits[64];
         size_t count =
-            library->arch->code->exits(&library->memory, &function->code, exits, COUNT_OF(exits));
+            code_exits(library->arch, &library->memory, &function->code, exits, COUNT_OF(exits));
         for (size_t j = 0; j < count; j++) {
             struct function *part =
                 exits[j].kind == BRANCH_DIRECT ? function_at(library, exits[j].address) : NULL;
@@ -246,7 +243,7 @@ static enum outcome compare(const struct library *library, struct graph *graph, 
 {
     const struct instruction_set *set = library->set;
     struct frame_layout expected, found;
-    struct slot_state state[STATE_MAX_SLOTS];
+    struct slot_state state[REGISTER_SLOTS];
     *culprit = NO_SLOT;
     if (!layout_from_cfi(library, pc - in_call, &expected))
         return NOT_COMPARABLE;

@@ -16,11 +16,10 @@ static size_t read_stack(void *context, uint64_t address, void *out, size_t size
 
 void stack_builder_start(struct stack_builder *stack, const char *name)
 {
-    const struct arch *all[] = {&x86_64_arch, &aarch64_arch, &s390x_arch, &s390_arch};
-    const struct arch *arch = all[0];
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (strcmp(all[i]->name, name) == 0)
-            arch = all[i];
+    const struct arch *const *each = BACKENDS;
+    while (each[1] && strcmp((*each)->name, name) != 0)
+        each++;
+    const struct arch *arch = *each;
     assert_string_equal(arch->name, name);
     memset(stack, 0, sizeof *stack);
     stack->arch = arch;

@@ -1,8 +1,8 @@
 /* The readers of machine code, on short sequences and on random bytes. */
 #include "tests/unit/unit.h"
 
-#include "backends/code_readers.h"
-#include "base/array.h"
+#include "backends/code.h"
+#include "backends/descriptors.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,16 +10,10 @@
 enum { BASE = 0x10000, RAX = 0, RBX = 3, RSI = 4, RDI = 5, RBP = 6, RSP = 7 };
 #define WILD UINT64_C(0x4141414141414141)
 
-struct target {
-    const struct code_reader *reader;
-    uint8_t word_size;
-    bool big_endian;
-};
-
-static const struct target X86 = {&x86_64_code_reader, 8, false};
-static const struct target ARM = {&aarch64_code_reader, 8, false};
-static const struct target S390X = {&s390x_code_reader, 8, true};
-static const struct target S390 = {&s390_code_reader, 4, true};
+#define X86 x86_64_arch
+#define A64 aarch64_arch
+#define S390X s390x_arch
+#define S390 s390_arch
 
 static uint8_t image[4096];
 static struct memory memory;
@@ -37,24 +31,24 @@ static size_t read_image(void *context __attribute__((unused)), uint64_t address
 }
 
 /* `code` is hex with a word for each instruction, as objdump prints it. */
-static const struct code_reader *load(const struct target *target, const char *code)
+static const struct arch *load(const struct arch *target, const char *code)
 {
     memset(image, 0, sizeof image);
     size_t size = 0;
     for (; *code; code += *code == ' ' ? 1 : 2)
         if (*code != ' ')
-            image[target == &ARM ? size++ ^ 3 : size++] =
+            image[target == &A64 ? size++ ^ 3 : size++] =
                 strtoul((char[]){code[0], code[1], 0}, NULL, 16);
     memory = (struct memory){read_image, NULL, target->word_size, target->big_endian};
     function = (struct function_code){.body = {BASE, BASE + size}};
-    return target->reader;
+    return target;
 }
 
-static void expect_stub(const struct target *target, const char *code, unsigned kind,
+static void expect_stub(const struct arch *target, const char *code, unsigned kind,
                         uint64_t address)
 {
     struct branch_target found;
-    assert_true(load(target, code)->stub_target(&memory, BASE, &found));
+    assert_true(code_stub_target(load(target, code), &memory, BASE, &found));
     assert_int_equal(found.kind, kind);
     assert_int_equal(found.address, address);
 }
@@ -66,10 +60,10 @@ TEST(stubs_of_every_flavour_give_their_slot)
     expect_stub(&X86, "f30f1efa 41bb07000000 ff25f0000000", BRANCH_THROUGH_SLOT,
                 BASE + 0x100); /* mold */
     expect_stub(&X86, "e9fb000000", BRANCH_DIRECT, BASE + 0x100);
-    expect_stub(&ARM, "b0000010 f9400611 91002210 d61f0220", BRANCH_THROUGH_SLOT, BASE + 0x1008);
-    expect_stub(&ARM, "d503245f b0000010 f9400611 91002210 d503219f d61f0220", BRANCH_THROUGH_SLOT,
+    expect_stub(&A64, "b0000010 f9400611 91002210 d61f0220", BRANCH_THROUGH_SLOT, BASE + 0x1008);
+    expect_stub(&A64, "d503245f b0000010 f9400611 91002210 d503219f d61f0220", BRANCH_THROUGH_SLOT,
                 BASE + 0x1008);                                                    /* BTI and PAC */
-    expect_stub(&ARM, "b0000010 91002210 d61f0200", BRANCH_DIRECT, BASE + 0x1008); /* a veneer */
+    expect_stub(&A64, "b0000010 91002210 d61f0200", BRANCH_DIRECT, BASE + 0x1008); /* a veneer */
     expect_stub(&S390X, "c01000000080 e31010000004 07f1", BRANCH_THROUGH_SLOT, BASE + 0x100);
     expect_stub(&S390, "0d10 5810100a 58101000 07f1 00020000", BRANCH_THROUGH_SLOT, 0x20000);
     expect_stub(&S390, "5810c00c 07f1", BRANCH_UNKNOWN, 0); /* through the caller's r12 */
@@ -78,18 +72,18 @@ TEST(stubs_of_every_flavour_give_their_slot)
 TEST(a_function_is_no_stub)
 {
     struct branch_target found;
-    assert_false(load(&X86, "53 e9fa000000")->stub_target(&memory, BASE, &found));
-    assert_false(load(&X86, "31ff e9fa000000")->stub_target(&memory, BASE, &found));
-    assert_false(load(&ARM, "d65f03c0")->stub_target(&memory, BASE, &found));
-    assert_false(load(&S390X, "07fe")->stub_target(&memory, BASE, &found));
+    assert_false(code_stub_target(load(&X86, "53 e9fa000000"), &memory, BASE, &found));
+    assert_false(code_stub_target(load(&X86, "31ff e9fa000000"), &memory, BASE, &found));
+    assert_false(code_stub_target(load(&A64, "d65f03c0"), &memory, BASE, &found));
+    assert_false(code_stub_target(load(&S390X, "07fe"), &memory, BASE, &found));
 }
 
-static void expect_call(const struct target *target, const char *code, unsigned kind,
+static void expect_call(const struct arch *target, const char *code, unsigned kind,
                         uint64_t address)
 {
     struct branch_target found;
-    const struct code_reader *reader = load(target, code);
-    assert_true(reader->call_before(&memory, function.body.end, &found));
+    const struct arch *arch = load(target, code);
+    assert_true(code_call_before(arch, &memory, function.body.end, &found));
     assert_int_equal(found.kind, kind);
     assert_int_equal(found.address, address);
 }
@@ -100,39 +94,39 @@ TEST(calls_are_read_backwards)
     expect_call(&X86, "ff15fa000000", BRANCH_THROUGH_SLOT, BASE + 0x100);
     expect_call(&X86, "41ff942400010000", BRANCH_UNKNOWN, 0);
     expect_call(&X86, "488b45e8 89c7 ffd0", BRANCH_UNKNOWN, 0); /* e8 is a displacement here */
-    expect_call(&ARM, "94000040", BRANCH_DIRECT, BASE + 0x100);
-    expect_call(&ARM, "d73f0822", BRANCH_UNKNOWN, 0); /* blraa */
+    expect_call(&A64, "94000040", BRANCH_DIRECT, BASE + 0x100);
+    expect_call(&A64, "d73f0822", BRANCH_UNKNOWN, 0); /* blraa */
     expect_call(&S390X, "c0e500000080", BRANCH_DIRECT, BASE + 0x100);
     expect_call(&S390, "0de1", BRANCH_UNKNOWN, 0);
 
     struct branch_target found;
-    assert_false(load(&X86, "e9fb000000")->call_before(&memory, BASE + 5, &found));
-    assert_false(load(&ARM, "94000040")->call_before(&memory, BASE + 6, &found));
-    assert_false(load(&S390, "0dd0")->call_before(&memory, BASE + 2, &found));
+    assert_false(code_call_before(load(&X86, "e9fb000000"), &memory, BASE + 5, &found));
+    assert_false(code_call_before(load(&A64, "94000040"), &memory, BASE + 6, &found));
+    assert_false(code_call_before(load(&S390, "0dd0"), &memory, BASE + 2, &found));
 }
 
 TEST(exits_are_the_jumps_that_leave)
 {
     /* je inside; jne outside; add and jmp, a switch; jmp *%rax, a tail call; ret */
-    const struct code_reader *reader = load(&X86, "7400 0f85f8000000 4801d0 ffe0 ffe0 c3");
+    const struct arch *arch = load(&X86, "7400 0f85f8000000 4801d0 ffe0 ffe0 c3");
     struct branch_target exits[4];
-    assert_int_equal(reader->exits(&memory, &function, exits, COUNT_OF(exits)), 2);
+    assert_int_equal(code_exits(arch, &memory, &function, exits, COUNT_OF(exits)), 2);
     assert_int_equal(exits[0].address, BASE + 0x100);
     assert_int_equal(exits[0].after, BASE + 8);
     assert_int_equal(exits[1].kind, BRANCH_UNKNOWN);
     assert_int_equal(exits[1].after, BASE + 15);
-    assert_int_equal(reader->exits(&memory, &function, exits, 1), 1);
+    assert_int_equal(code_exits(arch, &memory, &function, exits, 1), 1);
 }
 
 /* Every register holds 0x1000 times its slot, except that `wild_slot` holds `wild`. */
-static struct instruction_effect describe(const struct target *target, const char *code,
+static struct instruction_effect describe(const struct arch *target, const char *code,
                                           int wild_slot, uint64_t wild)
 {
     struct registers registers = {.pc = BASE};
-    for (int slot = 0; slot < (target == &ARM ? 32 : 16); slot++)
+    for (int slot = 0; slot < (target == &A64 ? 32 : 16); slot++)
         registers_set(&registers, slot, slot == wild_slot ? wild : UINT64_C(0x1000) * slot);
     struct instruction_effect effect;
-    assert_true(load(target, code)->describe(&memory, &registers, &effect));
+    assert_true(code_describe(load(target, code), &memory, &registers, &effect));
     return effect;
 }
 
@@ -156,9 +150,9 @@ TEST(operands_give_the_address_and_the_direction)
     expect_access(describe(&X86, "c9", RBP, WILD), ACCESS_READ, WILD); /* leave */
     expect_access(describe(&X86, "ff5010", RAX, WILD), ACCESS_READ, WILD + 16);
     assert_false(describe(&X86, "64488b00", RAX, 0).has_address); /* %fs: */
-    expect_access(describe(&ARM, "a9bf7bfd", NO_SLOT, 0), ACCESS_WRITE, 31 * 0x1000 - 16);
-    expect_access(describe(&ARM, "f8627820", 1, WILD), ACCESS_READ, WILD + 8 * 0x2000);
-    expect_access(describe(&ARM, "b8200041", 2, WILD), ACCESS_WRITE, WILD); /* ldadd */
+    expect_access(describe(&A64, "a9bf7bfd", NO_SLOT, 0), ACCESS_WRITE, 31 * 0x1000 - 16);
+    expect_access(describe(&A64, "f8627820", 1, WILD), ACCESS_READ, WILD + 8 * 0x2000);
+    expect_access(describe(&A64, "b8200041", 2, WILD), ACCESS_WRITE, WILD); /* ldadd */
     expect_access(describe(&S390X, "e3102ff8ff24", 2, WILD), ACCESS_WRITE, WILD - 8);
     expect_access(describe(&S390, "58102008", 2, 0x80000000), ACCESS_READ, 8);
 }
@@ -169,22 +163,22 @@ TEST(returns_traps_and_divisions_are_told_apart)
     assert_true(effect.kind == INSTRUCTION_RETURN && effect.has_target && effect.target == WILD);
     effect = describe(&X86, "ffd3", RBX, WILD);
     assert_true(effect.kind == INSTRUCTION_CALL && effect.has_target && effect.target == WILD);
-    effect = describe(&ARM, "d65f0bff", 30, WILD); /* retaa */
+    effect = describe(&A64, "d65f0bff", 30, WILD); /* retaa */
     assert_true(effect.kind == INSTRUCTION_RETURN && effect.has_target && effect.target == WILD);
     assert_int_equal(describe(&X86, "0f0b", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
     assert_int_equal(describe(&X86, "f7f9", NO_SLOT, 0).kind, INSTRUCTION_DIVIDE);
     assert_int_equal(describe(&X86, "f7e9", NO_SLOT, 0).kind, INSTRUCTION_OTHER); /* imul */
-    assert_int_equal(describe(&ARM, "d4207d00", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
-    assert_int_equal(describe(&ARM, "00000000", NO_SLOT, 0).kind, INSTRUCTION_OTHER);
+    assert_int_equal(describe(&A64, "d4207d00", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
+    assert_int_equal(describe(&A64, "00000000", NO_SLOT, 0).kind, INSTRUCTION_OTHER);
     assert_int_equal(describe(&S390X, "a7f40001", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
     assert_int_equal(describe(&S390X, "b91d0024", NO_SLOT, 0).kind, INSTRUCTION_DIVIDE);
 }
 
-static bool layout_at(const struct target *target, const char *code, unsigned offset, bool in_call,
+static bool layout_at(const struct arch *target, const char *code, unsigned offset, bool in_call,
                       struct frame_layout *out)
 {
-    return load(target, code)
-        ->frame_layout(&memory, &function, BASE + offset, in_call, scratch, out);
+    return code_frame_layout(load(target, code), &memory, &function, BASE + offset, in_call,
+                             scratch, out);
 }
 
 TEST(a_return_address_is_followed_into_a_register)
@@ -219,7 +213,7 @@ TEST(it_gives_up_rather_than_guess)
     assert_false(
         layout_at(&X86, "e800000000 90 0f0b", 6, false, &layout));        /* calls to get its pc */
     assert_false(layout_at(&X86, "c3 53 5b c3", 2, false, &layout));      /* never reached */
-    assert_false(layout_at(&ARM, "94000040 d65f03c0", 4, true, &layout)); /* x30 is not saved */
+    assert_false(layout_at(&A64, "94000040 d65f03c0", 4, true, &layout)); /* x30 is not saved */
     assert_true(layout_at(&X86, "4889fb c3", 3, false, &layout));
     assert_int_equal(layout.callers[RBX].where, SAVED_UNKNOWN);
 }
@@ -232,11 +226,11 @@ static void check_place(struct saved_value value)
 
 TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
 {
-    const struct target *targets[] = {&X86, &ARM, &S390X, &S390};
+    const struct arch *targets[] = {&X86, &A64, &S390X, &S390};
     uint64_t seed = 3;
     unsigned answers = 0;
     for (unsigned round = 0; round < 20000; round++) {
-        const struct code_reader *reader = load(targets[round % 4], "");
+        const struct arch *arch = load(targets[round % 4], "");
         for (size_t i = 0; i < 256; i++)
             image[i] = random_next(&seed) >> (round & 4 ? random_next(&seed) % 4 + 56 : 0);
         function = (struct function_code){{BASE, BASE + random_next(&seed) % 128},
@@ -245,16 +239,17 @@ TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
                                       .known = random_next(&seed)};
         struct branch_target found[4];
         struct instruction_effect effect;
-        reader->call_before(&memory, registers.pc, found);
-        reader->stub_target(&memory, registers.pc, found);
-        reader->describe(&memory, &registers, &effect);
-        assert_in_range(reader->exits(&memory, &function, found, 4), 0, 4);
+        code_call_before(arch, &memory, registers.pc, found);
+        code_stub_target(arch, &memory, registers.pc, found);
+        code_describe(arch, &memory, &registers, &effect);
+        assert_in_range(code_exits(arch, &memory, &function, found, 4), 0, 4);
 
         struct frame_layout first, second;
-        bool known = reader->frame_layout(&memory, &function, registers.pc, false, scratch, &first);
+        bool known =
+            code_frame_layout(arch, &memory, &function, registers.pc, false, scratch, &first);
         memset(scratch, round, round % 64 ? 4096 : sizeof scratch);
-        assert_int_equal(
-            known, reader->frame_layout(&memory, &function, registers.pc, false, scratch, &second));
+        assert_int_equal(known, code_frame_layout(arch, &memory, &function, registers.pc, false,
+                                                  scratch, &second));
         if (!known)
             continue;
         answers++;

@@ -1,0 +1,26 @@
+/* Reading machine code. Each function says "unknown" rather than guess, and always does so for an
+ * architecture that has no decoder. */
+#pragma once
+
+#include "target/arch.h"
+
+enum { CODE_SCRATCH_SIZE = 4 << 20 };
+
+/* Whether a call instruction ends at `return_address`. */
+bool code_call_before(const struct arch *arch, const struct memory *memory, uint64_t return_address,
+                      struct branch_target *target);
+/* Whether the code at `address` only jumps on, as a PLT entry or a veneer does. */
+bool code_stub_target(const struct arch *arch, const struct memory *memory, uint64_t address,
+                      struct branch_target *target);
+/* Lists the jumps that leave the function. A count of `capacity` means that there may be more. */
+size_t code_exits(const struct arch *arch, const struct memory *memory,
+                  const struct function_code *function, struct branch_target *targets,
+                  size_t capacity);
+/* The frame just before the instruction at `pc` or, with `in_call`, during the call that returns to
+ * `pc`. `scratch` has CODE_SCRATCH_SIZE bytes of any content. */
+bool code_frame_layout(const struct arch *arch, const struct memory *memory,
+                       const struct function_code *function, uint64_t pc, bool in_call,
+                       void *scratch, struct frame_layout *out);
+/* What the instruction at the pc was about to do. */
+bool code_describe(const struct arch *arch, const struct memory *memory,
+                   const struct registers *registers, struct instruction_effect *out);

@@ -1,0 +1,72 @@
+/* Rows for code that DWARF does not describe, so that one piece of code applies them all. */
+#include "dwarf/cfi_row.h"
+
+static struct cfi_rule rule_for(int slot, const struct saved_value *saved)
+{
+    struct cfi_rule rule = {.kind = CFI_UNDEFINED, .slot = slot};
+    if (saved->where == SAVED_ON_STACK) {
+        rule.kind = CFI_AT_OFFSET;
+        rule.offset = saved->at;
+    } else if (saved->where == SAVED_IN_REGISTER) {
+        rule.kind = saved->at == slot ? CFI_SAME_VALUE : CFI_IN_REGISTER;
+        rule.source_slot = saved->at;
+    }
+    return rule;
+}
+
+struct cfi_row *cfi_row_from_layout(struct debug_info *debug, const struct frame_layout *layout)
+{
+    const struct arch *arch = debug->arch;
+    struct cfi_row *row = ARENA_NEW(debug->arena, struct cfi_row);
+    struct cfi_rule *rules =
+        arena_alloc(debug->arena, __builtin_popcountll(arch->callee_saved), sizeof *rules);
+    if (!row || !rules)
+        return NULL;
+    row->cfa = (struct cfi_rule){
+        .kind = CFI_IN_REGISTER, .source_slot = layout->cfa_slot, .offset = layout->cfa_offset};
+    row->return_address = rule_for(NO_SLOT, &layout->return_address);
+    row->rules = rules;
+    rules[row->rule_count++] = (struct cfi_rule){
+        .kind = CFI_VALUE_OFFSET, .slot = arch->sp_slot, .offset = -(int64_t)arch->cfa_above_sp};
+    for (uint64_t rest = arch->callee_saved & ~SLOT_BIT(arch->sp_slot); rest; rest &= rest - 1) {
+        int slot = __builtin_ctzll(rest);
+        struct cfi_rule rule = rule_for(slot, &layout->callers[slot]);
+        if (rule.kind == CFI_SAME_VALUE)
+            row->same_value |= SLOT_BIT(slot);
+        else if (rule.kind != CFI_UNDEFINED)
+            rules[row->rule_count++] = rule;
+    }
+    return row;
+}
+
+const struct cfi_row *cfi_row_at_entry(struct debug_info *debug)
+{
+    const struct arch *arch = debug->arch;
+    struct frame_layout layout = {
+        .cfa_slot = arch->sp_slot,
+        .cfa_offset = arch->cfa_above_sp,
+        .return_address = {SAVED_IN_REGISTER, arch->link_slot},
+    };
+    if (arch->link_slot == NO_SLOT) {
+        layout.cfa_offset += arch->word_size;
+        layout.return_address = (struct saved_value){SAVED_ON_STACK, -arch->word_size};
+    }
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        layout.callers[slot] = (struct saved_value){SAVED_IN_REGISTER, slot};
+    return cfi_row_from_layout(debug, &layout);
+}
+
+const struct cfi_row *cfi_row_in_tables(struct debug_info *debug, struct module *module,
+                                        uint64_t address)
+{
+    const struct unwind_tables *tables = debug->arch->unwind_tables;
+    struct code_range index;
+    struct frame_layout layout;
+    if (!tables || !cfi_find_segment(module, tables->segment_type, &index) ||
+        !tables->frame_layout(debug->memory, index, address, &layout))
+        return NULL;
+    struct cfi_row *row = cfi_row_from_layout(debug, &layout);
+    if (row)
+        row->section = tables->section;
+    return row;
+}
