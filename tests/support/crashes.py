@@ -2,12 +2,16 @@
 import os
 import re
 import resource
+import shutil
 from pathlib import Path
 from typing import Any
 
 from support.commands import Argument, need, run
 from support.paths import PROGRAMS
+from support.shared import made_once
 from support.skips import Unavoidable, skip_unavoidably
+
+HEADERS = sorted(PROGRAMS.glob("*.h"))
 
 
 def kernel_dumps_here() -> bool:
@@ -23,14 +27,32 @@ def need_kernel_cores() -> None:
         skip_unavoidably(Unavoidable.NO_KERNEL_CORES)
 
 
+def reads_only_programs(directory: Path, arguments: list[Argument]) -> bool:
+    """Whether a compiler's output is as good from any other folder. Split DWARF names its own."""
+    words = " ".join(map(str, arguments)).replace(f"{PROGRAMS}/", "")
+    return not any(directory.iterdir()) and not re.search("/|split", words)
+
+
 def build(directory: Path, source: Argument, *flags: Argument, compiler: str = "",
           name: str = "prog") -> Path:
-    """Compile a file of tests/programs, or one given by its absolute path, with -g."""
+    """Compile a file of tests/programs, or one given by its absolute path, with -g.
+
+    Into an empty directory, and from tests/programs alone, the same build is done once and copied.
+    """
     path = PROGRAMS / source
     compiler = compiler or {".cc": "g++", ".rs": "rustc"}.get(path.suffix, "gcc")
     need(compiler)
     directory.mkdir(parents=True, exist_ok=True)
-    run(compiler, "-g", "-o", directory / name, path, *flags, cwd=directory)
+    arguments = [path, *flags]
+
+    def compile_in(folder: Path) -> None:
+        run(compiler, "-g", "-o", folder / name, *arguments, cwd=folder)
+
+    if reads_only_programs(directory, arguments):
+        built = made_once(compile_in, compiler, name, *arguments, *HEADERS)
+        shutil.copytree(built, directory, dirs_exist_ok=True, copy_function=shutil.copy)
+    else:
+        compile_in(directory)
     return directory / name
 
 
@@ -68,6 +90,14 @@ def crash(program: Path, *arguments: Argument, **options: Any) -> Path:
     if kernel_dumps_here():
         return dump_with_kernel(program.parent, program, *arguments, **options)
     return dump_with_gdb(program, *arguments, **options)
+
+
+def shared_core(source: Argument, *flags: Argument, compiler: str = "") -> Path:
+    """`crash(build(...))`, done once for all the tests that only read the core and its program."""
+    def make(folder: Path) -> None:
+        crash(build(folder, source, *flags, compiler=compiler))
+    return made_once(make, compiler, PROGRAMS / source, *flags, *HEADERS,
+                     f"kernel={kernel_dumps_here()}") / "core"
 
 
 def crash_emulated(target: str, program: Path, *arguments: str, stack: str) -> Path:

@@ -3,7 +3,7 @@ import functools
 import json
 from typing import Any
 
-import jsonschema
+import fastjsonschema
 
 from support.commands import Argument, corewalk
 from support.paths import ROOT
@@ -27,12 +27,12 @@ def closed(schema: Json) -> Json:
 @functools.cache
 def validator() -> Any:
     schema = json.loads((ROOT / "docs" / "report.schema.json").read_text())
-    return jsonschema.Draft7Validator(closed(schema))
+    return fastjsonschema.compile(closed(schema))
 
 
 def parse_report(text: str, may_be_repeated: bool = False) -> Json:
     report = json.loads(text.encode())  # encoding fails on bytes that were not UTF-8
-    validator().validate(report)
+    validator()(report)
     assert may_be_repeated or REPEATED not in warning_codes(report), report["warnings"]
     return report
 

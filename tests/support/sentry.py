@@ -1,9 +1,11 @@
 """Getting Sentry events, always checked against the rules of Sentry's protocol."""
+import functools
 import gzip
 import json
 import uuid
+from typing import Any
 
-import jsonschema
+import fastjsonschema
 
 from support.commands import Argument, corewalk
 from support.reports import Json
@@ -58,6 +60,11 @@ EVENT = fields(
     contexts=fields(os=fields(name=TEXT), device=fields(arch=TEXT), process=OBJECT))
 
 
+@functools.cache
+def validator() -> Any:
+    return fastjsonschema.compile(EVENT)
+
+
 def without_repeated_keys(pairs: list[tuple[str, Json]]) -> Json:
     assert len(dict(pairs)) == len(pairs)
     return dict(pairs)
@@ -68,7 +75,7 @@ def parse_event(text: str) -> Json:
     assert data.index(b"\n") == len(data) - 1
     assert max(len(data), len(gzip.compress(data))) < SIZE_LIMIT
     found = json.loads(data, object_pairs_hook=without_repeated_keys)
-    jsonschema.Draft7Validator(EVENT).validate(found)
+    validator()(found)
     assert uuid.UUID(found["event_id"]).version == 4
     crashed = [thread["id"] for thread in found["threads"]["values"] if thread["crashed"]]
     assert crashed == [exception(found)["thread_id"]]

@@ -108,7 +108,9 @@ def test_a_shuffled_stack_still_gives_a_report(tmp_path: Path, target: str) -> N
     changed = 0
     for _ in range(4 * len(SEEDS)):
         data = bytearray(original)
-        for source, to in zip(chance.sample(slots, 12), chance.sample(slots, 12)):
+        # Few of the slots are return addresses, so chance alone may never hit one.
+        victims = [chance.choice([start, end]), *chance.sample(slots, 11)]
+        for source, to in zip(chance.sample(slots, 12), victims):
             data[to:to + 8] = original[source:source + 8]
         core.write_bytes(data)
         found = machine_frames(report(core, program))

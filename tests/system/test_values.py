@@ -13,9 +13,6 @@ from support.reports import Json, report, variable
 from support.skips import on_x86_64
 from support.value_programs import C_SOURCES, CXX_SOURCE, core_of
 
-pytestmark = pytest.mark.xdist_group("values")
-Factory = pytest.TempPathFactory
-
 
 def brief(node: Json) -> str:
     """A value on one line, without the addresses that change from run to run."""
@@ -75,17 +72,17 @@ def check_c(analysis: Json) -> None:
 @pytest.mark.parametrize("command", [
     "gcc -O0", "gcc -O2 -flto", "clang -O0", "gcc -gdwarf-2",
     "gcc -gdwarf-4 -fdebug-types-section"])
-def test_c(command: str, tmp_path_factory: Factory) -> None:
-    analysis = report(core_of(command, tmp_path_factory))
+def test_c(command: str) -> None:
+    analysis = report(core_of(command))
     check_c(analysis)
     if "-O2" not in command:
         check(analysis, "crash", {"grid": "{{100, 101, 102}, {103, 104, 105}}"})
 
 
 @on_x86_64
-def test_floats_of_other_widths(tmp_path_factory: Factory) -> None:
+def test_floats_of_other_widths() -> None:
     """gcc has both __float128 and _Float16 only there."""
-    analysis = report(core_of("gcc -O0", tmp_path_factory))
+    analysis = report(core_of("gcc -O0"))
     check(analysis, "scalars", {"quad": "1.00000000000000000000000000000001", "half": "0.333"})
 
 
@@ -120,8 +117,8 @@ def test_c_on_other_targets(targets: tuple[str, ...], tmp_path: Path) -> None:
         check(analysis, "crash", {"grid": "{{100, 101, 102}, {103, 104, 105}}"})
 
 
-def test_objects_that_are_not_in_memory(tmp_path_factory: Factory) -> None:
-    analysis = report(core_of("gcc -O2", tmp_path_factory))
+def test_objects_that_are_not_in_memory() -> None:
+    analysis = report(core_of("gcc -O2"))
     check(analysis, "scattered", {"partly": "{x=21, y=<optimized_out>}"})
     check(analysis, "use", {"implicit": "{x=21, y=<optimized_out>}", "count": "{*=12}"})
 
@@ -130,8 +127,8 @@ def count_nodes(node: Json) -> int:
     return 1 + sum(count_nodes(child) for child in node.get("children", []))
 
 
-def test_default_limits_cut_elements_and_targets_before_members(tmp_path_factory: Factory) -> None:
-    analysis = report(core_of("gcc -O0", tmp_path_factory))
+def test_default_limits_cut_elements_and_targets_before_members() -> None:
+    analysis = report(core_of("gcc -O0"))
     check(analysis, "limits", {"crowded.after": "{x=7, y=8}", "crowded.last": "9",
                                "crowded.shapes.[199]": "@ ..."})
     check(analysis, "limits", {"shapes.[0].id": "1", "shapes.[199]": "@ ..."})
@@ -143,8 +140,8 @@ def test_default_limits_cut_elements_and_targets_before_members(tmp_path_factory
         assert len(text["text"]) == 256 and text["truncated"]
 
 
-def test_limits_can_be_set(tmp_path_factory: Factory) -> None:
-    core = core_of("gcc -O0", tmp_path_factory)
+def test_limits_can_be_set() -> None:
+    core = core_of("gcc -O0")
     small = report("--max-depth=1", "--max-elements=2", "--max-string=4", core)
     check(small, "aggregates", {"matrix": "{..., ...}", "lanes": "{1, -2} ...", "wide": "'grüß'"})
     check(small, "pointers", {"text": "@ 'caf' ...", "first.corner": "..."})
@@ -225,8 +222,8 @@ def check_cxx(analysis: Json, sized_list: bool = True) -> None:
         "g++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0", "clang++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0",
         "g++ -O2", "g++ -O0 -fdebug-types-section", "g++ -O2 -flto", "g++ -O0 -gsplit-dwarf",
         "clang++ -O0 -fdebug-types-section", "clang++ -stdlib=libc++ -fstandalone-debug"))])
-def test_cxx(command: str, tmp_path_factory: Factory) -> None:
-    check_cxx(report(core_of(command, tmp_path_factory)), sized_list="ABI=0" not in command)
+def test_cxx(command: str) -> None:
+    check_cxx(report(core_of(command)), sized_list="ABI=0" not in command)
 
 
 @pytest.mark.slow
@@ -263,8 +260,8 @@ def test_a_string_whose_parts_are_only_declared(tmp_path: Path, abi: int) -> Non
     check(report(crash(program)), "main", {"brief": "'bob'", "filled": repr("x" * 20)})
 
 
-def test_rust(tmp_path_factory: Factory) -> None:
-    analysis = report(core_of("rustc", tmp_path_factory))
+def test_rust() -> None:
+    analysis = report(core_of("rustc"))
     check(analysis, "values_rust::show", {
         "name": "'alice'", "point": "{x=-1, y=2}", "count": "12", "string": "'grüß'",
         "numbers": "{1, 2, 3}", "words": "{'one', 'two'}", "slice": "{2, 3}", "boxed": "{x=5, y=6}",
@@ -279,7 +276,7 @@ def test_rust(tmp_path_factory: Factory) -> None:
         "c_string.data_ptr.inner": "<unsupported>"})
     # Older compilers wrap the state in a struct.
     assert "Unresumed {_number=5}" in brief(variable(analysis, "values_rust::show.future"))
-    text = corewalk(core_of("rustc", tmp_path_factory)).stdout
+    text = corewalk(core_of("rustc")).stdout
     assert "nested = Some(None)\n" in text and "tuple = (1, \"two\", 233 'é', ())\n" in text
     check_field(analysis, "type", {
         "values_rust::show.name": "&str", "values_rust::show.array": "[u8; 3]",
@@ -325,11 +322,10 @@ def test_an_integer_of_unknown_width(tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("command", ["gcc -O0", "clang++ -O0"])
-def test_types_that_refer_to_anything_at_all(command: str, tmp_path: Path,
-                                             tmp_path_factory: Factory) -> None:
+def test_types_that_refer_to_anything_at_all(command: str, tmp_path: Path) -> None:
     """Shuffling the references between types makes cycles of every kind, and absurd layouts."""
     need("readelf")
-    core = core_of(command, tmp_path_factory)
+    core = core_of(command)
     program = core.parent / "prog"
     section = re.search(r"\.debug_info +\w+ +\w+ (\w+)", run("readelf", "-SW", program).stdout)
     assert section

@@ -11,14 +11,17 @@ from pathlib import Path
 import pytest
 
 from support.commands import corewalk, need, run
-from support.crashes import build, crash
+from support.crashes import shared_core
 from support.paths import PLAIN_BUILD, ROOT
 from support.reports import Json, frames, report
+from support.shared import made_once, saved
 from support.value_programs import SEED, core_of, generate_chain
 
-pytestmark = pytest.mark.xdist_group("values")
+GDB_SCRIPT = ROOT / "tests/tools/gdb_values.py"
 PRINTERS = ("python import sys; sys.path.append('/usr/share/gcc/python'); import libstdcxx.v6; "
             "libstdcxx.v6.register_libstdcxx_printers(None)")
+# gdb makes up the elements of the one function's containers, and the other is built to be cut.
+LEFT_OUT = "damaged limits"
 Key = tuple[int, ...]
 
 
@@ -131,21 +134,23 @@ def judge(tally: Tally, frame: Json, function: str, scalar: Json) -> None:
             f"{function}: {'.'.join(path)} is {str(theirs)[:60]}, not {str(node)[:200]}")
 
 
-def compare(core: Path, directory: Path, *gdb_options: str) -> Tally:
-    need("gdb")
+def ask_gdb(core: Path, program: str, *options: str) -> list[Json]:
+    def make(folder: Path) -> None:
+        need("gdb")
+        run("gdb", "-nx", "-batch", *options, "-iex", "set auto-load off", "-iex", PRINTERS,
+            "-iex", "set max-value-size unlimited", "-x", GDB_SCRIPT, program, core, timeout=1800,
+            env={"GDB_VALUES": str(folder / "listing"), "GDB_VALUES_LEFT_OUT": LEFT_OUT})
+    listing = made_once(make, core, GDB_SCRIPT, *options) / "listing"
+    return [json.loads(line) for line in listing.read_text().splitlines()]
+
+
+def compare(core: Path, *gdb_options: str) -> Tally:
     analysis = json.loads(corewalk("--json", "--locals", "all", "--no-fold", core).stdout)
-    listing = directory / "gdb.jsonl"
-    run("gdb", "-nx", "-batch", *gdb_options, "-iex", "set auto-load off", "-iex", PRINTERS,
-        "-iex", "set max-value-size unlimited", "-x", ROOT / "tests/tools/gdb_values.py",
-        analysis["process"]["executable"], core, env={"GDB_VALUES": str(listing)}, timeout=1800)
     ours, tally = our_frames(analysis), Tally()
-    for line in listing.read_text().splitlines():
-        record = json.loads(line)
-        # gdb makes up the elements of the one's containers, and the other is built to be cut.
-        if record["function"] not in ("damaged", "limits"):
-            frame = ours.get((record["tid"], *record["key"]), {})
-            for scalar in record["scalars"]:
-                judge(tally, frame, record["function"] or "", scalar)
+    for record in ask_gdb(core, analysis["process"]["executable"], *gdb_options):
+        frame = ours.get((record["tid"], *record["key"]), {})
+        for scalar in record["scalars"]:
+            judge(tally, frame, record["function"] or "", scalar)
     print(f"{tally.agreed} agree, {len(tally.missing)} missing, {len(tally.different)} differ, "
           f"{tally.refused} refused, {tally.gdb_wrong} wrong in gdb, {tally.gdb_lucky} lucky, "
           f"{tally.compiler_wrong} wrong in the DWARF",
@@ -168,17 +173,16 @@ WITHOUT_LIBC = ("-iex", "set debug-file-directory")  # gdb then starts ten times
     *(pytest.param(command, marks=pytest.mark.slow) for command in (
         "g++ -O2", "g++ -O2 -flto", "clang++ -O0", "clang++ -O2",
         "clang++ -O2 -flto -fuse-ld=lld"))])
-def test_programs(command: str, tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> None:
-    check(compare(core_of(command, tmp_path_factory), tmp_path, *WITHOUT_LIBC), 80)
+def test_programs(command: str) -> None:
+    check(compare(core_of(command), *WITHOUT_LIBC), 80)
 
 
 @pytest.mark.parametrize("command", C_BUILDS)
-def test_generated_call_chains(command: str, tmp_path: Path) -> None:
+def test_generated_call_chains(command: str) -> None:
     compiler, *flags = command.split()
-    source = tmp_path / "chain.c"
-    source.write_text(generate_chain(seed=1, length=60))
-    core = crash(build(tmp_path, source, *flags, compiler=compiler))
-    tally = compare(core, tmp_path, *WITHOUT_LIBC)
+    core = shared_core(saved("chain.c", generate_chain(seed=1, length=60)), *flags,
+                       compiler=compiler)
+    tally = compare(core, *WITHOUT_LIBC)
     check(tally, 150)
     assert not tally.compiler_wrong and (compiler == "clang" or not tally.gdb_lucky)
     for frame in frames(report(core)):  # including those that gdb does not show
@@ -190,8 +194,8 @@ def test_generated_call_chains(command: str, tmp_path: Path) -> None:
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["bigdwarf", "bigcxx"])
-def test_workloads(name: str, tmp_path: Path) -> None:
+def test_workloads(name: str) -> None:
     directory = Path(os.environ.get("COREWALK_WORKLOADS", PLAIN_BUILD / "workloads")) / name
     if not (directory / "core").exists():
         run(ROOT / "tests/bench/make-workload", name, directory, timeout=1800)
-    check(compare(directory / "core", tmp_path), 1000)
+    check(compare(directory / "core"), 1000)

@@ -2,6 +2,7 @@
 
 A scalar is [path, kind, value]. Paths are corewalk's: members of bases and of anonymous members
 are direct children, and containers are opened by libstdc++'s own pretty-printers.
+$GDB_VALUES_LEFT_OUT names the functions to pass over.
 """
 import collections
 import importlib
@@ -132,9 +133,10 @@ def thread_frames() -> Iterator[dict[str, Any]]:
         if frame.type() != gdb.INLINE_FRAME:
             pc = frame.pc()
             for depth, level in enumerate(reversed(levels)):
-                level.select()
-                yield {"key": [pc, visits[pc], depth], "function": level.name(),
-                       "scalars": list(frame_scalars(level))}
+                if level.name() not in os.environ["GDB_VALUES_LEFT_OUT"].split():
+                    level.select()
+                    yield {"key": [pc, visits[pc], depth], "function": level.name(),
+                           "scalars": list(frame_scalars(level))}
             visits[pc] += 1
             levels = []
         frame = frame.older()
