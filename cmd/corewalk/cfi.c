@@ -56,7 +56,7 @@ static bool open_and_write(const struct isolated_job *job, struct error *error)
     struct arena *arena = invocation->arena, scratch = {0};
     struct warnings warnings = {.arena = arena};
     struct module_set *set =
-        module_set_create_for_file(job->core.name, &job->core.files, arena, &warnings, error);
+        module_set_create_for_file(job->path, &job->files, arena, &warnings, error);
     if (!set)
         return false;
 

@@ -1,7 +1,7 @@
 /* A subcommand: its words, its options and what runs it. Each lives in a file of its own. */
 #pragma once
 
-#include "report/options.h"
+#include "model/options.h"
 
 enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 

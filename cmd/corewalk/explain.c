@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
-#include "report/json_crash.h"
+#include "report/json/crash.h"
 
 static void write_location(uint64_t address, const struct location *location,
                            enum report_format format, struct output *out)
@@ -20,9 +20,9 @@ static void write_location(uint64_t address, const struct location *location,
     }
 }
 
-static bool explain_all(const struct isolated_job *job, struct postmortem *postmortem,
-                        struct error *error)
+static bool explain_all(const struct isolated_job *job, struct error *error)
 {
+    struct postmortem *postmortem = job->crash->postmortem;
     const struct invocation *invocation = job->invocation;
     struct output out = output_to_stream(job->out, invocation->arena);
     for (size_t i = 1; i < invocation->operand_count; i++) {
@@ -34,17 +34,7 @@ static bool explain_all(const struct isolated_job *job, struct postmortem *postm
     }
     terminal_say_warnings(&postmortem->warnings);
     postmortem->arena.failed |= invocation->arena->failed;
-    return postmortem_check(postmortem, error) &&
-           module_set_check_files(postmortem->modules, error) && output_finish(&out, error);
-}
-
-static bool open_and_explain(const struct isolated_job *job, struct error *error)
-{
-    const struct core_operand *core = &job->core;
-    struct postmortem *postmortem = postmortem_open(core->fd, core->name, &core->files, error);
-    bool written = postmortem && explain_all(job, postmortem, error);
-    postmortem_close(postmortem);
-    return written;
+    return output_finish(&out, error);
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -54,7 +44,7 @@ static enum exit_status run(const struct invocation *invocation)
         if (!operand_address(invocation->operands[i], &address))
             return terminal_usage(invocation->command, "'%s' is not an address, such as 0x7ffc1230",
                                   invocation->operands[i]);
-    return isolated_run_on_core(invocation, invocation->operands[0], open_and_explain);
+    return isolated_run_on_core(invocation, invocation->operands[0], explain_all);
 }
 
 static const struct command explain = {

@@ -82,8 +82,8 @@ static bool write_all(const struct isolated_job *job, struct module_set *modules
 static bool open_and_write(const struct isolated_job *job, struct error *error)
 {
     struct warnings warnings = {.arena = job->invocation->arena};
-    struct module_set *modules = module_set_create_for_file(job->core.name, &job->core.files,
-                                                            warnings.arena, &warnings, error);
+    struct module_set *modules =
+        module_set_create_for_file(job->path, &job->files, warnings.arena, &warnings, error);
     bool written = modules && write_all(job, modules, &warnings, error);
     terminal_say_warnings(&warnings);
     module_set_destroy(modules);

@@ -44,7 +44,23 @@ static ssize_t hold_or_write(void *context, const char *bytes, size_t size)
 struct task {
     struct isolated_job job;
     isolated_work *work;
+    struct input core; /* its descriptor is -1 for an ELF file */
 };
+
+static bool do_work(struct task *task, struct error *error)
+{
+    if (task->core.fd < 0)
+        return task->work(&task->job, error);
+    const struct invocation *invocation = task->job.invocation;
+    const struct crash_request request = {.core = task->core, .files = task->job.files};
+    struct crash crash;
+    task->job.crash = &crash;
+    bool done = crash_open(&crash, &request, &invocation->report, error) &&
+                task->work(&task->job, error) && crash_check(&crash, error);
+    crash_close(&crash);
+    task->job.crash = NULL;
+    return done;
+}
 
 static bool attempt(void *context, const struct module_guard *guard, struct error *error)
 {
@@ -52,9 +68,9 @@ static bool attempt(void *context, const struct module_guard *guard, struct erro
     struct held_output held = {malloc(HELD_SIZE), 0};
     FILE *out = fopencookie(&held, "w", (cookie_io_functions_t){.write = hold_or_write});
     task->job.out = out;
-    task->job.core.files.guard = guard;
+    task->job.files.guard = guard;
     bool done = held.bytes && out && setvbuf(out, NULL, _IONBF, 0) == 0
-                    ? task->work(&task->job, error) &&
+                    ? do_work(task, error) &&
                           (release(&held) || error_set_errno(error, "cannot write the output"))
                     : error_set_no_memory(error);
     if (out)
@@ -74,21 +90,22 @@ enum exit_status isolated_run_on_core(const struct invocation *invocation, const
                                       isolated_work *work)
 {
     struct error error;
-    struct task task = {{.invocation = invocation}, work};
+    struct task task = {{invocation, path, invocation->files, NULL, NULL}, work, {0}};
     /* Were it closed, the core's temporary copy could take its number, and swallow the report. */
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
         error_set_errno(&error, "cannot write the output");
         return terminal_fail(&error);
     }
-    if (!operand_core(invocation, path, &task.job.core, &error))
+    if (!operand_core(invocation, path, &task.core, &error))
         return terminal_fail(&error);
     enum exit_status status = run(&task, NULL);
-    file_close(&task.job.core.fd);
+    file_close(&task.core.fd);
     return status;
 }
 
 enum exit_status isolated_run_on_file(const struct invocation *invocation, const char *path,
                                       isolated_work *work)
 {
-    return run(&(struct task){{invocation, {-1, path, invocation->files, 0}, NULL}, work}, path);
+    return run(&(struct task){{invocation, path, invocation->files, NULL, NULL}, work, {.fd = -1}},
+               path);
 }

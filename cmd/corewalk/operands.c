@@ -2,7 +2,6 @@
 
 #include "cmd/corewalk/terminal.h"
 #include "cmd/isolation/isolation.h"
-#include "core/input.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -29,17 +28,11 @@ static void give_up(void)
     _exit(EXIT_FAILED);
 }
 
-bool operand_core(const struct invocation *invocation, const char *path, struct core_operand *out,
+bool operand_core(const struct invocation *invocation, const char *path, struct input *out,
                   struct error *error)
 {
-    struct input input;
     isolation_on_no_memory(give_up);
-    bool opened =
-        input_open_path(path, &invocation->files.progress, invocation->arena, &input, error);
+    bool opened = input_open_path(path, &invocation->files.progress, invocation->arena, out, error);
     isolation_on_no_memory(NULL);
-    if (!opened)
-        return false;
-    *out = (struct core_operand){input.fd, input.name, invocation->files, input.time};
-    out->files.core_directory = input.directory;
-    return true;
+    return opened;
 }

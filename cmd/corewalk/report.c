@@ -1,5 +1,4 @@
-/* corewalk report: analyze a core, with the library's own analysis. */
-#include "api/analysis.h"
+/* corewalk report: analyze a core. */
 #include "base/file.h"
 #include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
@@ -13,20 +12,7 @@ static bool is_program(const char *path)
 
 static bool write_report(const struct isolated_job *job, struct error *error)
 {
-    const struct core_operand *core = &job->core;
-    const struct input input = {core->fd, core->name, core->files.core_directory, core->time};
-    corewalk *analysis = corewalk_create();
-    if (!analysis)
-        return error_set_no_memory(error);
-    /* The command line was read by the parser behind corewalk_set_option. */
-    analysis->files = core->files;
-    analysis->report = job->invocation->report;
-    bool written =
-        analysis_open_input(analysis, &input) && corewalk_write_report(analysis, job->out);
-    if (!written)
-        *error = analysis->error;
-    corewalk_destroy(analysis);
-    return written;
+    return crash_write(job->crash, job->out, error);
 }
 
 static enum exit_status run(const struct invocation *invocation)

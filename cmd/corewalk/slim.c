@@ -15,7 +15,7 @@ static bool parse_budget(const char *text, uint64_t *budget)
 static bool write_slim_core(const struct invocation *invocation, const struct slim_options *options,
                             int output, struct error *error)
 {
-    struct core_operand operand;
+    struct input operand;
     if (!operand_core(invocation, invocation->operands[0], &operand, error))
         return false;
     CLOSED_AT_EXIT int fd = operand.fd;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cmd/handler/account.h"
-#include "report/options.h"
+#include "model/options.h"
 
 enum { JOB_FORMATS = FORMAT_SENTRY + 1 };
 

@@ -43,3 +43,15 @@ const char *record_to_json(const struct record *record, struct arena *arena)
     json_stream_end_line(&json);
     return output_string(&out);
 }
+
+struct crash_context record_context(const struct record *record, int64_t time)
+{
+    return (struct crash_context){.id = record->id,
+                                  .time = time,
+                                  .host = record->host,
+                                  .uid = record->uid,
+                                  .command_line = record->command_line,
+                                  .cgroup = record->cgroup,
+                                  .unit = record->unit,
+                                  .container_id = record->container_id};
+}

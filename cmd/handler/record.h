@@ -1,6 +1,7 @@
 /* record.json: what the collector knows of a crash, whether or not it could be analyzed. */
 #pragma once
 
+#include "model/report.h"
 #include "report/json_stream.h"
 
 enum record_state {
@@ -39,5 +40,8 @@ bool record_parse(const char *bytes, size_t size, struct arena *arena, struct re
                   struct error *error);
 /* record_parse for the whole of the file `fd`. */
 bool record_read(int fd, struct arena *arena, struct record *out, struct error *error);
+
+/* What a report says of the record. `time` is the same moment as the record's. */
+struct crash_context record_context(const struct record *record, int64_t time);
 
 const char *record_state_name(enum record_state state);

@@ -3,7 +3,7 @@
 
 #include "cmd/handler/quantity.h"
 #include "cmd/handler/store.h"
-#include "report/options.h"
+#include "model/options.h"
 
 #define SETTINGS_DEFAULT_PATH "/etc/corewalk.conf"
 

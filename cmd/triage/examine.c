@@ -1,25 +1,24 @@
 #include "cmd/triage/examine.h"
 
+#include "api/pipeline.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/isolation/isolation.h"
-#include "core/input.h"
-#include "report/report.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void add_sighting(const struct examination *job, const struct postmortem *postmortem,
-                         const struct diagnosis *diagnosis, int64_t time)
+static void add_sighting(const struct examination *job, const struct crash *crash)
 {
-    const struct module *program = module_set_executable(postmortem->modules);
+    const struct diagnosis *diagnosis = &crash->diagnosis;
+    const struct module *program = module_set_executable(crash->postmortem->modules);
     struct sighting sighting = {.member = job->path,
                                 .signature = diagnosis->signature.hash,
                                 .summary = diagnosis->summary,
                                 .cause = cause_name(diagnosis->cause),
-                                .time = time};
+                                .time = crash->report.time};
     if (program) {
         sighting.executable = program->path;
         sighting.build_id = text_hex_bytes(job->arena, program->build_id, program->build_id_size);
@@ -29,9 +28,7 @@ static void add_sighting(const struct examination *job, const struct postmortem 
 
 struct opened_core {
     const struct examination *job;
-    struct module_options files;
-    int fd;
-    int64_t time;
+    struct crash_request request;
 };
 
 /* Drops what a failed attempt has written. */
@@ -47,27 +44,23 @@ static bool analyze(void *context, const struct module_guard *guard, struct erro
     struct opened_core *core = context;
     const struct examination *job = core->job;
     start_afresh(job);
-    core->files.guard = guard;
-    struct postmortem *postmortem = postmortem_open(core->fd, job->path, &core->files, error);
-    if (!postmortem)
-        return false;
-    struct diagnosis diagnosis = {0};
-    diagnosis_make(postmortem, &diagnosis);
-    struct report report = {postmortem, &diagnosis, job->report, NULL};
-    bool done = job->reports ? report_write(&report, job->reports, error)
-                             : postmortem_check(postmortem, error);
-    done = done && module_set_check_files(postmortem->modules, error);
+    core->request.files.guard = guard;
+    struct crash crash;
+    bool done =
+        crash_open(&crash, &core->request, job->report, error) &&
+        (job->reports ? crash_write(&crash, job->reports, error) : crash_check(&crash, error));
     if (done)
-        add_sighting(job, postmortem, &diagnosis, core->time);
-    postmortem_close(postmortem);
+        add_sighting(job, &crash);
+    crash_close(&crash);
     return done && output_finish(job->sightings, error);
 }
 
 static bool examine_core(const struct examination *job, int fd, int64_t time, struct error *error)
 {
-    struct opened_core core = {job, *job->files, fd, time};
-    core.files.core_directory = dirname(arena_strdup(job->arena, job->path));
-    core.files.progress = (struct progress){0};
+    const char *directory = dirname(arena_strdup(job->arena, job->path));
+    struct opened_core core = {job,
+                               {.core = {fd, job->path, directory, time}, .files = *job->files}};
+    core.request.files.progress = (struct progress){0};
     if (isolation_run(&(struct isolation){analyze, &core, _exit, NULL}, error))
         return true;
     start_afresh(job);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/triage/sighting.h"
-#include "report/options.h"
+#include "model/options.h"
 
 struct examination {
     const char *path;

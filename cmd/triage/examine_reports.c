@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cmd/triage/examine.h"
 #include "core/input_stream.h"
-#include "report/report.h"
+#include "model/report.h"
 
 #include <elf.h>
 #include <json.h>

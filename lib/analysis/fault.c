@@ -1,9 +1,9 @@
 /* The causes of faults: signals that an instruction raised. */
-#include "analysis/evidence.h"
-#include "analysis/examination.h"
-#include "analysis/machinery.h"
+#include "analysis/steps.h"
 #include "base/text.h"
 #include "dwarf/cfi_row.h"
+#include "process/evidence.h"
+#include "process/machinery.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -23,7 +23,7 @@ bool signal_is_fault_kind(int number)
            number == SIGNAL_ILL || number == SIGNAL_TRAP;
 }
 
-static const struct frame *frame_at(const struct examination *self, size_t outward)
+static const struct frame *frame_at(const struct inquest *self, size_t outward)
 {
     size_t index = self->strike.frame + outward;
     if (index >= self->stack->count || self->stack->frames[index].kind == FRAME_SIGNAL)
@@ -31,27 +31,27 @@ static const struct frame *frame_at(const struct examination *self, size_t outwa
     return &self->stack->frames[index];
 }
 
-static uint64_t stack_pointer(const struct examination *self)
+static uint64_t stack_pointer(const struct inquest *self)
 {
     return frame_at(self, 0) ? evidence_sp(self->postmortem, frame_at(self, 0)) : 0;
 }
 
-static void set_bad_address(struct examination *self, uint64_t address, enum access_kind access)
+static void set_bad_address(struct inquest *self, uint64_t address, enum access_kind access)
 {
     self->has_bad_address = true;
     self->bad_address = address;
     self->out->access = access;
 }
 
-static bool smashed_return(struct examination *self, uint64_t value)
+static bool smashed_return(struct inquest *self, uint64_t value)
 {
     self->detail =
         arena_printf(&self->postmortem->arena, "the return address is 0x%" PRIx64, value);
-    return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
+    return inquest_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
 }
 
 /* Names the function that lost its return address, which need not be the one that overwrote it. */
-static bool smashed_return_of(struct examination *self, size_t frame, uint64_t value)
+static bool smashed_return_of(struct inquest *self, size_t frame, uint64_t value)
 {
     const struct place *place =
         frame < self->stack->count ? self->stack->frames[frame].at.place : NULL;
@@ -63,18 +63,18 @@ static bool smashed_return_of(struct examination *self, size_t frame, uint64_t v
     return true;
 }
 
-static bool bad_call(struct examination *self, uint64_t target)
+static bool bad_call(struct inquest *self, uint64_t target)
 {
     set_bad_address(self, target, ACCESS_EXECUTE);
     if (target == 0)
-        return examination_conclude(self, CAUSE_BAD_CALL, "call through a null pointer");
+        return inquest_conclude(self, CAUSE_BAD_CALL, "call through a null pointer");
     bool mapped = module_set_is_mapped(self->postmortem->modules, target);
-    return examination_conclude(self, CAUSE_BAD_CALL, "call to %s address 0x%" PRIx64,
-                                mapped ? "non-executable" : "unmapped", target);
+    return inquest_conclude(self, CAUSE_BAD_CALL, "call to %s address 0x%" PRIx64,
+                            mapped ? "non-executable" : "unmapped", target);
 }
 
 /* A return leaves its target in the link register, or just below the stack pointer. */
-static bool arrived_by_return(const struct examination *self)
+static bool arrived_by_return(const struct inquest *self)
 {
     const struct arch *arch = self->postmortem->arch;
     const struct registers *registers = &self->strike.registers;
@@ -89,7 +89,7 @@ static bool arrived_by_return(const struct examination *self)
 }
 
 /* The caller's own call may have been sound, to a function that then left by a bad jump. */
-static void mention_tail_call(struct examination *self)
+static void mention_tail_call(struct inquest *self)
 {
     const struct frame *caller = frame_at(self, 1);
     uint64_t callee =
@@ -101,7 +101,7 @@ static void mention_tail_call(struct examination *self)
             arena_printf(&self->postmortem->arena, "by a tail call in or below %s", function);
 }
 
-static bool diagnose_bad_jump(struct examination *self)
+static bool diagnose_bad_jump(struct inquest *self)
 {
     const struct strike *strike = &self->strike;
     const struct module_set *modules = self->postmortem->modules;
@@ -138,7 +138,7 @@ static bool stack_lies_above(const struct postmortem *postmortem, uint64_t addre
 }
 
 /* The address is one that the innermost frames are entitled to, and the stack ends above it. */
-static bool is_stack_overflow(const struct examination *self, uint64_t address)
+static bool is_stack_overflow(const struct inquest *self, uint64_t address)
 {
     const struct postmortem *postmortem = self->postmortem;
     uint64_t sp = stack_pointer(self);
@@ -158,7 +158,7 @@ static bool is_stack_overflow(const struct examination *self, uint64_t address)
 }
 
 /* The innermost function that is its own near caller, as frames outward from the fault; or 0. */
-static size_t find_recursion(const struct examination *self)
+static size_t find_recursion(const struct inquest *self)
 {
     enum { REACH = 32 };
     for (size_t inner = 0; inner < REACH && frame_at(self, inner); inner++) {
@@ -173,7 +173,7 @@ static size_t find_recursion(const struct examination *self)
 
 /* A negative length for alloca or an array lifts the stack pointer above its own, sound, frame. One
  * that is further off than an int can take it is more likely to have been overwritten. */
-static bool diagnose_negative_frame(struct examination *self, uint64_t address)
+static bool diagnose_negative_frame(struct inquest *self, uint64_t address)
 {
     const struct postmortem *postmortem = self->postmortem;
     uint64_t sp = stack_pointer(self);
@@ -187,13 +187,13 @@ static bool diagnose_negative_frame(struct examination *self, uint64_t address)
             self->first_frame += i;
             self->detail =
                 "its frame has a negative size, as from a bad length for alloca or an array";
-            return examination_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
+            return inquest_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
         }
     }
     return false;
 }
 
-static bool diagnose_stack_overflow(struct examination *self)
+static bool diagnose_stack_overflow(struct inquest *self)
 {
     const struct signal_info *signal = &self->strike.signal;
     uint64_t address = signal->has_address ? signal->address : stack_pointer(self) - 1;
@@ -219,11 +219,11 @@ static bool diagnose_stack_overflow(struct examination *self)
         self->detail = arena_printf(arena, "its frame takes %s", text_size(arena, largest));
     else if (self->stack->stop_reason == STOP_OUTERMOST)
         self->detail = arena_printf(arena, "%zu frames deep", self->stack->level_count);
-    return examination_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
+    return inquest_conclude(self, CAUSE_STACK_OVERFLOW, "stack overflow");
 }
 
 /* Whether the register that the faulting function keeps its frame in points at nothing. */
-static bool has_wild_frame_base(const struct examination *self, uint64_t *base)
+static bool has_wild_frame_base(const struct inquest *self, uint64_t *base)
 {
     const struct postmortem *postmortem = self->postmortem;
     const struct registers *registers = &self->strike.registers;
@@ -236,7 +236,7 @@ static bool has_wild_frame_base(const struct examination *self, uint64_t *base)
 }
 
 /* The bad address came out of overwritten stack memory, or the overrun itself left the stack. */
-static bool diagnose_stack_corruption(struct examination *self, uint64_t address)
+static bool diagnose_stack_corruption(struct inquest *self, uint64_t address)
 {
     const struct postmortem *postmortem = self->postmortem;
     const struct stack *stack = self->stack;
@@ -255,7 +255,7 @@ static bool diagnose_stack_corruption(struct examination *self, uint64_t address
         return false;
     self->detail = wild_sp ? "the stack pointer is outside all memory"
                            : "the frame pointer is outside all memory";
-    return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
+    return inquest_conclude(self, CAUSE_STACK_CORRUPTION, "stack corruption");
 }
 
 static bool is_read_only(const struct postmortem *postmortem, uint64_t address)
@@ -275,7 +275,7 @@ static const char *access_phrase(enum access_kind access)
     return access == ACCESS_READ ? "read from" : access == ACCESS_WRITE ? "write to" : "access to";
 }
 
-static bool diagnose_bad_access(struct examination *self, uint64_t address)
+static bool diagnose_bad_access(struct inquest *self, uint64_t address)
 {
     const struct postmortem *postmortem = self->postmortem;
     const struct signal_info *signal = &self->strike.signal;
@@ -283,24 +283,24 @@ static bool diagnose_bad_access(struct examination *self, uint64_t address)
     bool mapped = module_set_is_mapped(postmortem->modules, address);
     set_bad_address(self, address, access);
     if (!mapped && address < NULL_REACH)
-        return examination_conclude(self, CAUSE_NULL_DEREFERENCE,
-                                    "null pointer dereference at 0x%" PRIx64, address);
+        return inquest_conclude(self, CAUSE_NULL_DEREFERENCE,
+                                "null pointer dereference at 0x%" PRIx64, address);
     bool by_permission = !signal->has_code || signal->code <= SEGV_CODE_LAST_PLAIN;
     if (by_permission && access != ACCESS_READ && is_read_only(postmortem, address)) {
         self->out->access = ACCESS_WRITE;
-        return examination_conclude(self, CAUSE_WRITE_TO_READ_ONLY,
-                                    "write to read-only memory at 0x%" PRIx64, address);
+        return inquest_conclude(self, CAUSE_WRITE_TO_READ_ONLY,
+                                "write to read-only memory at 0x%" PRIx64, address);
     }
-    return examination_conclude(self, CAUSE_INVALID_ADDRESS, "%s %s address 0x%" PRIx64,
-                                access_phrase(access), mapped ? "protected" : "invalid", address);
+    return inquest_conclude(self, CAUSE_INVALID_ADDRESS, "%s %s address 0x%" PRIx64,
+                            access_phrase(access), mapped ? "protected" : "invalid", address);
 }
 
-static bool diagnose_bus_error(struct examination *self)
+static bool diagnose_bus_error(struct inquest *self)
 {
     const struct signal_info *signal = &self->strike.signal;
     const struct core *core = self->postmortem->core;
     if (!signal->has_address)
-        return examination_conclude(self, CAUSE_BUS_ERROR, "bus error");
+        return inquest_conclude(self, CAUSE_BUS_ERROR, "bus error");
     set_bad_address(self, signal->address, self->out->access);
     const struct mapping *file = core_mapping_at(core, signal->address);
     if (signal->code == BUS_CODE_ALIGNMENT)
@@ -311,11 +311,11 @@ static bool diagnose_bus_error(struct examination *self)
         self->detail = arena_printf(
             &self->postmortem->arena, "offset %" PRIu64 " is past the end of %s, or unreadable",
             file->file_offset + (signal->address - file->start), file->path);
-    return examination_conclude(self, CAUSE_BUS_ERROR, "bus error at 0x%" PRIx64, signal->address);
+    return inquest_conclude(self, CAUSE_BUS_ERROR, "bus error at 0x%" PRIx64, signal->address);
 }
 
 /* x86_64 raises SIGBUS for an address that is not canonical if it is based on rbp or rsp. */
-static bool is_true_bus_error(const struct examination *self)
+static bool is_true_bus_error(const struct inquest *self)
 {
     const struct signal_info *signal = &self->strike.signal;
     if (signal->number != SIGNAL_BUS || signal->code == SIGNAL_CODE_KERNEL)
@@ -325,21 +325,21 @@ static bool is_true_bus_error(const struct examination *self)
 }
 
 /* musl stops at once, by a fault of its own making, where glibc would print and abort. */
-static bool diagnose_runtime_check(struct examination *self)
+static bool diagnose_runtime_check(struct inquest *self)
 {
-    unsigned machinery = machinery_from(self->stack, self->strike.frame) |
+    unsigned machinery = machinery_from(self->postmortem, self->stack, self->strike.frame) |
                          machinery_entered(self->postmortem, self->stack, self->strike.frame);
     if (machinery & MACHINERY_STACK_PROTECTOR)
-        return examination_conclude(self, CAUSE_STACK_CORRUPTION, "stack buffer overrun");
+        return inquest_conclude(self, CAUSE_STACK_CORRUPTION, "stack buffer overrun");
     if (!(machinery & MACHINERY_ALLOCATOR))
         return false;
     if (self->strike.signal.has_address)
         set_bad_address(self, self->strike.signal.address, self->out->access);
     self->detail = "the allocator met a bad pointer or damaged bookkeeping";
-    return examination_conclude(self, CAUSE_HEAP_CORRUPTION, "heap corruption");
+    return inquest_conclude(self, CAUSE_HEAP_CORRUPTION, "heap corruption");
 }
 
-static bool diagnose_memory_fault(struct examination *self)
+static bool diagnose_memory_fault(struct inquest *self)
 {
     const struct strike *strike = &self->strike;
     const struct signal_info *signal = &strike->signal;
@@ -357,7 +357,7 @@ static bool diagnose_memory_fault(struct examination *self)
         return diagnose_stack_corruption(self, address) || diagnose_bad_access(self, address);
     }
     if (strike->effect.kind == INSTRUCTION_TRAP)
-        return examination_conclude(self, CAUSE_TRAP, "trap instruction");
+        return inquest_conclude(self, CAUSE_TRAP, "trap instruction");
     /* Such as `leave`, after a callee has restored an overwritten frame pointer. */
     uint64_t base;
     if (has_wild_frame_base(self, &base) && diagnose_stack_corruption(self, base))
@@ -365,10 +365,10 @@ static bool diagnose_memory_fault(struct examination *self)
     if (!signal->has_code)
         return false;
     self->detail = "the address is not canonical, or not aligned as the instruction needs";
-    return examination_conclude(self, CAUSE_INVALID_ADDRESS, "general protection fault");
+    return inquest_conclude(self, CAUSE_INVALID_ADDRESS, "general protection fault");
 }
 
-static bool diagnose_arithmetic(struct examination *self)
+static bool diagnose_arithmetic(struct inquest *self)
 {
     static const char *const findings[] = {
         "arithmetic error",
@@ -381,18 +381,18 @@ static bool diagnose_arithmetic(struct examination *self)
         "invalid floating-point operation",
     };
     size_t code = (size_t)self->strike.signal.code;
-    return examination_conclude(self, CAUSE_ARITHMETIC, "%s",
-                                findings[code < COUNT_OF(findings) ? code : 0]);
+    return inquest_conclude(self, CAUSE_ARITHMETIC, "%s",
+                            findings[code < COUNT_OF(findings) ? code : 0]);
 }
 
-static bool diagnose_illegal_instruction(struct examination *self)
+static bool diagnose_illegal_instruction(struct inquest *self)
 {
     if (self->strike.effect.kind == INSTRUCTION_TRAP)
         self->detail = "a deliberate trap, as from __builtin_trap";
-    return examination_conclude(self, CAUSE_ILLEGAL_INSTRUCTION, "illegal instruction");
+    return inquest_conclude(self, CAUSE_ILLEGAL_INSTRUCTION, "illegal instruction");
 }
 
-void fault_diagnose(struct examination *self)
+void fault_diagnose(struct inquest *self)
 {
     int number = self->strike.signal.number;
     if (diagnose_bad_jump(self))
@@ -404,7 +404,7 @@ void fault_diagnose(struct examination *self)
     else if (number == SIGNAL_ILL)
         diagnose_illegal_instruction(self);
     else if (number == SIGNAL_TRAP || self->strike.effect.kind == INSTRUCTION_TRAP)
-        examination_conclude(self, CAUSE_TRAP, "trap instruction");
+        inquest_conclude(self, CAUSE_TRAP, "trap instruction");
     else
         diagnose_arithmetic(self);
 }

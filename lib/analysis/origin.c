@@ -1,8 +1,8 @@
 /* Which signal started the trouble: the fatal one, or one that a crash handler caught first. */
-#include "analysis/evidence.h"
-#include "analysis/examination.h"
-#include "analysis/machinery.h"
-#include "analysis/runtime.h"
+#include "analysis/steps.h"
+#include "process/evidence.h"
+#include "process/machinery.h"
+#include "process/roles.h"
 
 #include <elf.h>
 
@@ -43,7 +43,7 @@ static bool is_uncoded_fault(const struct arch *arch, const struct signal_info *
            distance_between(signal->address, registers->pc) <= LONGEST_TRAP;
 }
 
-static struct strike strike_at(const struct examination *self, size_t frame,
+static struct strike strike_at(const struct inquest *self, size_t frame,
                                const struct registers *registers, struct signal_info signal)
 {
     struct strike strike = {.signal = signal, .frame = frame, .registers = *registers};
@@ -147,11 +147,11 @@ static int handled_signal(const struct stack *stack)
     return handlers == 1 ? stack->thread->blocked_signal : 0;
 }
 
-static bool strike_without_siginfo(const struct examination *self, const struct signal_frame *frame,
+static bool strike_without_siginfo(const struct inquest *self, const struct signal_frame *frame,
                                    struct strike *strike)
 {
     const struct postmortem *postmortem = self->postmortem;
-    if (machinery_from(self->stack, strike->frame) & MACHINERY_ABORT) {
+    if (machinery_from(self->postmortem, self->stack, strike->frame) & MACHINERY_ABORT) {
         strike->signal.number = SIGNAL_ABRT;
         return true;
     }
@@ -173,7 +173,7 @@ static bool strike_without_siginfo(const struct examination *self, const struct 
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */
-static bool strike_in_signal_frame(struct examination *self, size_t index,
+static bool strike_in_signal_frame(struct inquest *self, size_t index,
                                    const struct signal_frame *frame, struct strike *out)
 {
     struct signal_info signal;
@@ -187,14 +187,14 @@ static bool strike_in_signal_frame(struct examination *self, size_t index,
         *out = strike_at(self, index, &frame->interrupted, (struct signal_info){0});
         found = strike_without_siginfo(self, frame, out);
         self->handled_unknown_signal |=
-            !found && !(machinery_from(self->stack, index) & MACHINERY_RAISE);
+            !found && !(machinery_from(self->postmortem, self->stack, index) & MACHINERY_RAISE);
     }
     out->access = out->is_fault && out->signal.has_address ? frame->access : ACCESS_UNKNOWN;
     return found;
 }
 
 /* The outermost crash wins: a handler that faults in its turn is only a consequence. */
-static bool find_caught_strike(struct examination *self, struct strike *out)
+static bool find_caught_strike(struct inquest *self, struct strike *out)
 {
     const struct postmortem *postmortem = self->postmortem;
     size_t seen = 0;
@@ -213,7 +213,7 @@ static bool find_caught_strike(struct examination *self, struct strike *out)
 
 /* A signal is blocked while its handler runs. If the handler raises it again and returns, it
  * arrives at the faulting instruction, and the used signal frame still lies below the stack. */
-static bool find_returned_strike(struct examination *self, struct strike *out)
+static bool find_returned_strike(struct inquest *self, struct strike *out)
 {
     const struct postmortem *postmortem = self->postmortem;
     const struct arch *arch = postmortem->arch;
@@ -237,22 +237,22 @@ static bool find_returned_strike(struct examination *self, struct strike *out)
     return infer_fault(postmortem, out, last->signal.number) ||
            ((last->signal.number == SIGNAL_ILL || last->signal.number == SIGNAL_FPE) &&
             self->stack->count && self->stack->frames[0].at.place->symbol &&
-            frame_level_is_own(&self->stack->frames[0], 0) &&
+            frame_level_is_own(self->postmortem, &self->stack->frames[0], 0) &&
             !arch->system_call(&self->stack->thread->notes, postmortem->memory, &call) &&
             set_fault(out, last->signal.number, false, 0));
 }
 
-static bool may_follow_a_handler(const struct examination *self)
+static bool may_follow_a_handler(const struct inquest *self)
 {
     const struct core *core = self->postmortem->core;
     const struct signal_info *signal = &core->signal;
     return signal->has_sender && signal->sender_pid == core->process.pid &&
            (is_crash_kind(signal->number) || signal->number == SIGNAL_QUIT) &&
-           !(machinery_from(self->stack, 0) & MACHINERY_RAISE);
+           !(machinery_from(self->postmortem, self->stack, 0) & MACHINERY_RAISE);
 }
 
 /* Some dumpers write no siginfo, and leave the signal's number alone to go by. */
-static void settle_bare_signal(struct examination *self)
+static void settle_bare_signal(struct inquest *self)
 {
     struct strike *strike = &self->strike;
     int number = strike->signal.number;
@@ -260,7 +260,7 @@ static void settle_bare_signal(struct examination *self)
         return;
     if (number == SIGNAL_SEGV || number == SIGNAL_BUS)
         infer_fault(self->postmortem, strike, number);
-    strike->is_fault |= !(machinery_from(self->stack, 0) & MACHINERY_RAISE);
+    strike->is_fault |= !(machinery_from(self->postmortem, self->stack, 0) & MACHINERY_RAISE);
 }
 
 /* x86_64 reports no address that is not canonical, and s390 only the page. */
@@ -284,7 +284,7 @@ static void refine_address(const struct postmortem *postmortem, struct strike *s
     }
 }
 
-void origin_find(struct examination *self)
+void origin_find(struct inquest *self)
 {
     struct diagnosis *out = self->out;
     struct registers registers;

@@ -1,11 +1,11 @@
 /* The crash signature. docs/triage.md describes the method; any change to what is hashed needs
  * a new version. */
-#include "analysis/evidence.h"
-#include "analysis/examination.h"
-#include "analysis/runtime.h"
 #include "analysis/stable_text.h"
+#include "analysis/steps.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "process/evidence.h"
+#include "process/roles.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -96,14 +96,15 @@ static void trail_add_tail_caller(struct trail *trail, const struct frame *frame
     struct postmortem *postmortem = trail->postmortem;
     uint64_t callee = evidence_callee(postmortem, frame);
     const struct module *module = callee ? module_set_find(postmortem->modules, callee) : NULL;
-    if (!module || runtime_owns_module(module) || callee == frame[-1].at.place->function_entry)
+    if (!module || runtime_owns_module(trail->postmortem, module) ||
+        callee == frame[-1].at.place->function_entry)
         return;
     const struct place *place = place_at(postmortem->debug, callee);
     if (!place || place->function_entry != callee || !place->symbol ||
         strchr(place->symbol->name, '@'))
         return;
     size_t level = place->level_count - 1;
-    if (place->levels[level].function && !runtime_owns_level(place, level))
+    if (place->levels[level].function && !runtime_owns_level(trail->postmortem, place, level))
         trail_add_named(trail, place->levels[level].function);
 }
 
@@ -114,7 +115,7 @@ static void trail_add_frame(struct trail *trail, const struct stack *stack, size
     for (size_t level = 0; place->module && level < frame_level_count(frame); level++) {
         const char *function = place->levels[level].function;
         bool met_before = function && map_get(&trail->names, (uintptr_t)function);
-        if (!met_before && !frame_level_is_own(frame, level))
+        if (!met_before && !frame_level_is_own(trail->postmortem, frame, level))
             continue;
         if (function) {
             trail_add_named(trail, function);
@@ -141,7 +142,7 @@ static void trail_follow(struct trail *trail, const struct stack *stack, size_t 
             break;
         bool follows_callee = i > first || frame->trust == TRUST_BAD_CALL;
         if (follows_callee && frame->at.place->module &&
-            !runtime_owns_module(frame->at.place->module))
+            !runtime_owns_module(trail->postmortem, frame->at.place->module))
             trail_add_tail_caller(trail, frame);
         trail_add_frame(trail, stack, i);
     }
@@ -243,12 +244,12 @@ static void hash(struct arena *arena, const char *kind, const char *variety, siz
         snprintf(out->hash, sizeof out->hash, "%016" PRIx64, (uint64_t)XXH64(lines, text.size, 0));
 }
 
-void signature_make(const struct examination *self, struct signature *out)
+void signature_make(const struct inquest *self, struct signature *out)
 {
     struct postmortem *postmortem = self->postmortem;
     const struct diagnosis *diagnosis = self->out;
     enum cause cause = diagnosis->cause;
-    bool deadlock = examination_is_of_deadlock(self);
+    bool deadlock = inquest_is_of_deadlock(self);
     struct name_list list = {0};
     if (deadlock)
         choose_from_deadlock(postmortem, &diagnosis->deadlocks[0], &list);

@@ -18,7 +18,7 @@ corewalk *corewalk_create(void)
     corewalk *analysis = malloc(sizeof *analysis);
     if (analysis)
         *analysis = (corewalk){.files.progress = {relay_progress, analysis},
-                               .report = REPORT_DEFAULT_OPTIONS,
+                               .crash.options = REPORT_DEFAULT_OPTIONS,
                                .fd = -1};
     return analysis;
 }
@@ -27,7 +27,7 @@ void corewalk_destroy(corewalk *analysis)
 {
     if (!analysis)
         return;
-    postmortem_close(analysis->postmortem);
+    crash_close(&analysis->crash);
     file_close(&analysis->fd);
     arena_destroy(&analysis->arena);
     free(analysis);
@@ -53,10 +53,10 @@ bool corewalk_set_option(corewalk *analysis, const char *name, const char *value
         return false;
     if (!name)
         return error_set(&analysis->error, ERROR_FORMAT, "the option has no name");
-    if (analysis->postmortem && settings_concern_files(name))
+    if (analysis->crash.postmortem && settings_concern_files(name))
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "set '%s' before the core is opened",
                          name);
-    struct option_targets settings = {&analysis->files, &analysis->report, &analysis->arena};
+    struct option_targets settings = {&analysis->files, &analysis->crash.options, &analysis->arena};
     return settings_apply(&settings, name, value, &analysis->error) && succeed(analysis);
 }
 
@@ -66,23 +66,6 @@ void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void
         analysis->progress = (struct progress){progress, context};
 }
 
-bool analysis_open_input(corewalk *analysis, const struct input *input)
-{
-    struct error *error = &analysis->error;
-    analysis->files.core_directory = input->directory;
-    struct postmortem *postmortem =
-        postmortem_open(input->fd, input->name, &analysis->files, error);
-    if (postmortem)
-        diagnosis_make(postmortem, &analysis->diagnosis);
-    if (!postmortem || !postmortem_check(postmortem, error)) {
-        postmortem_close(postmortem);
-        return false;
-    }
-    postmortem->file_time = input->time;
-    analysis->postmortem = postmortem;
-    return succeed(analysis);
-}
-
 bool corewalk_open(corewalk *analysis, const char *path)
 {
     if (!analysis)
@@ -90,28 +73,27 @@ bool corewalk_open(corewalk *analysis, const char *path)
     struct error *error = &analysis->error;
     if (!path)
         return error_set(error, ERROR_FORMAT, "the core has no path");
-    if (analysis->postmortem)
+    if (analysis->crash.postmortem)
         return error_set(error, ERROR_UNSUPPORTED,
                          "a core is open already; create another analysis");
-    struct input input;
-    if (!input_open_path(path, &analysis->files.progress, &analysis->arena, &input, error))
+    struct crash_request request = {.files = analysis->files};
+    if (!input_open_path(path, &analysis->files.progress, &analysis->arena, &request.core, error))
         return false;
-    if (!analysis_open_input(analysis, &input))
-        file_close(&input.fd);
-    analysis->fd = input.fd;
-    return analysis->postmortem != NULL;
+    struct report_options options = analysis->crash.options;
+    bool opened = crash_open(&analysis->crash, &request, &options, error);
+    analysis->fd = request.core.fd;
+    if (!opened)
+        file_close(&analysis->fd);
+    return opened && succeed(analysis);
 }
 
 bool corewalk_write_report(corewalk *analysis, FILE *stream)
 {
     if (!analysis)
         return false;
-    if (!analysis->postmortem)
+    if (!analysis->crash.postmortem)
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "no core is open");
     if (!stream)
         return error_set(&analysis->error, ERROR_IO, "there is no stream to write to");
-    struct report report = {analysis->postmortem, &analysis->diagnosis, &analysis->report, NULL};
-    return report_write(&report, stream, &analysis->error) &&
-           module_set_check_files(analysis->postmortem->modules, &analysis->error) &&
-           succeed(analysis);
+    return crash_write(&analysis->crash, stream, &analysis->error) && succeed(analysis);
 }

@@ -1,18 +1,17 @@
 /* The public interface: going through threads, frames and variables, each made when first asked
  * for. */
 #include "api/analysis.h"
-#include "report/names.h"
+#include "model/names.h"
 
 struct corewalk_thread {
     corewalk *analysis;
     const struct stack *stack;
-    corewalk_frame *frames;
+    corewalk_frame **frames; /* by index; each is NULL until it is asked for */
 };
 
 struct corewalk_frame {
     corewalk *analysis;
-    const struct frame *frame;
-    size_t level;
+    struct source_frame frame;
     corewalk_variable *variables;
     size_t variable_count;
 };
@@ -23,13 +22,13 @@ struct corewalk_variable {
     corewalk_variable *children;
 };
 
-struct field {
+struct named_text {
     const char *name, *text;
 };
 
-#define PICK(wanted, ...) pick(wanted, (const struct field[]){__VA_ARGS__, {NULL, NULL}})
+#define PICK(wanted, ...) pick(wanted, (const struct named_text[]){__VA_ARGS__, {NULL, NULL}})
 
-static const char *pick(const char *wanted, const struct field *fields)
+static const char *pick(const char *wanted, const struct named_text *fields)
 {
     while (fields->name && (!wanted || strcmp(fields->name, wanted) != 0))
         fields++;
@@ -38,12 +37,12 @@ static const char *pick(const char *wanted, const struct field *fields)
 
 static bool is_open(const corewalk *analysis)
 {
-    return analysis && analysis->postmortem;
+    return analysis && analysis->crash.postmortem;
 }
 
 static void *allocate(corewalk *analysis, size_t count, size_t size)
 {
-    void *items = arena_alloc(&analysis->postmortem->arena, count, size);
+    void *items = arena_alloc(&analysis->crash.postmortem->arena, count, size);
     if (!items)
         error_set_no_memory(&analysis->error);
     return items;
@@ -53,7 +52,7 @@ const char *corewalk_crash_text(const corewalk *analysis, const char *field)
 {
     if (!is_open(analysis))
         return NULL;
-    const struct diagnosis *diagnosis = &analysis->diagnosis;
+    const struct diagnosis *diagnosis = &analysis->crash.diagnosis;
     const struct signal_info *signal = &diagnosis->signal;
     const char *signature = diagnosis->signature.hash;
     return PICK(field, {"signal", signal_name(signal->number)},
@@ -64,17 +63,17 @@ const char *corewalk_crash_text(const corewalk *analysis, const char *field)
 
 const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field)
 {
-    if (!is_open(analysis) || index >= analysis->postmortem->warnings.list.count)
+    if (!is_open(analysis) || index >= analysis->crash.postmortem->warnings.list.count)
         return NULL;
-    const struct warning *warning = &analysis->postmortem->warnings.list.items[index];
+    const struct warning *warning = &analysis->crash.postmortem->warnings.list.items[index];
     return PICK(field, {"code", warning->code}, {"message", warning->message});
 }
 
 corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index)
 {
-    if (!is_open(analysis) || index >= analysis->postmortem->stack_count)
+    if (!is_open(analysis) || index >= analysis->crash.postmortem->stack_count)
         return NULL;
-    const struct postmortem *postmortem = analysis->postmortem;
+    const struct postmortem *postmortem = analysis->crash.postmortem;
     if (!analysis->threads)
         analysis->threads = allocate(analysis, postmortem->stack_count, sizeof(corewalk_thread));
     if (!analysis->threads)
@@ -101,38 +100,37 @@ corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index)
 {
     if (!thread || index >= thread->stack->level_count)
         return NULL;
-    const struct stack *stack = thread->stack;
-    if (!thread->frames) {
-        thread->frames = allocate(thread->analysis, stack->level_count, sizeof(corewalk_frame));
-        if (!thread->frames)
-            return NULL;
-        for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count;
-             frame++)
-            for (size_t level = 0; level < frame_level_count(frame); level++)
-                thread->frames[frame->index + level] =
-                    (corewalk_frame){.analysis = thread->analysis, .frame = frame, .level = level};
+    corewalk *analysis = thread->analysis;
+    if (!thread->frames)
+        thread->frames = allocate(analysis, thread->stack->level_count, sizeof(corewalk_frame *));
+    if (!thread->frames)
+        return NULL;
+    corewalk_frame **frame = &thread->frames[index];
+    if (!*frame && (*frame = allocate(analysis, 1, sizeof **frame))) {
+        (*frame)->analysis = analysis;
+        source_frame_at(&analysis->crash.report, thread->stack, index, &(*frame)->frame);
     }
-    return &thread->frames[index];
+    return *frame;
 }
 
 uint64_t corewalk_frame_pc(const corewalk_frame *frame)
 {
-    return frame ? frame->frame->at.pc : 0;
+    return frame ? frame->frame.machine->at.pc : 0;
 }
 
 uint32_t corewalk_frame_line(const corewalk_frame *frame)
 {
-    return frame ? frame_level(frame->frame, frame->level)->line : 0;
+    return frame ? frame->frame.at->line : 0;
 }
 
 const char *corewalk_frame_text(const corewalk_frame *frame, const char *field)
 {
     if (!frame)
         return NULL;
-    const struct module *module = frame->frame->at.place->module;
-    const struct place_level *level = frame_level(frame->frame, frame->level);
-    return PICK(field, {"kind", frame_kind_name(frame->frame, frame->level)},
-                {"trust", frame_trust_name(frame->frame->trust)},
+    const struct module *module = frame->frame.place->module;
+    const struct place_level *level = frame->frame.at;
+    return PICK(field, {"kind", source_kind_name(frame->frame.kind)},
+                {"trust", frame_trust_name(frame->frame.machine->trust)},
                 {"module", module ? module->path : NULL}, {"function", level->function},
                 {"linkage_name", level->linkage_name}, {"file", level->file});
 }
@@ -150,14 +148,16 @@ static void wrap_value(corewalk_variable *variable, const struct value *value, s
 static void read_variables(corewalk_frame *frame)
 {
     corewalk *analysis = frame->analysis;
-    struct postmortem *postmortem = analysis->postmortem;
-    const struct activation *at = &frame->frame->at;
-    struct variable_list list = place_variables(postmortem->debug, at->place, frame->level);
+    struct postmortem *postmortem = analysis->crash.postmortem;
+    const struct report *report = &analysis->crash.report;
+    struct variable_list list;
+    if (!report->reader->variables(report, &frame->frame, &list))
+        return;
     corewalk_variable *variables = allocate(analysis, list.count, sizeof *variables);
     struct value value;
-    for (size_t i = 0; variables && i < list.count &&
-                       value_read(postmortem->values, &list.items[i], at, &analysis->report.limits,
-                                  &postmortem->arena, &value);
+    for (size_t i = 0;
+         variables && i < list.count &&
+         report->reader->value(report, &frame->frame, &list.items[i], &postmortem->arena, &value);
          i++) {
         wrap_value(&variables[i], &value, &postmortem->arena);
         variables[i].role = variable_role_name(list.items[i].role);
@@ -172,7 +172,7 @@ const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t inde
 {
     if (!frame)
         return NULL;
-    if (!frame->variables && frame->frame->kind != FRAME_SIGNAL)
+    if (!frame->variables)
         read_variables(frame);
     return index < frame->variable_count ? &frame->variables[index] : NULL;
 }

@@ -1,7 +1,7 @@
 /* Options by name, as the library's users and the command line both give them. */
 #pragma once
 
-#include "report/options.h"
+#include "model/options.h"
 
 struct option_targets {
     struct module_options *files;

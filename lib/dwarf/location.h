@@ -67,4 +67,4 @@ enum value_status location_read_integer(const struct evaluation *evaluation,
                                         const struct operand *reference, struct number *out);
 enum value_status location_locate(const struct evaluation *evaluation,
                                   const struct variable_location *location, size_t size,
-                                  struct arena *scratch, struct object *out);
+                                  struct arena *scratch, struct storage *out);

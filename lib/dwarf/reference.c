@@ -1,15 +1,15 @@
 /* Values that DWARF gives by referring to another variable or to an expression. */
 #include "dwarf/location.h"
 
-static enum value_status read_object(const struct evaluation *evaluation,
-                                     const struct object *object, struct number_type type,
-                                     struct number *out)
+static enum value_status read_storage(const struct evaluation *evaluation,
+                                      const struct storage *storage, struct number_type type,
+                                      struct number *out)
 {
-    if (object->in_memory)
-        return evaluation_read_memory(evaluation, object->address, type, out);
-    if (object->known || object->size < type.size)
+    if (storage->in_memory)
+        return evaluation_read_memory(evaluation, storage->address, type, out);
+    if (storage->known || storage->size < type.size)
         return VALUE_OPTIMIZED_OUT;
-    *out = number_load(type, object->bytes, evaluation->arch->big_endian);
+    *out = number_load(type, storage->bytes, evaluation->arch->big_endian);
     return VALUE_OK;
 }
 
@@ -23,11 +23,11 @@ enum value_status location_read_integer(const struct evaluation *evaluation,
     struct evaluation nested = *evaluation;
     nested.nesting++;
     struct arena scratch = {0};
-    struct object object;
+    struct storage storage;
     enum value_status status =
-        location_locate(&nested, location, location->integer_type.size, &scratch, &object);
+        location_locate(&nested, location, location->integer_type.size, &scratch, &storage);
     if (status == VALUE_OK)
-        status = read_object(evaluation, &object, location->integer_type, out);
+        status = read_storage(evaluation, &storage, location->integer_type, out);
     if (status == VALUE_OK)
         number_convert(out, (struct number_type){NUMBER_SIGNED, NUMBER_MAX_SIZE});
     evaluation->debug->arena->failed |= scratch.failed;
@@ -35,10 +35,10 @@ enum value_status location_read_integer(const struct evaluation *evaluation,
     return status;
 }
 
-enum value_status object_follow_implicit_pointer(struct debug_info *debug,
-                                                 const struct implicit_pointer *pointer,
-                                                 const struct activation *activation, size_t size,
-                                                 struct arena *scratch, struct object *out)
+enum value_status storage_of_implicit_pointer(struct debug_info *debug,
+                                              const struct implicit_pointer *pointer,
+                                              const struct activation *activation, size_t size,
+                                              struct arena *scratch, struct storage *out)
 {
     unsigned steps = 0;
     struct evaluation evaluation = evaluation_in(debug, activation, &steps);

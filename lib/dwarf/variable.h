@@ -35,12 +35,12 @@ const struct variable *variable_at_address(struct debug_info *debug, uint64_t ad
 /* A pointer that the compiler removed, though it can still describe what it pointed to. */
 struct implicit_pointer {
     uint64_t at;           /* the pointer's byte offset in the object */
-    Dwarf_Die target;      /* for object_follow_implicit_pointer */
+    Dwarf_Die target;      /* for storage_of_implicit_pointer */
     int64_t target_offset; /* where it points inside the target */
 };
 
 /* The bytes of a variable: in memory, or put together from registers, pieces and constants. */
-struct object {
+struct storage {
     bool in_memory;
     uint64_t address;
     const uint8_t *bytes; /* laid out as they would be in the target's memory */
@@ -54,17 +54,17 @@ struct object {
 /* `size` is that of the variable's type. `activation` may be NULL for a global. */
 enum value_status variable_locate(struct debug_info *debug, const struct variable *variable,
                                   const struct activation *activation, size_t size,
-                                  struct arena *scratch, struct object *out);
+                                  struct arena *scratch, struct storage *out);
 
 /* Whether LLVM says that the variable, found at `address`, lies among the caller's arguments. */
 bool variable_is_in_argument_slot(const struct variable *variable,
                                   const struct activation *activation, uint64_t address);
 
 /* The whole target of an implicit pointer, whose type has `size` bytes; 0 if it has no type. */
-enum value_status object_follow_implicit_pointer(struct debug_info *debug,
-                                                 const struct implicit_pointer *pointer,
-                                                 const struct activation *activation, size_t size,
-                                                 struct arena *scratch, struct object *out);
+enum value_status storage_of_implicit_pointer(struct debug_info *debug,
+                                              const struct implicit_pointer *pointer,
+                                              const struct activation *activation, size_t size,
+                                              struct arena *scratch, struct storage *out);
 
 /* A property that may be a constant, an expression or a reference to a variable: an array's bound,
  * a virtual base's offset. `object_address` is what DW_OP_push_object_address gives; with

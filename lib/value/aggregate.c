@@ -3,41 +3,19 @@
 #include "base/text.h"
 #include "value/container.h"
 
-static enum value_status enter_virtual_base(struct reading *reading,
-                                            const struct virtual_path *path, struct view *view)
-{
-    if (!view->object->in_memory)
-        return VALUE_OPTIMIZED_OUT;
-    uint64_t address = view_address(*view);
-    for (; path; path = path->next) {
-        Dwarf_Attribute location = path->location;
-        enum value_status status = attribute_evaluate(
-            reading->debug, &location, reading->activation, address + path->offset, true, &address);
-        if (status != VALUE_OK)
-            return status;
-    }
-    *view = view_of_address(reading, address);
-    return VALUE_OK;
-}
-
 void read_field(struct reading *reading, const struct item *parent, struct field *field,
                 struct value *out)
 {
-    struct item item = *parent;
-    item.type = field_type(reading->types, field);
-    if (field->misplaced) {
-        out->status = VALUE_UNSUPPORTED;
+    struct object member;
+    out->status = object_field(&reading->scope, &(struct object){parent->type, parent->view, NULL},
+                               field, &member);
+    if (out->status != VALUE_OK)
         return;
-    }
-    if (field->virtual_path &&
-        (out->status = enter_virtual_base(reading, field->virtual_path, &item.view)) != VALUE_OK)
-        return;
-    if (field->bit_size) {
-        read_bit_field(reading, item.view, field, out);
-    } else {
-        item.view.offset += field->offset;
-        read_item(reading, &item, out);
-    }
+    if (field->bit_size)
+        read_bit_field(reading, member.view, field, out);
+    else
+        read_item(reading,
+                  &(struct item){member.type, member.view, parent->depth, parent->followed}, out);
 }
 
 static void expand_members(struct reading *reading, const struct job *job)
@@ -45,13 +23,13 @@ static void expand_members(struct reading *reading, const struct job *job)
     struct item inside = job->item;
     struct field *fields = inside.type->fields.items;
     size_t count = reading_add_children(reading, job->value, inside.type->fields.count);
-    inside.view = view_fetch(reading, inside.view, inside.type->size);
+    inside.view = view_fetch(&reading->scope, inside.view, inside.type->size);
     inside.depth++;
     struct item member = inside;
     for (size_t i = 0; i < count; i++) {
         struct value *child = &job->value->children[i];
         struct field *field = &fields[i];
-        field_prepare(reading->types, field);
+        field_prepare(reading->scope.types, field);
         child->label = &field->label;
         if (field->bit_size || field->misplaced || field->virtual_path) {
             read_field(reading, &inside, field, child);
@@ -75,11 +53,11 @@ static void read_members(struct reading *reading, const struct item *item, struc
 static bool read_tag(struct reading *reading, const struct item *item, uint64_t *tag)
 {
     struct field *field = item->type->tag;
-    const struct type *type = field_type(reading->types, field);
+    const struct type *type = field_type(reading->scope.types, field);
     uint8_t bytes[16];
     if (type->size != sizeof bytes)
-        return view_number(reading, item->view, field, tag);
-    if (view_copy(reading, view_at(item->view, field->offset), bytes, 16) != 16)
+        return view_number(&reading->scope, item->view, field, tag);
+    if (view_copy(&reading->scope, view_at(item->view, field->offset), bytes, 16) != 16)
         return false;
     *tag = bytes_load(bytes + (type->big_endian ? 8 : 0), 8, type->big_endian);
     if (bytes_load(bytes + (type->big_endian ? 0 : 8), 8, type->big_endian))
@@ -103,9 +81,9 @@ bool read_variant(struct reading *reading, const struct item *item, struct value
     if (!chosen)
         return false;
     struct item payload = *item;
-    payload.type = field_type(reading->types, &chosen->payload);
+    payload.type = field_type(reading->scope.types, &chosen->payload);
     payload.view = view_at(item->view, chosen->payload.offset);
-    type_load_fields(reading->types, payload.type);
+    type_load_fields(reading->scope.types, payload.type);
     out->value = chosen->name;
     read_members(reading, &payload, out);
     return true;
@@ -114,8 +92,8 @@ bool read_variant(struct reading *reading, const struct item *item, struct value
 void read_struct(struct reading *reading, const struct item *item, struct value *out)
 {
     struct type *type = item->type;
-    const struct container *container = type_container(reading->types, type);
-    if ((out->status = view_status(reading, item->view, type->size)) != VALUE_OK ||
+    const struct container *container = type_container(reading->scope.types, type);
+    if ((out->status = view_status(&reading->scope, item->view, type->size)) != VALUE_OK ||
         (container && container->read(reading, item, out)))
         return;
     if (type->kind != TYPE_STRUCT || (container && !type->fields.count)) {
@@ -138,7 +116,7 @@ static const char *index_name(struct reading *reading, size_t index)
     char text[TEXT_NUMBER_SIZE + 2] = "[", *end = text_put_unsigned(text + 1, index);
     *end++ = ']';
     const char *name =
-        arena_copy(kept ? reading->types->arena : reading->scratch, text, end - text);
+        arena_copy(kept ? reading->scope.types->arena : reading->scope.scratch, text, end - text);
     return kept ? *kept = name : name;
 }
 
@@ -147,7 +125,7 @@ static uint64_t type_weight(struct reading *reading, struct type *type)
 {
     if (type->kind == TYPE_ARRAY && type->element->kind != TYPE_CHARACTER)
         return 1 + MIN(type->count, reading->limits->elements);
-    if (type->kind != TYPE_STRUCT || type_container(reading->types, type))
+    if (type->kind != TYPE_STRUCT || type_container(reading->scope.types, type))
         return 1;
     return 1 + type->fields.count;
 }
@@ -156,7 +134,7 @@ size_t sequence_add_children(struct reading *reading, const struct job *job)
 {
     /* A long sequence leaves half of the budget to those that are waiting. */
     uint64_t share = reading->budget / (reading->waiting & 1u << QUEUE_ELEMENTS ? 2 : 1);
-    field_prepare(reading->types, job->child);
+    field_prepare(reading->scope.types, job->child);
     uint64_t affordable = MAX(share / type_weight(reading, job->child->type), 1);
     uint64_t wanted = MIN(job->value->length, reading->limits->elements);
     size_t count = reading_add_children(reading, job->value, MIN(wanted, affordable));
@@ -185,7 +163,7 @@ void expand_elements(struct reading *reading, const struct job *job)
 {
     size_t count = sequence_add_children(reading, job);
     uint64_t size = element_type(job)->size;
-    struct view first = view_fetch(reading, job->first, count * size);
+    struct view first = view_fetch(&reading->scope, job->first, count * size);
     for (size_t i = 0; i < count; i++)
         sequence_read_child(reading, job, i, view_at(first, i * size));
 }
@@ -202,7 +180,7 @@ void read_sequence(struct reading *reading, const struct job *job, uint64_t leng
 /* Nothing tells how long it is, so it shows its address, as it would decay to. */
 static void read_flexible_array(struct reading *reading, const struct item *item, struct value *out)
 {
-    if (!item->view.object->in_memory) {
+    if (!item->view.storage->in_memory) {
         out->status = VALUE_OPTIMIZED_OUT;
         return;
     }
@@ -214,7 +192,8 @@ static void read_flexible_array(struct reading *reading, const struct item *item
 void read_array(struct reading *reading, const struct item *item, struct value *out)
 {
     struct item array = *item;
-    out->status = type_settle(reading->types, &array.type, reading->activation, reading->scratch);
+    out->status = type_settle(reading->scope.types, &array.type, reading->scope.activation,
+                              reading->scope.scratch);
     const struct type *type = array.type, *element = type->element;
     if (out->status != VALUE_OK)
         return;
@@ -227,7 +206,7 @@ void read_array(struct reading *reading, const struct item *item, struct value *
     else if (element->kind == TYPE_ARRAY && !element->has_count)
         out->status = VALUE_OPTIMIZED_OUT;
     else
-        out->status = view_status(reading, array.view, type->size);
+        out->status = view_status(&reading->scope, array.view, type->size);
     if (out->status != VALUE_OK ||
         ((element->kind == TYPE_CHARACTER || element->is_byte) && !type->is_never_text &&
          read_character_array(reading, element, array.view, type->count, out)))

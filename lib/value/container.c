@@ -2,7 +2,7 @@
 #include "value/container.h"
 
 #include "base/text.h"
-#include "value/type_die.h"
+#include "object/type_die.h"
 
 static bool has_recipe_name(const char *name, const struct recipe *recipe)
 {
@@ -25,6 +25,7 @@ static bool apply_recipe(struct types *types, struct type *type, const struct re
     if (!name || !text_starts_with(name, recipe->scope) ||
         (recipe->prepare && !recipe->prepare(types, type, &container)))
         return false;
+    type->is_collection = recipe->shape != SHAPE_SCALAR;
     type->container = (void *)arena_copy(types->arena, &container, sizeof container);
     return true;
 }
@@ -85,7 +86,7 @@ bool container_number(struct reading *reading, const struct item *item, unsigned
                       uint64_t *out)
 {
     const struct field *field = &item->type->container->parts[part];
-    return field->type && view_number(reading, item->view, field, out);
+    return field->type && view_number(&reading->scope, item->view, field, out);
 }
 
 bool container_block_exists(struct reading *reading, uint64_t address, uint64_t count,
@@ -95,7 +96,7 @@ bool container_block_exists(struct reading *reading, uint64_t address, uint64_t 
     if (__builtin_mul_overflow(count, size, &total))
         return false;
     /* No block is as large as the distance between a heap and a stack. */
-    uint64_t largest = MIN(reading->debug->arch->address_mask, (uint64_t)1 << 38);
+    uint64_t largest = MIN(reading->scope.debug->arch->address_mask, (uint64_t)1 << 38);
     return !total ||
            (total <= largest && !__builtin_add_overflow(address, total - 1, &last) &&
             reading_is_mapped(reading, address) &&
@@ -107,9 +108,10 @@ void container_start(struct reading *reading, const struct item *item,
                      uint64_t address, uint64_t length, struct value *out)
 {
     const struct container *container = item->type->container;
-    struct job job = {expand, out, *item, container->element, view_of_address(reading, address)};
+    struct job job = {expand, out, *item, container->element,
+                      view_of_address(&reading->scope, address)};
     if (length)
-        out->status = view_status(reading, job.first, 1);
+        out->status = view_status(&reading->scope, job.first, 1);
     read_sequence(reading, &job, out->status == VALUE_OK ? length : 0);
     out->shape = container->shape;
     out->length = length;

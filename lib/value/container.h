@@ -50,15 +50,6 @@ void container_start(struct reading *reading, const struct item *item,
                      void (*expand)(struct reading *reading, const struct job *job),
                      uint64_t address, uint64_t length, struct value *out);
 
+/* The hooks of struct library_types. */
 void container_recognise(struct types *types, struct type *type);
-
-/* Loads a struct's fields, and tells what container it is, if any. */
-static inline const struct container *type_container(struct types *types, struct type *type)
-{
-    if (type->kind == TYPE_STRUCT && !type->has_container)
-        container_recognise(types, type);
-    return type->container;
-}
-
-/* Gives a declared std::string the layout that its library's ABI fixes. */
 bool container_adopt_declared_string(struct types *types, struct type *type);

@@ -1,6 +1,6 @@
 /* Containers whose elements lie side by side: vectors, spans, slices, and a deque's blocks. */
+#include "object/type_die.h"
 #include "value/container.h"
-#include "value/type_die.h"
 
 static uint64_t element_size(const struct item *item)
 {
@@ -84,7 +84,7 @@ static bool read_shared_slice(struct reading *reading, const struct item *item, 
         return show_block(reading, item, data, length, length, out);
     if (!container_block_exists(reading, data, length, 1))
         return false;
-    read_counted_string(reading, 1, view_of_address(reading, data), length, out);
+    read_counted_string(reading, 1, view_of_address(&reading->scope, data), length, out);
     return true;
 }
 
@@ -117,7 +117,7 @@ static bool prepare_bits(struct types *types, struct type *type, struct containe
 
 static void expand_bits(struct reading *reading, const struct job *job)
 {
-    const struct memory *memory = reading->debug->memory;
+    const struct memory *memory = reading->scope.debug->memory;
     size_t count = sequence_add_children(reading, job), word_bits = memory->word_size * 8;
     for (size_t i = 0; i < count; i++) {
         uint64_t word, address = view_address(job->first) + i / word_bits * memory->word_size;
@@ -131,7 +131,7 @@ static void expand_bits(struct reading *reading, const struct job *job)
 static bool show_bits(struct reading *reading, const struct item *item, uint64_t data,
                       uint64_t length, uint64_t words, struct value *out)
 {
-    uint64_t word_size = reading->debug->arch->word_size;
+    uint64_t word_size = reading->scope.debug->arch->word_size;
     if (!container_block_exists(reading, data, words, word_size) || length > words * word_size * 8)
         return false;
     container_start(reading, item, expand_bits, data, length, out);
@@ -141,7 +141,7 @@ static bool show_bits(struct reading *reading, const struct item *item, uint64_t
 static bool read_gnu_bits(struct reading *reading, const struct item *item, struct value *out)
 {
     enum { BEGIN, END, END_BIT, STORAGE_END };
-    uint64_t at[4], word_size = reading->debug->arch->word_size;
+    uint64_t at[4], word_size = reading->scope.debug->arch->word_size;
     return read_parts(reading, item, at, 4) && at[END_BIT] < word_size * 8 &&
            at[BEGIN] <= at[END] && at[END] <= at[STORAGE_END] &&
            show_bits(reading, item, at[BEGIN], (at[END] - at[BEGIN]) * 8 + at[END_BIT],
@@ -165,7 +165,7 @@ struct deque {
 static bool describe_gnu_deque(struct reading *reading, const struct item *item, struct deque *out)
 {
     enum { BEGIN, BLOCK, BLOCK_END, NODE, END, LAST_BLOCK, LAST_NODE };
-    const struct memory *memory = reading->debug->memory;
+    const struct memory *memory = reading->scope.debug->memory;
     uint64_t at[7], size = element_size(item), block, last_block;
     if (!read_parts(reading, item, at, 7) || !memory_read_word(memory, at[NODE], &block) ||
         !memory_read_word(memory, at[LAST_NODE], &last_block))
@@ -182,7 +182,7 @@ static bool describe_gnu_deque(struct reading *reading, const struct item *item,
 static bool describe_llvm_deque(struct reading *reading, const struct item *item, struct deque *out)
 {
     enum { BLOCKS, BLOCKS_END, START, LENGTH };
-    uint64_t part[4], size = element_size(item), word_size = reading->debug->arch->word_size;
+    uint64_t part[4], size = element_size(item), word_size = reading->scope.debug->arch->word_size;
     if (!read_parts(reading, item, part, 4))
         return false;
     /* libc++'s __deque_block_size, which its ABI fixes. */
@@ -202,7 +202,7 @@ static bool describe_deque(struct reading *reading, const struct item *item, str
 
 static void expand_deque(struct reading *reading, const struct job *job)
 {
-    const struct memory *memory = reading->debug->memory;
+    const struct memory *memory = reading->scope.debug->memory;
     struct deque deque;
     size_t count =
         describe_deque(reading, &job->item, &deque) ? sequence_add_children(reading, job) : 0;
@@ -217,7 +217,7 @@ static void expand_deque(struct reading *reading, const struct job *job)
             return;
         }
         uint64_t address = block + index % deque.block_length * size;
-        sequence_read_child(reading, job, i, view_of_memory(reading, address, size));
+        sequence_read_child(reading, job, i, view_of_memory(&reading->scope, address, size));
     }
 }
 

@@ -7,8 +7,8 @@ enum { TREE_DEPTH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32, SMALLEST_NODE = 8 };
 static bool link_of(struct reading *reading, const struct item *item, uint64_t node, unsigned part,
                     uint64_t *out)
 {
-    return view_number(reading, view_of_address(reading, node), &item->type->container->parts[part],
-                       out);
+    return view_number(&reading->scope, view_of_address(&reading->scope, node),
+                       &item->type->container->parts[part], out);
 }
 
 static bool links_back(struct reading *reading, const struct item *item, uint64_t node,
@@ -16,7 +16,7 @@ static bool links_back(struct reading *reading, const struct item *item, uint64_
 {
     uint64_t back;
     return link_of(reading, item, node, BACK, &back) &&
-           !((back ^ expected) & reading->debug->arch->address_mask);
+           !((back ^ expected) & reading->scope.debug->arch->address_mask);
 }
 
 static uint64_t sentinel_of(const struct item *item)
@@ -82,7 +82,7 @@ static void expand_nodes(struct reading *reading, const struct job *job)
 {
     const struct field *parts = job->item.type->container->parts;
     size_t count = sequence_add_children(reading, job);
-    uint64_t first, *nodes = arena_alloc(reading->scratch, count, sizeof *nodes);
+    uint64_t first, *nodes = arena_alloc(reading->scope.scratch, count, sizeof *nodes);
     if (!nodes || !container_number(reading, &job->item, FIRST, &first))
         count = 0;
     else if (parts[LEFT].type)
@@ -94,14 +94,14 @@ static void expand_nodes(struct reading *reading, const struct job *job)
     job->value->child_count = count;
     job->value->truncated = count < job->value->length;
     for (size_t i = 0; i < count; i++)
-        sequence_read_child(
-            reading, job, i,
-            view_of_memory(reading, nodes[i] + parts[VALUE].offset, job->child->type->size));
+        sequence_read_child(reading, job, i,
+                            view_of_memory(&reading->scope, nodes[i] + parts[VALUE].offset,
+                                           job->child->type->size));
 }
 
 static bool is_undumped(struct reading *reading, uint64_t address)
 {
-    return view_status(reading, view_of_address(reading, address), 1) != VALUE_OK &&
+    return view_status(&reading->scope, view_of_address(&reading->scope, address), 1) != VALUE_OK &&
            reading_is_mapped(reading, address);
 }
 
@@ -109,11 +109,12 @@ static bool is_undumped(struct reading *reading, uint64_t address)
 static bool read_anchored(struct reading *reading, const struct item *item, struct value *out)
 {
     uint64_t length, first;
-    if (!item->view.object->in_memory || !container_number(reading, item, LENGTH, &length) ||
+    if (!item->view.storage->in_memory || !container_number(reading, item, LENGTH, &length) ||
         !container_number(reading, item, FIRST, &first))
         return false;
     bool is_tree = item->type->container->parts[LEFT].type;
-    bool empty = view_address(view_of_address(reading, first)) == (is_tree ? 0 : sentinel_of(item));
+    bool empty =
+        view_address(view_of_address(&reading->scope, first)) == (is_tree ? 0 : sentinel_of(item));
     if (empty != !length || (length && !links_back(reading, item, first, sentinel_of(item)) &&
                              !is_undumped(reading, first)))
         return false;
@@ -127,7 +128,7 @@ static bool read_hash_table(struct reading *reading, const struct item *item, st
 {
     enum { FLOAT_HUNDREDTH = 0x3c23d70a, FLOAT_THOUSAND = 0x447a0000 };
     uint64_t length, first, load_factor, nodes[CHAIN_CHECK_LENGTH];
-    uint64_t most_nodes = MIN(UINT32_MAX, reading->debug->arch->address_mask / SMALLEST_NODE);
+    uint64_t most_nodes = MIN(UINT32_MAX, reading->scope.debug->arch->address_mask / SMALLEST_NODE);
     if (!container_number(reading, item, LENGTH, &length) ||
         !container_number(reading, item, FIRST, &first) ||
         !container_number(reading, item, LOAD_FACTOR, &load_factor) ||

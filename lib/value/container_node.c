@@ -1,7 +1,7 @@
 #include "value/container_node.h"
 
 #include "base/text.h"
-#include "value/type_die.h"
+#include "object/type_die.h"
 
 enum { NODE_SEARCH_LIMIT = 128, ALIGNMENT_STEPS = 2000 };
 

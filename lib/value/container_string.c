@@ -1,7 +1,7 @@
 /* std::string in both libraries, string views, and Rust's strings. */
 #include "base/cursor.h"
+#include "object/type_die.h"
 #include "value/container.h"
-#include "value/type_die.h"
 
 enum { DATA, LENGTH, CAPACITY, LOCAL_DATA, LOCAL_LENGTH, IS_LONG };
 
@@ -17,11 +17,11 @@ static bool show_terminated(struct reading *reading, const struct item *item, st
 {
     size_t size = unit_size(item);
     uint8_t last[8];
-    if (data.object->in_memory &&
+    if (data.storage->in_memory &&
         (length == UINT64_MAX ||
          !container_block_exists(reading, view_address(data), length + 1, size)))
         return false;
-    if (view_copy(reading, view_at(data, length * size), last, size) == size &&
+    if (view_copy(&reading->scope, view_at(data, length * size), last, size) == size &&
         bytes_load(last, size, false))
         return false;
     read_counted_string(reading, size, data, length, out);
@@ -35,8 +35,8 @@ static bool read_gnu_string(struct reading *reading, const struct item *item, st
     if (!container_number(reading, item, DATA, &data) ||
         !container_number(reading, item, LENGTH, &length))
         return false;
-    struct view view = view_of_address(reading, data);
-    if (!item->view.object->in_memory)
+    struct view view = view_of_address(&reading->scope, data);
+    if (!item->view.storage->in_memory)
         capacity = length;
     else if (view_address(view) == view_address(item->view) + local->offset)
         capacity = local->type->size / unit_size(item) - 1;
@@ -48,11 +48,11 @@ static bool read_gnu_string(struct reading *reading, const struct item *item, st
 /* The copy-on-write ABI: the length, capacity and reference count precede the characters. */
 static bool read_shared_string(struct reading *reading, const struct item *item, struct value *out)
 {
-    const struct memory *memory = reading->debug->memory;
+    const struct memory *memory = reading->scope.debug->memory;
     uint64_t data, length, capacity, word_size = memory->word_size;
     if (item->type->size != word_size || !container_number(reading, item, DATA, &data))
         return false;
-    struct view view = view_of_address(reading, data);
+    struct view view = view_of_address(&reading->scope, data);
     return memory_read_word(memory, view_address(view) - 3 * word_size, &length) &&
            memory_read_word(memory, view_address(view) - 2 * word_size, &capacity) &&
            length <= capacity && show_terminated(reading, item, view, length, out);
@@ -66,7 +66,7 @@ static bool read_llvm_string(struct reading *reading, const struct item *item, s
         return false;
     /* Before version 15 the flag had no name: it is the bit that the short length shares with
      * the top or bottom of the capacity. */
-    bool flag_on_top = (parts[DATA].offset == 0) != reading->debug->arch->big_endian;
+    bool flag_on_top = (parts[DATA].offset == 0) != reading->scope.debug->arch->big_endian;
     if (!parts[IS_LONG].type) {
         is_long = length & (flag_on_top ? 0x80 : 1);
         length >>= !flag_on_top;
@@ -80,7 +80,7 @@ static bool read_llvm_string(struct reading *reading, const struct item *item, s
     return container_number(reading, item, DATA, &data) &&
            container_number(reading, item, LENGTH, &length) &&
            (!container_number(reading, item, CAPACITY, &capacity) || length / 2 <= capacity) &&
-           show_terminated(reading, item, view_of_address(reading, data), length, out);
+           show_terminated(reading, item, view_of_address(&reading->scope, data), length, out);
 }
 
 static bool read_string_view(struct reading *reading, const struct item *item, struct value *out)
@@ -91,7 +91,8 @@ static bool read_string_view(struct reading *reading, const struct item *item, s
         (container_number(reading, item, CAPACITY, &capacity) && length > capacity) ||
         !container_block_exists(reading, data, length, unit_size(item)))
         return false;
-    read_counted_string(reading, unit_size(item), view_of_address(reading, data), length, out);
+    read_counted_string(reading, unit_size(item), view_of_address(&reading->scope, data), length,
+                        out);
     return true;
 }
 
@@ -193,6 +194,22 @@ static uint64_t lay_out_string(struct types *types, const char *scope, uint64_t 
     return 0;
 }
 
+struct type *value_string_type(struct types *types, const char *prefix, uint64_t unit_size)
+{
+    struct container *container = ARENA_NEW(types->arena, struct container);
+    if (!container || !(container->element = ARENA_NEW(types->arena, struct field)))
+        return NULL;
+    container->shape = SHAPE_STRING;
+    *container->element = made_part(types, 0, unit_size);
+    uint64_t size = lay_out_string(types, prefix, unit_size, container);
+    struct type *type = size ? container_make_type(types, TYPE_STRUCT, size) : NULL;
+    if (!type || types->arena->failed)
+        return NULL;
+    type->container = container;
+    type->is_collection = true;
+    return type;
+}
+
 /* clang leaves out the definitions of templates that the library instantiates. The namespace
  * names the ABI, and so the layout. */
 bool container_adopt_declared_string(struct types *types, struct type *type)
@@ -203,21 +220,12 @@ bool container_adopt_declared_string(struct types *types, struct type *type)
     const char *usual = name ? type_name_shorten(types->arena, name) : NULL;
     if (!usual || (strcmp(usual, "std::string") != 0 && strcmp(usual, "std::wstring") != 0))
         return false;
-    uint64_t unit = strcmp(usual, "std::string") ? 4 : 1;
-    const char *scope = arena_copy(types->arena, name, strstr(name, "basic_string") - name);
-    struct container *container = ARENA_NEW(types->arena, struct container);
-    if (!scope || !container || !(container->element = ARENA_NEW(types->arena, struct field)))
-        return false;
-    container->shape = SHAPE_STRING;
-    *container->element = made_part(types, 0, unit);
-    uint64_t size = lay_out_string(types, scope, unit, container);
-    if (!size || types->arena->failed)
-        return false;
-    *type = (struct type){.kind = TYPE_STRUCT,
-                          .size = size,
-                          .has_fields = true,
-                          .has_container = true,
-                          .container = container,
-                          .die = type->die};
-    return true;
+    const char *prefix = arena_copy(types->arena, name, strstr(name, "basic_string") - name);
+    struct type *string =
+        prefix ? value_string_type(types, prefix, strcmp(usual, "std::string") ? 4 : 1) : NULL;
+    if (string) {
+        string->die = type->die;
+        *type = *string;
+    }
+    return string != NULL;
 }

@@ -1,6 +1,6 @@
 /* Types that hold one thing, or a few: smart pointers, optional, variant, tuple, atomics, cells. */
+#include "object/type_die.h"
 #include "value/container.h"
-#include "value/type_die.h"
 
 #include <stdlib.h>
 

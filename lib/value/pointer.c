@@ -1,8 +1,8 @@
 /* Pointers and references: what they point at, and when they are followed. */
 #include "base/cursor.h"
 #include "module/demangle.h"
+#include "object/type_die.h"
 #include "value/container.h"
-#include "value/type_die.h"
 
 #include <inttypes.h>
 
@@ -27,8 +27,8 @@ static const char *symbol_text(struct arena *arena, const struct symbol *symbol,
 
 bool reading_is_mapped(struct reading *reading, uint64_t address)
 {
-    return module_set_is_mapped(reading->debug->modules,
-                                address & reading->debug->arch->address_mask);
+    return module_set_is_mapped(reading->scope.debug->modules,
+                                address & reading->scope.debug->arch->address_mask);
 }
 
 /* Shows a pointer's address, symbol and soundness. Returns NULL unless it is a global. */
@@ -36,12 +36,12 @@ static struct global *describe_address(struct reading *reading, uint64_t address
 {
     enum { PAGE_MASK = 4095 }; /* of the smallest page that a kernel maps */
     struct value_reader *reader = reading->reader;
-    struct arena *arena = reading->types->arena;
-    const struct module_set *modules = reading->debug->modules;
+    struct arena *arena = reading->scope.types->arena;
+    const struct module_set *modules = reading->scope.debug->modules;
     show_address(reading, address, out);
     if (!address)
         return NULL;
-    address &= reading->debug->arch->address_mask;
+    address &= reading->scope.debug->arch->address_mask;
     uint64_t *plain_page = &reader->plain_pages[address / (PAGE_MASK + 1) % PLAIN_PAGE_COUNT];
     if ((address | PAGE_MASK) == *plain_page)
         return NULL;
@@ -65,12 +65,12 @@ static struct global *describe_address(struct reading *reading, uint64_t address
 
 static bool read_word(struct reading *reading, struct view view, uint64_t *word)
 {
-    const struct arch *arch = reading->debug->arch;
+    const struct arch *arch = reading->scope.debug->arch;
     uint8_t copy[8];
     const uint8_t *bytes = copy;
-    if (!view.object->known && view_holds(view, arch->word_size))
-        bytes = view.object->bytes + view.offset;
-    else if (view_copy(reading, view, copy, arch->word_size) != arch->word_size)
+    if (!view.storage->known && view_holds(view, arch->word_size))
+        bytes = view.storage->bytes + view.offset;
+    else if (view_copy(&reading->scope, view, copy, arch->word_size) != arch->word_size)
         return false;
     *word = bytes_load(bytes, arch->word_size, arch->big_endian);
     return true;
@@ -81,17 +81,17 @@ static enum value_status implicit_target(struct reading *reading, struct view po
                                          struct view *out)
 {
     const struct implicit_pointer *pointer = view_implicit_pointer(pointer_view);
-    struct object *object = pointer ? ARENA_NEW(reading->scratch, struct object) : NULL;
-    if (!object)
+    struct storage *storage = pointer ? ARENA_NEW(reading->scope.scratch, struct storage) : NULL;
+    if (!storage)
         return view_unknown_status(pointer_view);
     Dwarf_Die target = pointer->target;
     struct field whole = {.type_die = die_type(&target)};
-    enum value_status status = object_follow_implicit_pointer(
-        reading->debug, pointer, reading->activation, field_type(reading->types, &whole)->size,
-        reading->scratch, object);
-    if (object->in_memory)
-        object->size = 0;
-    *out = (struct view){object, pointer->target_offset};
+    enum value_status status = storage_of_implicit_pointer(
+        reading->scope.debug, pointer, reading->scope.activation,
+        field_type(reading->scope.types, &whole)->size, reading->scope.scratch, storage);
+    if (storage->in_memory)
+        storage->size = 0;
+    *out = (struct view){storage, pointer->target_offset};
     return status;
 }
 
@@ -100,8 +100,8 @@ static bool merges_with_pointer(struct reading *reading, struct type *target)
 {
     if (target->kind != TYPE_STRUCT)
         return false;
-    const struct container *container = type_container(reading->types, target);
-    return container ? container->shape != SHAPE_SCALAR : !target->variants.count;
+    return type_container(reading->scope.types, target) ? target->is_collection
+                                                        : !target->variants.count;
 }
 
 static void expand_target(struct reading *reading, const struct job *job)
@@ -112,9 +112,9 @@ static void expand_target(struct reading *reading, const struct job *job)
         pointer->truncated = true;
         return;
     }
-    target.view = view_fetch(reading, target.view, target.type->size);
+    target.view = view_fetch(&reading->scope, target.view, target.type->size);
     if (merges_with_pointer(reading, target.type) &&
-        view_status(reading, target.view, target.type->size) == VALUE_OK) {
+        view_status(&reading->scope, target.view, target.type->size) == VALUE_OK) {
         const char *address = pointer->value;
         read_item(reading, &target, pointer);
         if (pointer->value != address)
@@ -126,7 +126,7 @@ static void expand_target(struct reading *reading, const struct job *job)
         pointer->status = VALUE_OK; /* only its target is missing */
     }
     if (reading_add_children(reading, pointer, 1)) {
-        field_prepare(reading->types, job->child);
+        field_prepare(reading->scope.types, job->child);
         pointer->children->label = &job->child->label;
         target.depth++;
         read_item(reading, &target, pointer->children);
@@ -158,7 +158,7 @@ static void follow_address(struct reading *reading, const struct item *item, uin
                            bool owning, struct value *out)
 {
     struct global *global = describe_address(reading, address, out);
-    if (!address || out->bad_pointer || !type_target(reading->types, item->type))
+    if (!address || out->bad_pointer || !type_target(reading->scope.types, item->type))
         return;
     const struct type *target = item->type->target->type;
     bool is_literal =
@@ -169,9 +169,9 @@ static void follow_address(struct reading *reading, const struct item *item, uin
         out->text_size = global->text_size;
         return;
     }
-    follow(reading, item, view_of_address(reading, address), owning, out);
+    follow(reading, item, view_of_address(&reading->scope, address), owning, out);
     if (is_literal && out->text && !out->truncated) {
-        global->text = arena_copy(reading->types->arena, out->text, out->text_size);
+        global->text = arena_copy(reading->scope.types->arena, out->text, out->text_size);
         global->text_size = out->text_size;
     }
 }
@@ -199,7 +199,7 @@ static void read_any_pointer(struct reading *reading, const struct item *item, b
             follow_address(reading, item, address, owning, out);
     } else if ((out->status = implicit_target(reading, item->view, &view)) == VALUE_OK) {
         out->shape = SHAPE_POINTER;
-        if (type_target(reading->types, item->type) && has_value(item->type->target->type) &&
+        if (type_target(reading->scope.types, item->type) && has_value(item->type->target->type) &&
             !item->followed)
             follow(reading, item, view, true, out);
         else
@@ -225,13 +225,13 @@ static bool stands_for_referent(struct reading *reading, const struct item *item
         return false;
     if (!item->depth || (type->kind != TYPE_STRUCT && type->kind != TYPE_ARRAY))
         return true;
-    const struct container *container = type_container(reading->types, type);
+    const struct container *container = type_container(reading->scope.types, type);
     return container && container->shape == SHAPE_STRING;
 }
 
 void read_reference(struct reading *reading, const struct item *item, struct value *out)
 {
-    struct field *target = type_target(reading->types, item->type);
+    struct field *target = type_target(reading->scope.types, item->type);
     struct item referent = *item;
     uint64_t address;
     if (!target || !stands_for_referent(reading, item, target->type)) {
@@ -242,7 +242,7 @@ void read_reference(struct reading *reading, const struct item *item, struct val
     if (!read_word(reading, item->view, &address)) {
         out->status = implicit_target(reading, item->view, &referent.view);
     } else if (address && (!referent.type->size || reading_is_mapped(reading, address))) {
-        referent.view = view_of_memory(reading, address, referent.type->size);
+        referent.view = view_of_memory(&reading->scope, address, referent.type->size);
     } else {
         describe_address(reading, address, out);
         return;
@@ -253,24 +253,24 @@ void read_reference(struct reading *reading, const struct item *item, struct val
 
 static const char *data_member_text(struct reading *reading, struct type *pointer, uint64_t offset)
 {
-    struct field class = {0}, *target = type_target(reading->types, pointer);
+    struct field class = {0}, *target = type_target(reading->scope.types, pointer);
     if (target && die_reference(&pointer->die, DW_AT_containing_type, &class.type_die))
-        type_load_fields(reading->types, field_type(reading->types, &class));
+        type_load_fields(reading->scope.types, field_type(reading->scope.types, &class));
     for (size_t i = 0; class.type && i < class.type->fields.count; i++) {
         struct field *field = &class.type->fields.items[i];
         if (field->offset == offset && !field->virtual_path && !field->bit_size &&
-            field_type(reading->types, field)->kind == target->type->kind &&
+            field_type(reading->scope.types, field)->kind == target->type->kind &&
             field->type->size == target->type->size)
-            return arena_printf(reading->scratch, "&%s::%s", field->owner, field->name);
+            return arena_printf(reading->scope.scratch, "&%s::%s", field->owner, field->name);
     }
-    return arena_printf(reading->scratch, "%" PRIu64, offset);
+    return arena_printf(reading->scope.scratch, "%" PRIu64, offset);
 }
 
 /* The Itanium C++ ABI: an offset with -1 for null, or a function and an adjustment of `this`. A
  * virtual function is an offset into the vtable, marked by the low bit of either word. */
 void read_member_pointer(struct reading *reading, const struct item *item, struct value *out)
 {
-    size_t word_size = reading->debug->arch->word_size;
+    size_t word_size = reading->scope.debug->arch->word_size;
     uint64_t word, adjustment = 0;
     bool is_function = item->type->size > word_size;
     if (!read_word(reading, item->view, &word) ||
@@ -281,7 +281,8 @@ void read_member_pointer(struct reading *reading, const struct item *item, struc
     else if (!is_function)
         out->value = data_member_text(reading, item->type, word);
     else if ((word | adjustment) & 1 && word <= UINT16_MAX)
-        out->value = arena_printf(reading->scratch, "virtual function %" PRIu64, word / word_size);
+        out->value =
+            arena_printf(reading->scope.scratch, "virtual function %" PRIu64, word / word_size);
     else
         describe_address(reading, word, out);
 }

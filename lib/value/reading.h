@@ -5,13 +5,8 @@
  */
 #pragma once
 
-#include "value/type.h"
-
-/* Bytes inside an object. One in memory may hold a copy of its first `size` bytes. */
-struct view {
-    const struct object *object;
-    uint64_t offset;
-};
+#include "value/decimal.h"
+#include "value/value.h"
 
 struct item {
     struct type *type;
@@ -42,7 +37,6 @@ enum { INDEX_NAME_COUNT = 256, PLAIN_PAGE_COUNT = 512 };
 
 struct value_reader {
     struct types types;
-    ARRAY(struct field *) variables; /* by id */
     struct job_queue queues[QUEUE_COUNT];
     struct map globals; /* by address */
     /* The last addresses of pages lately found to be mapped and outside all modules. */
@@ -52,11 +46,8 @@ struct value_reader {
 
 struct reading {
     struct value_reader *reader;
-    struct types *types;
-    struct debug_info *debug;
-    const struct activation *activation;
+    struct scope scope;
     const struct value_limits *limits;
-    struct arena *scratch;
     uint64_t budget;  /* nodes that may still be made */
     unsigned nesting; /* of read_item */
     unsigned waiting; /* a bit for each queue that has jobs */
@@ -73,45 +64,6 @@ void read_field(struct reading *reading, const struct item *parent, struct field
 void reading_defer(struct reading *reading, enum queue queue, const struct job *job);
 /* Gives `value` up to `count` children, as the budget allows, and returns how many. */
 size_t reading_add_children(struct reading *reading, struct value *value, uint64_t count);
-
-/* argument.c */
-/* Moves an object for which variable_is_in_argument_slot holds to where it really is. */
-enum value_status argument_correct(struct types *types, struct type *type, struct object *object);
-
-/* view.c */
-static inline struct view view_at(struct view view, uint64_t offset)
-{
-    return (struct view){view.object, view.offset + offset};
-}
-
-static inline uint64_t view_address(struct view view)
-{
-    return view.object->address + view.offset;
-}
-
-/* Whether `size` bytes are at hand, known or not. */
-static inline bool view_holds(struct view view, uint64_t size)
-{
-    return view.offset <= view.object->size && size <= view.object->size - view.offset;
-}
-
-struct view view_of_address(const struct reading *reading, uint64_t address);
-/* Memory at `address`, with the `size` bytes that are about to be used fetched in one read. */
-struct view view_of_memory(struct reading *reading, uint64_t address, uint64_t size);
-/* The same place, with `size` bytes fetched if it is in memory. */
-struct view view_fetch(struct reading *reading, struct view view, uint64_t size);
-/* Copies bytes up to the first that is not wholly known, and returns their count. */
-size_t view_copy(struct reading *reading, struct view view, uint8_t *out, size_t size);
-enum value_status view_unknown_status(struct view view);
-/* VALUE_OK if anything at all is known of `size` bytes. */
-enum value_status view_status(struct reading *reading, struct view view, uint64_t size);
-const struct implicit_pointer *view_implicit_pointer(struct view view);
-/* A bit-field of `field`, widened to its type. */
-bool view_bit_field(struct reading *reading, struct view view, const struct field *field,
-                    uint8_t out[INTEGER_MAX_SIZE]);
-/* An integer or pointer field of at most 8 bytes, without its sign. */
-bool view_number(struct reading *reading, struct view view, const struct field *field,
-                 uint64_t *out);
 
 /* scalar.c */
 void read_scalar(struct reading *reading, const struct item *item, struct value *out);

@@ -11,7 +11,7 @@ static char *start_number(struct reading *reading)
 {
     enum { BATCH_SIZE = 256 };
     if (reading->digit_room <= DECIMAL_TEXT_SIZE) {
-        reading->digits = arena_grow(reading->scratch, NULL, 0, BATCH_SIZE);
+        reading->digits = arena_grow(reading->scope.scratch, NULL, 0, BATCH_SIZE);
         reading->digit_room = reading->digits ? BATCH_SIZE : 0;
     }
     return reading->digits;
@@ -61,14 +61,14 @@ static const char *complex_text(struct reading *reading, const struct type *type
     if (!real.value || !imaginary.value)
         return NULL;
     bool negative = *imaginary.value == '-';
-    return arena_printf(reading->scratch, "%s %c %si", real.value, negative ? '-' : '+',
+    return arena_printf(reading->scope.scratch, "%s %c %si", real.value, negative ? '-' : '+',
                         imaginary.value + negative);
 }
 
 /* "READ | WRITE | 0x40", or NULL if no bit has a name. */
 static const char *flags_text(struct reading *reading, const struct type *type, uint64_t rest)
 {
-    struct output out = output_to_string(reading->scratch);
+    struct output out = output_to_string(reading->scope.scratch);
     for (size_t i = 0; i < type->enumerators.count; i++) {
         const struct enumerator *flag = &type->enumerators.items[i];
         if ((flag->value & (flag->value - 1)) || !(flag->value & rest))
@@ -131,13 +131,13 @@ static inline void show_scalar(struct reading *reading, const struct type *type,
 void read_scalar(struct reading *reading, const struct item *item, struct value *out)
 {
     const struct type *type = item->type;
-    const struct object *object = item->view.object;
+    const struct storage *storage = item->view.storage;
     uint8_t copy[SCALAR_MAX_SIZE];
     /* A register holds an x87 number without its padding. */
     size_t size = type->kind == TYPE_FLOAT && type->format == FLOAT_X87 ? 10 : type->size;
-    if (!object->known && view_holds(item->view, size))
-        show_scalar(reading, type, object->bytes + item->view.offset, out);
-    else if (view_copy(reading, item->view, copy, size) == size)
+    if (!storage->known && view_holds(item->view, size))
+        show_scalar(reading, type, storage->bytes + item->view.offset, out);
+    else if (view_copy(&reading->scope, item->view, copy, size) == size)
         show_scalar(reading, type, copy, out);
     else
         out->status = view_unknown_status(item->view);
@@ -147,7 +147,7 @@ void read_bit_field(struct reading *reading, struct view parent, const struct fi
                     struct value *out)
 {
     uint8_t bytes[INTEGER_MAX_SIZE];
-    if (!view_bit_field(reading, parent, field, bytes))
+    if (!view_bit_field(&reading->scope, parent, field, bytes))
         out->status = view_unknown_status(parent);
     else if (field->type->kind == TYPE_CHARACTER)
         show_integer(reading, field->type, bytes, out);

@@ -37,7 +37,7 @@ const char *reading_glyph(struct reading *reading, uint64_t code, size_t unit_si
     if (code < ' ' || (code > '~' && (unit_size == 1 || code < 0xa0 || !is_code_point(code))))
         return NULL;
     *size = put_utf8(glyph, code) - glyph;
-    return arena_copy(reading->scratch, glyph, *size);
+    return arena_copy(reading->scope.scratch, glyph, *size);
 }
 
 static void set_text(struct reading *reading, const struct characters *characters,
@@ -45,7 +45,7 @@ static void set_text(struct reading *reading, const struct characters *character
 {
     char *text = (char *)characters->bytes, *end = text + characters->count;
     if (characters->unit_size > 1) {
-        if (!(end = text = arena_alloc(reading->scratch, characters->count + 1, 4)))
+        if (!(end = text = arena_alloc(reading->scope.scratch, characters->count + 1, 4)))
             return;
         for (size_t i = 0; i < characters->count; i++) {
             uint64_t code = character_at(characters, i);
@@ -71,12 +71,12 @@ static void set_text(struct reading *reading, const struct characters *character
 static bool fetch(struct reading *reading, struct view view, size_t count, size_t unit_size,
                   struct characters *out)
 {
-    *out =
-        (struct characters){.bytes = arena_grow(reading->scratch, NULL, 0, count * unit_size + 1),
-                            .unit_size = unit_size,
-                            .big_endian = reading->debug->arch->big_endian};
+    *out = (struct characters){
+        .bytes = arena_grow(reading->scope.scratch, NULL, 0, count * unit_size + 1),
+        .unit_size = unit_size,
+        .big_endian = reading->scope.debug->arch->big_endian};
     if (out->bytes && count)
-        out->count = view_copy(reading, view, out->bytes, count * unit_size) / unit_size;
+        out->count = view_copy(&reading->scope, view, out->bytes, count * unit_size) / unit_size;
     return out->bytes && (out->count || !count);
 }
 
@@ -139,7 +139,8 @@ bool read_character_array(struct reading *reading, const struct type *character,
         used--;
     bool is_text = looks_like_text(&characters, length, character->is_byte);
     bool has_gap = length == characters.count && length < wanted;
-    if ((character->is_byte && (!is_text || used > length)) || (has_gap && !view.object->in_memory))
+    if ((character->is_byte && (!is_text || used > length)) ||
+        (has_gap && !view.storage->in_memory))
         return false;
     if (!is_text && used > length) {
         length = used;

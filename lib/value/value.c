@@ -1,6 +1,4 @@
-#include "base/output.h"
 #include "value/container.h"
-#include "value/type_die.h"
 
 /* The nodes of one variable, and of those the ones behind pointers. Both grow with the element
  * limit when that is over BUDGET_ELEMENTS. */
@@ -9,35 +7,17 @@ enum { WRAPPER_LIMIT = 16 };
 
 struct value_reader *value_reader_create(struct debug_info *debug)
 {
+    static const struct library_types library = {container_recognise,
+                                                 container_adopt_declared_string};
     struct value_reader *reader = ARENA_NEW(debug->arena, struct value_reader);
     if (reader)
-        reader->types = (struct types){.debug = debug, .arena = debug->arena};
+        reader->types = (struct types){.debug = debug, .arena = debug->arena, .library = &library};
     return reader;
 }
 
-static struct field *add_variable(struct value_reader *reader, const struct variable *variable)
+struct types *value_reader_types(struct value_reader *reader)
 {
-    struct types *types = &reader->types;
-    while (reader->variables.count <= variable->id) {
-        if (!ARRAY_PUSH(types->arena, &reader->variables, NULL))
-            return NULL;
-    }
-    Dwarf_Die die = variable->die, type = die_type(&die);
-    struct field *field = field_create(types, variable->name, &type);
-    if (field) {
-        field->alignment = die_alignment(&die);
-        field_prepare(types, field);
-    }
-    return reader->variables.items[variable->id] = field;
-}
-
-static inline struct field *variable_field(struct value_reader *reader,
-                                           const struct variable *variable)
-{
-    module_turn_to(variable->module, PART_DWARF);
-    reader->types.variable = variable;
-    bool is_known = variable->id < reader->variables.count && reader->variables.items[variable->id];
-    return is_known ? reader->variables.items[variable->id] : add_variable(reader, variable);
+    return &reader->types;
 }
 
 /* These can hold one another without adding a level to the tree. */
@@ -87,7 +67,7 @@ void read_item(struct reading *reading, const struct item *item, struct value *o
 void reading_defer(struct reading *reading, enum queue queue, const struct job *job)
 {
     if (job->item.depth >= reading->limits->depth ||
-        !ARRAY_PUSH(reading->types->arena, &reading->reader->queues[queue].jobs, *job))
+        !ARRAY_PUSH(reading->scope.types->arena, &reading->reader->queues[queue].jobs, *job))
         job->value->truncated = true;
     else
         reading->waiting |= 1u << queue;
@@ -96,7 +76,7 @@ void reading_defer(struct reading *reading, enum queue queue, const struct job *
 size_t reading_add_children(struct reading *reading, struct value *value, uint64_t count)
 {
     size_t granted = MIN(count, reading->budget);
-    if (granted && !(value->children = arena_alloc(reading->scratch, granted, sizeof *value)))
+    if (granted && !(value->children = arena_alloc(reading->scope.scratch, granted, sizeof *value)))
         granted = 0;
     reading->budget -= granted;
     value->child_count = granted;
@@ -122,100 +102,43 @@ static void run_jobs(struct reading *reading)
     }
 }
 
-/* Also settles the type of a variable-length array. */
-static inline enum value_status locate(struct types *types, const struct variable *variable,
-                                       const struct activation *activation, struct arena *scratch,
-                                       struct type **type, struct object *out)
+static inline bool read_tree(struct value_reader *reader, const struct scope *scope,
+                             const struct object *object, const struct value_limits *limits,
+                             struct value *out)
 {
-    enum value_status status =
-        (*type)->variable_length ? type_settle(types, type, activation, scratch) : VALUE_OK;
-    if (status == VALUE_OK)
-        status = variable_locate(types->debug, variable, activation, (*type)->size, scratch, out);
-    if (status == VALUE_OK && ((*type)->kind == TYPE_STRUCT || (*type)->kind == TYPE_ARRAY) &&
-        out->in_memory && variable_is_in_argument_slot(variable, activation, out->address))
-        status = argument_correct(types, *type, out);
-    return status;
+    struct reading reading = {.reader = reader, .scope = *scope, .limits = limits};
+    struct item item = {.type = object->type, .view = object->view};
+    if (object_is_bit_field(object)) {
+        read_bit_field(&reading, object->view, object->field, out);
+    } else {
+        if (item.view.storage->in_memory)
+            item.view = view_of_memory(scope, view_address(item.view), item.type->size);
+        read_item(&reading, &item, out);
+    }
+    if (reading.waiting)
+        run_jobs(&reading);
+    return !scope->scratch->failed && !scope->types->arena->failed;
+}
+
+bool value_read_object(struct value_reader *reader, const struct scope *scope,
+                       const struct object *object, const struct value_limits *limits,
+                       struct value *out)
+{
+    field_prepare(scope->types, object->field);
+    *out = (struct value){.label = &object->field->label};
+    return read_tree(reader, scope, object, limits, out);
 }
 
 bool value_read(struct value_reader *reader, const struct variable *variable,
                 const struct activation *activation, const struct value_limits *limits,
                 struct arena *scratch, struct value *out)
 {
-    struct field *field = variable_field(reader, variable);
-    if (!field)
-        return false;
-    struct types *types = &reader->types;
+    struct scope scope = scope_of(&reader->types, activation, scratch);
     struct object object;
-    struct item item = {.type = field->type, .view.object = &object};
-    *out = (struct value){.label = &field->label};
-    out->status = locate(types, variable, activation, scratch, &item.type, &object);
-    if (out->status == VALUE_OK) {
-        struct reading reading = {.reader = reader,
-                                  .types = types,
-                                  .debug = types->debug,
-                                  .activation = activation,
-                                  .limits = limits,
-                                  .scratch = scratch};
-        if (object.in_memory)
-            item.view = view_of_memory(&reading, object.address, item.type->size);
-        read_item(&reading, &item, out);
-        if (reading.waiting)
-            run_jobs(&reading);
-    }
-    return !scratch->failed && !types->arena->failed;
-}
-
-bool value_extent(struct value_reader *reader, const struct variable *variable,
-                  const struct activation *activation, struct arena *scratch, uint64_t *address,
-                  uint64_t *size)
-{
-    struct field *field = variable_field(reader, variable);
-    if (!field)
+    enum value_status status = object_of_variable(&scope, variable, &object);
+    if (!object.field)
         return false;
-    struct type *type = field->type;
-    struct object object;
-    if (locate(&reader->types, variable, activation, scratch, &type, &object) != VALUE_OK ||
-        !object.in_memory || !type->size)
-        return false;
-    *address = object.address;
-    *size = type->size;
-    return true;
-}
-
-static struct field *field_at(struct types *types, struct type *type, uint64_t offset)
-{
-    type_load_fields(types, type);
-    for (size_t i = 0; i < type->fields.count; i++) {
-        struct field *field = &type->fields.items[i];
-        uint64_t size = field->bit_size ? (field->bit_offset + field->bit_size + 7u) / 8
-                                        : field_type(types, field)->size;
-        if (!field->virtual_path && !field->misplaced && offset >= field->offset &&
-            offset - field->offset < size)
-            return field;
-    }
-    return NULL;
-}
-
-const char *value_path_at(struct value_reader *reader, const struct variable *variable,
-                          uint64_t offset, struct arena *scratch)
-{
-    struct types *types = &reader->types;
-    struct output out = output_to_string(scratch);
-    struct field *field = variable_field(reader, variable);
-    for (unsigned depth = 0; field && depth < TYPE_NESTING_LIMIT; depth++) {
-        struct type *type = field_type(types, field);
-        if (type->kind == TYPE_ARRAY && type->element->size && !type->element->variable_length) {
-            output_char(&out, '[');
-            output_unsigned(&out, offset / type->element->size);
-            output_char(&out, ']');
-            offset %= type->element->size;
-            field = type->target;
-        } else if ((field = field_at(types, type, offset))) {
-            output_char(&out, '.');
-            output_text(&out, field->label.name);
-            offset -= field->offset;
-        }
-    }
-    const char *path = output_string(&out);
-    return path ? path : "";
+    *out = (struct value){.label = &object.field->label, .status = status};
+    return status == VALUE_OK ? read_tree(reader, &scope, &object, limits, out)
+                              : !scratch->failed && !reader->types.arena->failed;
 }

@@ -1,15 +1,7 @@
 /* Variables as people read them: trees of formatted values. A value is right or it is absent. */
 #pragma once
 
-#include "dwarf/variable.h"
-
-/* What is the same each time a variable, member or element is shown. It lives as long as the
- * reader, so a writer can format it once and find that again by `id`. */
-struct value_label {
-    const char *name; /* NULL for an element or entry, whose name is in the value */
-    const char *type; /* or NULL */
-    uint32_t id;      /* counts up from 0 */
-};
+#include "object/object.h"
 
 enum value_shape {
     SHAPE_SCALAR,
@@ -22,7 +14,7 @@ enum value_shape {
 };
 
 struct value {
-    const struct value_label *label;
+    const struct label *label;
     const char *name;   /* an index such as "[3]", only where the label has none */
     const char *value;  /* NULL if there is none */
     const char *text;   /* untrusted bytes, which may include NULs; or NULL */
@@ -59,12 +51,14 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
                 const struct activation *activation, const struct value_limits *limits,
                 struct arena *scratch, struct value *out);
 
-/* The memory that value_read would read a variable from; false if there is none. */
-bool value_extent(struct value_reader *reader, const struct variable *variable,
-                  const struct activation *activation, struct arena *scratch, uint64_t *address,
-                  uint64_t *size);
+/* The same for any object, which gets the label of its declaration. */
+bool value_read_object(struct value_reader *reader, const struct scope *scope,
+                       const struct object *object, const struct value_limits *limits,
+                       struct value *out);
 
-/* The innermost member or element at a byte offset in a variable, as ".slots[3].id"; "" if the
- * variable has no parts. */
-const char *value_path_at(struct value_reader *reader, const struct variable *variable,
-                          uint64_t offset, struct arena *scratch);
+/* The reader's types, for computing with objects. */
+struct types *value_reader_types(struct value_reader *reader);
+
+/* The type of a std::string or std::wstring as its library's ABI fixes it, for code that has no
+ * debug information. `prefix` is "std::", "std::__cxx11::" or "std::__1::". NULL for any other. */
+struct type *value_string_type(struct types *types, const char *prefix, uint64_t unit_size);

@@ -1,9 +1,9 @@
 /* A core: its headers, notes and slim note, the slim writer, and a whole analysis of it with the
  * corpus's programs. No path that the input names is opened. */
+#include "api/pipeline.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "core/slim.h"
-#include "report/report.h"
 #include "tests/fuzz/fuzz.h"
 
 static int open_corpus_program(void *context, const char *path, uint64_t start)
@@ -17,27 +17,25 @@ static int open_corpus_program(void *context, const char *path, uint64_t start)
 static void analyze(int fd, const struct arch *arch)
 {
     struct error error;
-    const struct module_options files = {.open_mapped = open_corpus_program,
-                                         .open_mapped_context = (void *)arch->name};
-    struct postmortem *postmortem = postmortem_open(fd, "core", &files, &error);
-    REQUIRE(postmortem);
-    struct diagnosis diagnosis;
-    diagnosis_make(postmortem, &diagnosis);
-    struct report_options options = REPORT_DEFAULT_OPTIONS;
-    options.source = false;
-    for (options.format = FORMAT_TEXT; options.format <= FORMAT_SENTRY; options.format++) {
+    const struct crash_request request = {
+        .core = {.fd = fd, .name = "core"},
+        .files = {.open_mapped = open_corpus_program, .open_mapped_context = (void *)arch->name}};
+    struct crash crash;
+    REQUIRE(crash_open(&crash, &request, &REPORT_DEFAULT_OPTIONS, &error));
+    crash.options.source = false;
+    for (int format = FORMAT_TEXT; format <= FORMAT_SENTRY; format++) {
         char *text;
         size_t size;
         FILE *stream = open_memstream(&text, &size);
-        const struct report report = {postmortem, &diagnosis, &options, NULL};
-        REQUIRE(report_write(&report, stream, &error) && fclose(stream) == 0);
-        if (options.format == FORMAT_TEXT)
+        crash.options.format = format;
+        REQUIRE(crash_write(&crash, stream, &error) && fclose(stream) == 0);
+        if (format == FORMAT_TEXT)
             REQUIRE(!memchr(text, '\033', size));
         else
             fuzz_require_json(text, size);
         free(text);
     }
-    postmortem_close(postmortem);
+    crash_close(&crash);
 }
 
 static void slim(const struct core *core, struct arena *arena)

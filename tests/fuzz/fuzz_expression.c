@@ -41,14 +41,14 @@ static size_t put_variable(struct output *dies, const struct arch *arch, struct 
     return offset;
 }
 
-static void check_object(const struct object *object)
+static void check_storage(const struct storage *storage)
 {
     static uint8_t copy[1 << 16];
-    if (object->in_memory || !object->size)
+    if (storage->in_memory || !storage->size)
         return;
-    memcpy(copy, object->bytes, MIN(object->size, sizeof copy));
-    if (object->known)
-        memcpy(copy, object->known, MIN(object->size, sizeof copy));
+    memcpy(copy, storage->bytes, MIN(storage->size, sizeof copy));
+    if (storage->known)
+        memcpy(copy, storage->known, MIN(storage->size, sizeof copy));
 }
 
 static void evaluate(struct debug_info *debug, Dwarf_Die *die, size_t size)
@@ -63,13 +63,13 @@ static void evaluate(struct debug_info *debug, Dwarf_Die *die, size_t size)
 
     unsigned steps = 0;
     struct evaluation evaluation = evaluation_in(debug, &activation, &steps);
-    struct object object, target;
-    if (location_locate(&evaluation, &location, size, debug->arena, &object) == VALUE_OK) {
-        check_object(&object);
-        if (object.pointer_count &&
-            object_follow_implicit_pointer(debug, object.pointers, &activation, size, debug->arena,
-                                           &target) == VALUE_OK)
-            check_object(&target);
+    struct storage storage, target;
+    if (location_locate(&evaluation, &location, size, debug->arena, &storage) == VALUE_OK) {
+        check_storage(&storage);
+        if (storage.pointer_count &&
+            storage_of_implicit_pointer(debug, storage.pointers, &activation, size, debug->arena,
+                                        &target) == VALUE_OK)
+            check_storage(&target);
     }
     uint64_t result;
     if (location.expression.count)

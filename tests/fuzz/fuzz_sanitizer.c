@@ -1,6 +1,6 @@
 /* What the sanitizers leave in a core as text: their reports, and descriptions of frames. */
-#include "analysis/sanitizer/asan.h"
-#include "analysis/sanitizer/report_text.h"
+#include "runtime/sanitizer/asan.h"
+#include "runtime/sanitizer/report_text.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         REQUIRE(rest > text && rest <= text + strlen(text));
     const uint64_t offsets[] = {0, 40, size * size, UINT64_MAX};
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
-        struct memory_object object = {0};
+        struct extent object = {0};
         if (asan_parse_frame(text, offsets[i], &arena, &object))
             fuzz_touch(object.name);
     }

@@ -2,9 +2,10 @@
  *
  * The input picks a variable from the cores in $FUZZ_CORES, and then lists changes. Each names a
  * word by its place among those that were read for the variable, so none is wasted. */
-#include "analysis/postmortem.h"
 #include "base/file.h"
+#include "process/postmortem.h"
 #include "report/value_line.h"
+#include "runtime/runtimes.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <glob.h>
@@ -81,7 +82,7 @@ static void add_core(const char *path)
 {
     struct error error;
     struct postmortem *postmortem = postmortem_open(file_open_regular(FILE_NO_ROOT, path), "core",
-                                                    &(struct module_options){0}, &error);
+                                                    &(struct module_options){0}, RUNTIMES, &error);
     REQUIRE(postmortem);
     read_unchanged = postmortem->memory->read;
     ((struct memory *)postmortem->memory)->read = read_changed;

@@ -60,7 +60,7 @@ static uint64_t value_of(const Dwarf_Op *ops, size_t count)
     return result;
 }
 
-static enum value_status locate(const Dwarf_Op *ops, size_t count, size_t size, struct object *out)
+static enum value_status locate(const Dwarf_Op *ops, size_t count, size_t size, struct storage *out)
 {
     struct debug_info debug = {.arena = &arena, .arch = arch, .memory = &memory};
     struct activation activation = {.cfa = CFA, .registers = registers_save(&registers, &arena)};
@@ -73,13 +73,13 @@ static enum value_status locate(const Dwarf_Op *ops, size_t count, size_t size, 
 static void assert_object(const Dwarf_Op *ops, size_t count, size_t size, const char *bytes,
                           const char *known)
 {
-    struct object object;
-    assert_int_equal(locate(ops, count, size, &object), VALUE_OK);
-    assert_memory_equal(object.bytes, bytes, size);
+    struct storage storage;
+    assert_int_equal(locate(ops, count, size, &storage), VALUE_OK);
+    assert_memory_equal(storage.bytes, bytes, size);
     if (known)
-        assert_memory_equal(object.known, known, size);
+        assert_memory_equal(storage.known, known, size);
     else
-        assert_null(object.known);
+        assert_null(storage.known);
 }
 
 TEST(the_stack_is_shuffled_as_the_standard_says)
@@ -220,10 +220,10 @@ TEST(pieces_keep_what_is_known_apart_from_what_is_not)
     use_target(EM_S390, 8);
     assert_object(OPS(OP(lit5), OP(stack_value), OP(bit_piece, 3), OP(reg2), OP(bit_piece, 4, 8)),
                   1, "\xae", "\xfe");
-    struct object object;
-    assert_int_equal(locate(OPS(OP(reg3), OP(piece, 4), OP(piece, 4)), 8, &object),
+    struct storage storage;
+    assert_int_equal(locate(OPS(OP(reg3), OP(piece, 4), OP(piece, 4)), 8, &storage),
                      VALUE_UNAVAILABLE);
-    assert_int_equal(locate(OPS(OP(piece, 8)), 8, &object), VALUE_OPTIMIZED_OUT);
+    assert_int_equal(locate(OPS(OP(piece, 8)), 8, &storage), VALUE_OPTIMIZED_OUT);
     assert_object(OPS(OP(reg2), OP(GNU_uninit), OP(piece, 1)), 1, "\x88", NULL);
 }
 
@@ -243,10 +243,10 @@ TEST(random_expressions_end_within_their_object)
                                 (int64_t)random_next(&seed) >> (bits >> 16 & 1 ? 58 : 0),
                                 bits >> 58, 3 * j};
         }
-        struct object object;
-        if (locate(ops, count, size, &object) == VALUE_OK) {
-            assert_int_equal(object.size, size);
-            assembled += !object.in_memory;
+        struct storage storage;
+        if (locate(ops, count, size, &storage) == VALUE_OK) {
+            assert_int_equal(storage.size, size);
+            assembled += !storage.in_memory;
         }
         arena_reset(&arena);
     }

@@ -1,5 +1,5 @@
-#include "analysis/sanitizer/asan.h"
-#include "analysis/sanitizer/report_text.h"
+#include "runtime/sanitizer/asan.h"
+#include "runtime/sanitizer/report_text.h"
 #include "unit.h"
 
 #include <inttypes.h>
@@ -37,7 +37,7 @@ TEST(every_byte_of_a_frame_goes_to_the_nearest_variable)
         int nearest = 0;
         while (nearest + 1 < count && 2 * offset >= ends[nearest] + starts[nearest + 1])
             nearest++;
-        struct memory_object found;
+        struct extent found;
         assert_true(asan_parse_frame(text, offset, &arena, &found));
         assert_string_equal(found.name, arena_printf(&arena, "a: %d", nearest));
         assert_int_equal(found.start, starts[nearest]);

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "report/text_name.h"
+#include "report/text/name.h"
 
 #define LONG "std::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/cursor.h"
-#include "value/type.h"
+#include "value/decimal.h"
 
 #include <float.h>
 #include <math.h>

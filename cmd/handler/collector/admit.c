@@ -90,10 +90,10 @@ static bool make_entry(struct collection *self)
     struct arena *arena = &self->arena;
     locks_hold_entry(&self->locks, record->id);
     if (entry_open(&self->store, reader_of(self), record->id, false, entry) &&
-        entry_put_text(entry, ENTRY_REPORT_JSON,
-                       stub_report(record, FORMAT_JSON, UNFINISHED, arena), WITHOUT_WAITING) &&
-        entry_put_text(entry, ENTRY_REPORT_TEXT,
-                       stub_report(record, FORMAT_TEXT, UNFINISHED, arena), WITHOUT_WAITING) &&
+        entry_put_text(entry, ENTRY_REPORT_JSON, stub_report(self, FORMAT_JSON, UNFINISHED),
+                       WITHOUT_WAITING) &&
+        entry_put_text(entry, ENTRY_REPORT_TEXT, stub_report(self, FORMAT_TEXT, UNFINISHED),
+                       WITHOUT_WAITING) &&
         entry_put_text(entry, ENTRY_RECORD, record_to_json(record, arena), WITHOUT_WAITING))
         return true;
     self->store_failure =

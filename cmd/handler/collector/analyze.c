@@ -146,7 +146,7 @@ static const char *stub_for(struct collection *self, enum report_format format, 
     const char *advice =
         self->kept ? "; 'corewalk export' gives the core, for 'corewalk report' or gdb" : "";
     const char *reason = arena_printf(&self->arena, "%s%s", cause, advice);
-    return reason ? stub_report(&self->record, format, reason, &self->arena) : NULL;
+    return reason ? stub_report(self, format, reason) : NULL;
 }
 
 static void store_report(struct collection *self, enum report_format format, const char *name)

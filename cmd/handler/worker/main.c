@@ -1,4 +1,5 @@
 /* corewalk-worker: analyzes one saved core for the collector, from inside a sandbox. */
+#include "api/pipeline.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/handler/job.h"
@@ -7,7 +8,6 @@
 #include "cmd/handler/record.h"
 #include "cmd/handler/worker/sandbox.h"
 #include "cmd/isolation/isolation.h"
-#include "report/report.h"
 
 #include <fcntl.h>
 #include <time.h>
@@ -50,29 +50,16 @@ static int open_mapped(void *context, const char *path, uint64_t start)
     return -1;
 }
 
-static bool write_reports(const struct worker *worker, struct postmortem *postmortem,
-                          const struct diagnosis *diagnosis, struct error *error)
+static bool write_reports(const struct job *job, struct crash *crash, struct error *error)
 {
-    const struct record *record = &worker->record;
-    const struct crash_context context = {.id = record->id,
-                                          .time = worker->job.time,
-                                          .host = record->host,
-                                          .uid = record->uid,
-                                          .command_line = record->command_line,
-                                          .cgroup = record->cgroup,
-                                          .unit = record->unit,
-                                          .container_id = record->container_id};
-    struct report_options options = REPORT_DEFAULT_OPTIONS;
-    options.locals = worker->job.locals;
-    options.source = false; /* source files were not mapped, and the crasher chose their paths */
-    const struct report report = {postmortem, diagnosis, &options, &context};
-    for (options.format = 0; (int)options.format < JOB_FORMATS; options.format++) {
-        if (worker->job.reports[options.format] < 0)
+    for (int format = 0; format < JOB_FORMATS; format++) {
+        if (job->reports[format] < 0)
             continue;
-        FILE *stream = fdopen(worker->job.reports[options.format], "w");
+        FILE *stream = fdopen(job->reports[format], "w");
         if (!stream)
             return error_set_errno(error, "cannot write the report");
-        bool written = report_write(&report, stream, error);
+        crash->options.format = format;
+        bool written = crash_write(crash, stream, error);
         fclose(stream);
         if (!written)
             return false;
@@ -94,24 +81,31 @@ static bool write_verdict(int fd, const struct diagnosis *diagnosis, struct erro
 static bool analyze(struct worker *worker, const struct module_guard *guard, struct error *error)
 {
     const struct job *job = &worker->job;
-    const struct module_options files = {.debug_directories = worker->sandbox.readable,
-                                         .debug_directory_count = worker->sandbox.readable_count,
-                                         .open_mapped = open_mapped,
-                                         .open_mapped_context = worker,
-                                         .guard = guard};
-    struct postmortem *postmortem = postmortem_open(job->core, "the core", &files, error);
-    if (!postmortem)
-        return false;
-    core_withhold(postmortem->core, job->environment_start, job->environment_end);
+    const struct crash_context context = record_context(&worker->record, job->time);
+    struct crash_request request = {
+        .core = {.fd = job->core, .name = "the core"},
+        .files = {.debug_directories = worker->sandbox.readable,
+                  .debug_directory_count = worker->sandbox.readable_count,
+                  .open_mapped = open_mapped,
+                  .open_mapped_context = worker,
+                  .guard = guard},
+        .context = &context,
+        .withheld_start = job->environment_start,
+        .withheld_end = job->environment_end,
+    };
     if (job->file_count == 0)
-        warnings_add(&postmortem->warnings, "process_gone",
-                     "the handler could not open the process's files through /proc; see 'corewalk "
-                     "doctor', and give the core from 'corewalk export' to 'corewalk report'");
-    struct diagnosis diagnosis;
-    diagnosis_make(postmortem, &diagnosis);
-    bool done = write_reports(worker, postmortem, &diagnosis, error) &&
-                write_verdict(job->verdict, &diagnosis, error);
-    postmortem_close(postmortem);
+        request.known_trouble = (struct warning){
+            "process_gone",
+            "the handler could not open the process's files through /proc; see 'corewalk "
+            "doctor', and give the core from 'corewalk export' to 'corewalk report'"};
+    struct report_options options = REPORT_DEFAULT_OPTIONS;
+    options.locals = job->locals;
+    options.source = false; /* source files were not mapped, and the crasher chose their paths */
+    struct crash crash;
+    bool done = crash_open(&crash, &request, &options, error) &&
+                write_reports(job, &crash, error) &&
+                write_verdict(job->verdict, &crash.diagnosis, error);
+    crash_close(&crash);
     return done;
 }
 

@@ -1,0 +1,224 @@
+#include "analysis/diagnose.h"
+
+#include "analysis/steps.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "process/machinery.h"
+#include "process/roles.h"
+
+enum { DETAIL_LIMIT = 160 };
+
+bool inquest_is_of_deadlock(const struct inquest *self)
+{
+    enum cause cause = self->out->cause;
+    return self->out->deadlock_count &&
+           (cause == CAUSE_SNAPSHOT || cause == CAUSE_KILLED || cause == CAUSE_ABORT);
+}
+
+static bool dumps_core(int number)
+{
+    return signal_is_fault_kind(number) || number == SIGNAL_QUIT || number == SIGNAL_ABRT ||
+           number == SIGNAL_XCPU || number == SIGNAL_XFSZ || number == SIGNAL_SYS;
+}
+
+/* A debugger takes its breakpoint out before it dumps. The program's own trap is still there: at
+ * the pc, or one or two bytes before it. */
+static bool is_at_debugger_stop(const struct inquest *self)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct strike *strike = &self->strike;
+    if (postmortem->core->writer != CORE_BY_GDB || strike->signal.number != SIGNAL_TRAP ||
+        !strike->is_fault || self->out->has_original)
+        return false;
+    struct registers at = strike->registers;
+    for (int back = 0; back <= 2; back++, at.pc--) {
+        struct instruction_effect effect;
+        /* What precedes a function is padding, which some linkers fill with traps. */
+        const struct place *place = place_at(postmortem->debug, at.pc + 1);
+        if (back && place && place->function_entry == at.pc + 1)
+            break;
+        if (postmortem->arch->code->describe(postmortem->memory, &at, &effect) &&
+            effect.kind == INSTRUCTION_TRAP)
+            return false;
+    }
+    return true;
+}
+
+static bool diagnose_snapshot(struct inquest *self)
+{
+    if (self->out->has_original ||
+        (dumps_core(self->strike.signal.number) && !is_at_debugger_stop(self)))
+        return false;
+    return inquest_conclude(self, CAUSE_SNAPSHOT, "snapshot of a live process");
+}
+
+static bool diagnose_sent_signal(struct inquest *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    const struct core_process *process = &self->postmortem->core->process;
+    const char *name = signal_name(signal->number);
+    if (signal->number == SIGNAL_QUIT && signal->code == SIGNAL_CODE_KERNEL)
+        return inquest_conclude(self, CAUSE_KILLED, "killed by SIGQUIT from the terminal");
+    if (!signal->has_sender || !process->known || signal->sender_pid == process->pid)
+        return false;
+    /* A sender outside the process's pid namespace has no pid in it. */
+    if (signal->sender_pid == 0)
+        return inquest_conclude(self, CAUSE_KILLED,
+                                "killed by %s from outside its pid namespace (uid %u)", name,
+                                signal->sender_uid);
+    return inquest_conclude(self, CAUSE_KILLED, "killed by %s from pid %d (uid %u)", name,
+                            signal->sender_pid, signal->sender_uid);
+}
+
+static bool diagnose_by_runtime(struct inquest *self)
+{
+    FOR_EACH_RUNTIME_WITH (explain_ending, self->postmortem)
+        if (runtime->explain_ending(self))
+            return true;
+    return false;
+}
+
+/* A watchdog thread's signal may find this one anywhere, such as in a healthy malloc or throw. If
+ * the innermost frame's module has symbols, a call of abort would show. */
+static bool was_interrupted(const struct inquest *self)
+{
+    size_t first = self->strike.frame;
+    if (first >= self->stack->count || inquest_frames_are_nameless(self))
+        return false;
+    const struct module *module = self->stack->frames[first].at.place->module;
+    return module && module->symbols != SYMBOLS_NONE &&
+           !(machinery_from(self->postmortem, self->stack, first) &
+             (MACHINERY_RAISE | MACHINERY_ABORT));
+}
+
+/* False if the program called abort itself, or nothing can be told. */
+static bool diagnose_abort(struct inquest *self)
+{
+    if (was_interrupted(self))
+        return inquest_conclude(self, CAUSE_ABORT, "interrupted by SIGABRT");
+    FOR_EACH_RUNTIME_WITH (explain_abort, self->postmortem)
+        if (runtime->explain_abort(self))
+            return true;
+    return inquest_conclude_check(self, inquest_failed_check(self), NULL);
+}
+
+static void diagnose_raised_signal(struct inquest *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    const char *name = signal_name(signal->number);
+    bool raised =
+        signal->has_sender || machinery_from(self->postmortem, self->stack, self->strike.frame) &
+                                  (MACHINERY_RAISE | MACHINERY_ABORT);
+    if (signal->number == SIGNAL_XCPU)
+        inquest_conclude(self, CAUSE_UNKNOWN, "CPU time limit exceeded");
+    else if (signal->number == SIGNAL_XFSZ)
+        inquest_conclude(self, CAUSE_UNKNOWN, "file size limit exceeded");
+    else if (signal->number == SIGNAL_SYS && !signal->has_sender)
+        inquest_conclude(self, CAUSE_UNKNOWN, "forbidden system call");
+    else if (signal->number == SIGNAL_ABRT)
+        inquest_conclude(self, CAUSE_ABORT, "abort");
+    else if (raised && self->handled_unknown_signal)
+        inquest_conclude(self, CAUSE_UNKNOWN, "%s raised by a signal handler", name);
+    else if (raised)
+        inquest_conclude(self, signal->number == SIGNAL_TRAP ? CAUSE_TRAP : CAUSE_ABORT,
+                         "%s raised by the program", name);
+}
+
+static void diagnose(struct inquest *self)
+{
+    if (diagnose_snapshot(self) || diagnose_sent_signal(self) || diagnose_by_runtime(self))
+        return;
+    int number = self->strike.signal.number;
+    if (!self->strike.is_fault) {
+        if (number != SIGNAL_ABRT || !diagnose_abort(self))
+            diagnose_raised_signal(self);
+        if (self->handled_unknown_signal && !self->detail)
+            self->detail = "it follows a signal that may have come from another process";
+    } else {
+        fault_diagnose(self);
+    }
+}
+
+/* Without symbols, the runtime's way to abort looks like the program's own code. */
+static bool may_be_machinery(const struct inquest *self, struct stack_position at)
+{
+    enum cause cause = self->out->cause;
+    if (self->stack->frames[at.frame].at.place->levels[at.level].function)
+        return false;
+    return cause == CAUSE_PANIC || (at.frame == self->strike.frame && cause != CAUSE_KILLED &&
+                                    self->strike.signal.number == SIGNAL_ABRT);
+}
+
+/* Sets the blamed frame, and says where it is. */
+static void blame(struct inquest *self, struct output *summary)
+{
+    const struct stack *stack = self->stack;
+    struct stack_position at = {self->first_frame, 0};
+    if (at.frame >= stack->count)
+        return;
+    if (!stack_find_own(self->postmortem, stack, self->first_frame, &at) &&
+        stack->frames[at.frame].trust == TRUST_SCAN)
+        return;
+    const struct frame *frame = &stack->frames[at.frame];
+    const struct place *place = frame->at.place;
+    self->out->blamed_frame = frame->index + at.level;
+    if (!place->module || may_be_machinery(self, at))
+        return;
+    bool guessed = false;
+    for (size_t i = self->first_frame; i <= at.frame; i++)
+        guessed |= stack->frames[i].trust == TRUST_SCAN;
+    output_text(summary, guessed ? " below " : " in ");
+    if (place->levels[at.level].function) {
+        output_text(summary, place->levels[at.level].function);
+    } else {
+        output_printf(summary, "%s+", text_file_name(place->module->path));
+        output_hex(summary, frame->at.pc - place->module->start);
+    }
+}
+
+static void mention_deadlock(const struct lock_wait_list *cycle, struct output *summary)
+{
+    bool ends = false;
+    for (size_t i = 0; i < cycle->count; i++)
+        ends |= cycle->items[i].has_timeout;
+    output_printf(summary, "; %zu %s deadlocked%s", cycle->count,
+                  cycle->count == 1 ? "thread is" : "threads are",
+                  ends ? " until a wait times out" : "");
+}
+
+static void summarise(struct inquest *self)
+{
+    struct output summary = output_to_string(&self->postmortem->arena);
+    const char *name = signal_name(self->strike.signal.number);
+    if (self->finding)
+        output_text(&summary, self->finding);
+    else
+        output_printf(&summary, "%s of unknown cause", name ? name : "signal");
+    blame(self, &summary);
+    if (self->detail && *self->detail) {
+        size_t line = strcspn(self->detail, "\n"), length = MIN(line, DETAIL_LIMIT);
+        while (length && (self->detail[length] & 0xc0) == 0x80) /* keep characters whole */
+            length--;
+        output_printf(&summary, ": %.*s%s", (int)length, self->detail,
+                      self->detail[length] ? "..." : "");
+    }
+    if (inquest_is_of_deadlock(self))
+        mention_deadlock(&self->out->deadlocks[0], &summary);
+    self->out->summary = output_string(&summary);
+    if (!self->out->summary)
+        self->out->summary = "";
+}
+
+void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
+{
+    *out = (struct diagnosis){0};
+    struct inquest self = {postmortem, &postmortem->stacks[0], .out = out};
+    origin_find(&self);
+    self.first_frame = self.strike.frame;
+    diagnose(&self);
+    if (self.has_bad_address)
+        location_explain(postmortem, self.bad_address, &out->location);
+    deadlocks_find(postmortem, out);
+    summarise(&self);
+    signature_make(&self, &out->signature);
+}

@@ -1,0 +1,81 @@
+#include "model/names.h"
+
+const char *source_kind_name(enum source_kind kind)
+{
+    static const char *const names[] = {
+        [SOURCE_NORMAL] = "normal",
+        [SOURCE_INLINE] = "inline",
+        [SOURCE_TAIL_CALL] = "tail_call",
+        [SOURCE_SIGNAL] = "signal",
+    };
+    return names[kind];
+}
+
+const char *frame_trust_name(enum frame_trust trust)
+{
+    static const char *const names[] = {
+        [TRUST_CONTEXT] = "context",
+        [TRUST_CFI] = "cfi",
+        [TRUST_SIGNAL_FRAME] = "signal_frame",
+        [TRUST_BAD_CALL] = "bad_call",
+        [TRUST_FRAME_POINTER] = "frame_pointer",
+        [TRUST_PROLOGUE] = "prologue",
+        [TRUST_SCAN] = "scan",
+    };
+    return names[trust];
+}
+
+const char *stop_reason_name(enum stop_reason reason)
+{
+    static const char *const names[] = {
+        [STOP_OUTERMOST] = "outermost",
+        [STOP_MEMORY_MISSING] = "memory_missing",
+        [STOP_NO_UNWIND_INFO] = "no_unwind_info",
+        [STOP_BAD_RETURN_ADDRESS] = "bad_return_address",
+        [STOP_LOOP] = "loop",
+        [STOP_FRAME_LIMIT] = "frame_limit",
+    };
+    return names[reason];
+}
+
+const char *value_status_name(enum value_status status)
+{
+    static const char *const names[] = {
+        [VALUE_OK] = "ok",
+        [VALUE_OPTIMIZED_OUT] = "optimized_out",
+        [VALUE_UNAVAILABLE] = "unavailable",
+        [VALUE_UNSUPPORTED] = "unsupported",
+    };
+    return names[status];
+}
+
+const char *variable_role_name(enum variable_role role)
+{
+    return role == ROLE_ARGUMENT ? "argument" : "local";
+}
+
+const char *module_status_name(enum module_status status)
+{
+    static const char *const names[] = {
+        [MODULE_NOT_NEEDED] = "not_needed", [MODULE_MATCHED] = "matched",
+        [MODULE_UNVERIFIED] = "unverified", [MODULE_MISMATCH] = "mismatch",
+        [MODULE_MISSING] = "missing",       [MODULE_FROM_CORE] = "from_core",
+    };
+    return names[status];
+}
+
+const char *module_symbols_name(enum module_symbols symbols)
+{
+    static const char *const names[] = {[SYMBOLS_NONE] = "none",
+                                        [SYMBOLS_DYNSYM] = "dynsym",
+                                        [SYMBOLS_SYMTAB] = "symtab",
+                                        [SYMBOLS_DWARF] = "dwarf"};
+    return names[symbols];
+}
+
+const char *access_name(enum access_kind access)
+{
+    static const char *const names[] = {
+        [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_EXECUTE] = "execute"};
+    return names[access];
+}

@@ -1,0 +1,14 @@
+/* The words that reports use for the model's enums. They are part of the JSON contract. */
+#pragma once
+
+#include "model/frames.h"
+
+const char *source_kind_name(enum source_kind kind);
+const char *frame_trust_name(enum frame_trust trust);
+const char *stop_reason_name(enum stop_reason reason);
+const char *value_status_name(enum value_status status);
+const char *variable_role_name(enum variable_role role);
+const char *module_status_name(enum module_status status);
+const char *module_symbols_name(enum module_symbols symbols);
+/* NULL for ACCESS_UNKNOWN. */
+const char *access_name(enum access_kind access);

@@ -1,0 +1,35 @@
+/* What a report shows, whatever its format. */
+#pragma once
+
+#include "value/value.h"
+
+/* A row for each format. Its writer is NAME_report_write, in lib/report/NAME/. */
+#define REPORT_FORMATS(ROW) ROW(FORMAT_TEXT, text) ROW(FORMAT_JSON, json) ROW(FORMAT_SENTRY, sentry)
+
+#define FORMAT_CONSTANT(constant, name) constant,
+enum report_format { REPORT_FORMATS(FORMAT_CONSTANT) FORMAT_COUNT };
+#define FORMAT_NAME(constant, name) #name,
+#define REPORT_FORMAT_NAMES                                                                        \
+    {                                                                                              \
+        REPORT_FORMATS(FORMAT_NAME)                                                                \
+    }
+
+enum report_locals { LOCALS_NONE, LOCALS_CRASHED, LOCALS_ALL };
+#define REPORT_LOCALS_NAMES                                                                        \
+    {                                                                                              \
+        [LOCALS_NONE] = "none", [LOCALS_CRASHED] = "crashed", [LOCALS_ALL] = "all"                 \
+    }
+
+struct report_options {
+    enum report_format format;
+    enum report_locals locals;
+    bool fold;
+    bool color;
+    bool source;    /* show the source lines around the crash, in text */
+    bool registers; /* show the crashed thread's registers, in text */
+    struct value_limits limits;
+};
+
+#define REPORT_DEFAULT_OPTIONS                                                                     \
+    ((struct report_options){                                                                      \
+        .locals = LOCALS_CRASHED, .fold = true, .source = true, .limits = VALUE_DEFAULT_LIMITS})

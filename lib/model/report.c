@@ -1,0 +1,60 @@
+#include "model/report.h"
+
+#include "model/frames.h"
+#include "model/source_file.h"
+
+static bool list_variables(const struct report *report, const struct source_frame *frame,
+                           struct variable_list *out)
+{
+    if (frame->kind == SOURCE_SIGNAL || !frame->at->scopes)
+        return false;
+    *out = place_variables(report->postmortem->debug, frame->place, frame->level);
+    return true;
+}
+
+static bool read_value(const struct report *report, const struct source_frame *frame,
+                       const struct variable *variable, struct arena *scratch, struct value *out)
+{
+    return value_read(report->postmortem->values, variable, frame ? &frame->machine->at : NULL,
+                      &report->options->limits, scratch, out);
+}
+
+static bool read_source(const struct report *report, const struct source_frame *frame,
+                        struct arena *scratch, struct source_file *out)
+{
+    return report->options->source && frame->kind != SOURCE_SIGNAL && frame->at->line &&
+           source_file_read(report->postmortem, frame->place, frame->at, scratch, out);
+}
+
+struct report report_of(struct postmortem *postmortem, const struct diagnosis *diagnosis,
+                        const struct report_options *options, const struct crash_context *context,
+                        int64_t file_time)
+{
+    static const struct frame_reader reader = {list_variables, read_value, read_source};
+    const struct module *executable = module_set_executable(postmortem->modules);
+    struct report report = {
+        .options = options,
+        .context = context,
+        .time = context ? context->time : file_time,
+        .process = postmortem->core->process,
+        .arch = postmortem->arch->name,
+        .executable = executable ? executable->path : NULL,
+        .executable_is_deleted = executable && executable->deleted,
+        .crashed_tid = postmortem->stacks->thread->tid,
+        .diagnosis = diagnosis,
+        .warnings = &postmortem->warnings,
+        .core = postmortem->core,
+        .stacks = postmortem->stacks,
+        .stack_count = postmortem->stack_count,
+        .reader = &reader,
+        .postmortem = postmortem,
+    };
+    if (context && context->command_line)
+        report.process.command_line = context->command_line;
+    size_t count = module_set_count(postmortem->modules);
+    struct module **modules = arena_alloc(&postmortem->arena, count + 1, sizeof(struct module *));
+    for (; modules && report.module_count < count; report.module_count++)
+        modules[report.module_count] = module_set_at(postmortem->modules, report.module_count);
+    report.modules = modules;
+    return report;
+}

@@ -1,0 +1,38 @@
+/* Small questions about memory and frames that several analyses ask. */
+#pragma once
+
+#include "process/postmortem.h"
+
+struct word_list {
+    const uint64_t *items;
+    size_t count;
+};
+
+/* Up to `size` bytes at `address` as words, as far as they are known. */
+struct word_list evidence_words_at(struct postmortem *postmortem, uint64_t address, size_t size);
+/* The stack memory of the frames from `first` up to but not including `end`; 32 KiB at most. */
+struct word_list evidence_stack_words(struct postmortem *postmortem, const struct stack *stack,
+                                      size_t first, size_t end);
+/* The callee-saved registers of a frame. */
+struct word_list evidence_saved_words(struct postmortem *postmortem, const struct frame *frame);
+
+/* The word `index` words from `address`; 0 if it is not known. */
+uint64_t evidence_word(const struct postmortem *postmortem, uint64_t address, int64_t index);
+/* A C string that is not empty and has no control characters but white space; or NULL. */
+char *evidence_text(struct postmortem *postmortem, uint64_t address);
+
+bool evidence_is_writable(const struct postmortem *postmortem, uint64_t address);
+/* 0 if it is not known. */
+uint64_t evidence_sp(const struct postmortem *postmortem, const struct frame *frame);
+
+/* The function that a frame is calling, as its call instruction and the PLT name it; or 0. After a
+ * tail call that is not the function of the frame before. */
+uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame *frame);
+
+/* The longest message that is read from a core. */
+enum { MESSAGE_LIMIT = 4096 };
+
+static inline uint64_t distance_between(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}

@@ -1,0 +1,99 @@
+#include "process/postmortem.h"
+
+#include "process/roles.h"
+
+#include <stdlib.h>
+
+static bool load(struct postmortem *self, int fd, const char *name,
+                 const struct module_options *options, struct error *error)
+{
+    self->core = core_open(fd, name, &self->arena, &self->warnings, error);
+    if (!self->core)
+        return false;
+    self->arch = self->core->arch;
+    self->modules = module_set_create(self->core, options, &self->arena, &self->warnings, error);
+    if (!self->modules)
+        return false;
+    module_set_warn_of_omissions(self->modules);
+    module_set_step(self->modules, self->core->notes.size);
+    self->memory = module_set_memory(self->modules);
+    self->debug = debug_info_create(self->modules, &self->arena, &self->warnings);
+    self->values = self->debug ? value_reader_create(self->debug) : NULL;
+    return self->values || error_set_no_memory(error);
+}
+
+static bool detect_runtimes(struct postmortem *self, const struct runtime *const *known,
+                            struct error *error)
+{
+    size_t count = 0;
+    while (known[count])
+        count++;
+    self->runtimes = arena_alloc(&self->arena, count + 1, sizeof(const struct runtime *));
+    self->roles = self->runtimes ? roles_create(self->runtimes, &self->arena) : NULL;
+    if (!self->roles)
+        return error_set_no_memory(error);
+    for (size_t found = 0; *known; known++)
+        if (!(*known)->detect || (*known)->detect(self))
+            self->runtimes[found++] = *known;
+    return true;
+}
+
+static bool walk_threads(struct postmortem *self, struct error *error)
+{
+    struct unwinder *unwinder = unwinder_create(self->core, self->debug);
+    self->stacks = arena_alloc(&self->arena, self->core->threads.count, sizeof *self->stacks);
+    if (!unwinder || !self->stacks)
+        return error_set_no_memory(error);
+    self->stack_count = self->core->threads.count;
+    for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++) {
+        const struct core_thread *thread = &self->core->threads.items[i];
+        unwinder_walk(unwinder, thread, &self->stacks[i]);
+        if (!postmortem_stack_of(self, thread->tid))
+            map_put(&self->stacks_by_tid, &self->arena, (uint32_t)thread->tid, &self->stacks[i]);
+    }
+    return postmortem_check(self, error);
+}
+
+struct postmortem *postmortem_open(int fd, const char *name, const struct module_options *options,
+                                   const struct runtime *const *runtimes, struct error *error)
+{
+    struct postmortem *self = calloc(1, sizeof *self);
+    if (!self) {
+        error_set_no_memory(error);
+        return NULL;
+    }
+    self->warnings.arena = &self->arena;
+    self->sysroot = options->sysroot;
+    if (load(self, fd, name, options, error) && detect_runtimes(self, runtimes, error) &&
+        walk_threads(self, error))
+        return self;
+    postmortem_close(self);
+    return NULL;
+}
+
+void postmortem_close(struct postmortem *postmortem)
+{
+    if (!postmortem)
+        return;
+    if (postmortem->modules)
+        module_set_destroy(postmortem->modules);
+    arena_destroy(&postmortem->arena);
+    free(postmortem);
+}
+
+const struct stack *postmortem_stack_of(const struct postmortem *postmortem, int32_t tid)
+{
+    return map_get(&postmortem->stacks_by_tid, (uint32_t)tid);
+}
+
+void *runtime_state(struct postmortem *postmortem, const struct runtime *runtime, size_t size,
+                    bool *is_new)
+{
+    struct arena *arena = &postmortem->arena;
+    void *state = map_get(&postmortem->runtime_states, (uintptr_t)runtime);
+    *is_new = !state;
+    if (!state && (state = arena_alloc(arena, 1, size)) &&
+        !map_put(&postmortem->runtime_states, arena, (uintptr_t)runtime, state))
+        return NULL;
+    return state;
+}

@@ -1,0 +1,129 @@
+/* The text report's outline: what happened, the crashed thread, then the others. */
+#include "model/registers.h"
+#include "model/threads.h"
+#include "report/text/stack.h"
+#include "report/text/style.h"
+#include "report/text/summary.h"
+
+enum { MOST_TIDS_LISTED = 8, MOST_WARNINGS = 8, REGISTERS_PER_LINE = 3 };
+
+/* Writes the warnings from `first` on, and returns their total. */
+static size_t write_warnings(const struct writer *writer, size_t first)
+{
+    static const char label[] = "Warning    ";
+    const struct warnings *warnings = writer->report->warnings;
+    size_t total = warnings->list.count;
+    size_t end = writer->options->fold ? MIN(total, first + MOST_WARNINGS) : total;
+    if (first < total)
+        text_end_line(writer);
+    for (size_t i = first; i < end; i++) {
+        text_put(writer, STYLE_CAUTION, label);
+        text_put(writer, STYLE_PLAIN, warnings->list.items[i].message);
+        text_end_line(writer);
+        arena_reset(writer->scratch);
+    }
+    if (end < total) {
+        text_putf(writer, STYLE_CAUTION, "... %zu more warnings (--no-fold shows them)",
+                  total - end);
+        text_end_line(writer);
+    }
+    return total;
+}
+
+static void write_registers(const struct writer *writer, const struct stack *stack)
+{
+    struct register_walk walk = {.report = writer->report, .stack = stack};
+    size_t count = 0;
+    text_end_line(writer);
+    text_put(writer, STYLE_HEADING, "Registers");
+    for (struct named_register each; register_walk_next(&walk, &each);) {
+        if (each.floating)
+            continue;
+        if (count++ % REGISTERS_PER_LINE == 0)
+            text_end_line(writer);
+        text_putf(writer, STYLE_NAME, "  %7s ", each.name);
+        text_putf(writer, STYLE_PLAIN, "%18s", each.value);
+    }
+    text_end_line(writer);
+}
+
+static void write_thread(const struct writer *writer, const struct map *waits,
+                         const struct stack *stack)
+{
+    bool crashed = stack == writer->report->stacks && writer->diagnosis->cause != CAUSE_SNAPSHOT;
+    text_end_line(writer);
+    text_putf(writer, STYLE_HEADING, "Thread %d%s", stack->thread->tid,
+              crashed ? " (crashed)" : "");
+    const struct lock_wait *wait = map_get(waits, (uint32_t)stack->thread->tid);
+    if (wait) {
+        text_put(writer, STYLE_PLAIN, " ");
+        text_lock_wait_put(writer, wait);
+    }
+    text_end_line(writer);
+    text_stack_write(writer, stack);
+}
+
+static void write_group(const struct writer *writer, const struct thread_group *group)
+{
+    size_t count = group->tids.count;
+    text_end_line(writer);
+    text_putf(writer, STYLE_HEADING, "%zu threads with the same stack:", count);
+    for (size_t i = 0; i < MIN(count, MOST_TIDS_LISTED); i++)
+        text_putf(writer, STYLE_PLAIN, "%s %d", i ? "," : "", group->tids.items[i]);
+    if (count > MOST_TIDS_LISTED)
+        text_put(writer, STYLE_PLAIN, ", ...");
+    if (report_shows_variables(writer->report, group->stack))
+        text_put(writer, STYLE_QUIET, " (values of the first; --no-fold shows each)");
+    text_end_line(writer);
+    text_stack_write(writer, group->stack);
+}
+
+static void write_other_threads(const struct writer *writer, const struct map *waits)
+{
+    const struct stack *others = writer->report->stacks + 1;
+    size_t count = writer->report->stack_count - 1;
+    if (!writer->options->fold) {
+        for (size_t i = 0; i < count && !writer->out->failure; i++)
+            write_thread(writer, waits, &others[i]);
+        return;
+    }
+    struct thread_group_list groups = thread_groups_find(others, count, writer->arena);
+    for (size_t i = 0; i < groups.count && !writer->out->failure; i++) {
+        if (groups.items[i]->tids.count > 1)
+            write_group(writer, groups.items[i]);
+        else
+            write_thread(writer, waits, groups.items[i]->stack);
+    }
+}
+
+static struct map waits_by_thread(const struct writer *writer)
+{
+    const struct lock_wait_list *list = &writer->diagnosis->lock_waits;
+    struct map waits = {0};
+    for (size_t i = 0; i < list->count; i++)
+        if (!map_get(&waits, (uint32_t)list->items[i].tid))
+            map_put(&waits, writer->arena, (uint32_t)list->items[i].tid, (void *)&list->items[i]);
+    return waits;
+}
+
+void text_report_write(const struct writer *writer)
+{
+    const struct sanitizer_finding *sanitizer = &writer->diagnosis->sanitizer;
+    struct map waits = waits_by_thread(writer);
+    text_summary_write(writer);
+    size_t warnings_written = write_warnings(writer, 0);
+    if (!writer->report->stack_count)
+        return;
+    write_thread(writer, &waits, writer->report->stacks);
+    if (writer->options->registers)
+        write_registers(writer, writer->report->stacks);
+    if (sanitizer->tool && sanitizer->report) {
+        text_end_line(writer);
+        text_putf(writer, STYLE_HEADING, "%s's own report", sanitizer->tool);
+        output_text(writer->out, "\n  ");
+        text_paragraph(writer, STYLE_PLAIN, 2, sanitizer->report, false);
+    }
+    write_other_threads(writer, &waits);
+    /* Reading variables can raise more. */
+    write_warnings(writer, warnings_written);
+}

@@ -1,0 +1,142 @@
+#include "report/text/stack.h"
+
+#include "base/text.h"
+#include "report/text/name.h"
+#include "report/text/source.h"
+#include "report/text/style.h"
+#include "report/text/variables.h"
+
+#include <inttypes.h>
+
+enum { MARGIN = 2 };
+
+/* Recursion with no regular cycle cannot be folded. */
+static const struct frame_limit LONG_STACK = {
+    .most = 300, .newest = 16, .oldest = 12, .keeps_blamed = true};
+
+struct stack_text {
+    const struct writer *writer;
+    const struct stack *stack;
+    int index_width;
+};
+
+void text_frame_put(const struct writer *writer, const struct source_frame *frame)
+{
+    const struct place *place = frame->place;
+    const struct place_level *at = frame->at;
+    uint64_t pc = frame->machine->at.pc;
+    if (frame->kind == SOURCE_SIGNAL) {
+        text_put(writer, STYLE_CAUTION, "<signal handler called>");
+        return;
+    }
+    const char *name = at->function ? at->function : "??";
+    text_put(writer, STYLE_FUNCTION,
+             writer->options->fold ? text_name_shorten(name, writer->scratch) : name);
+    bool has_line = at->file && at->line;
+    if (has_line) {
+        text_put(writer, STYLE_PLAIN, " at ");
+        text_putf(writer, STYLE_FILE, "%s:%u", at->file, at->line);
+    }
+    if (!place->module)
+        text_putf(writer, STYLE_PLAIN, " at 0x%" PRIx64 ", in no module", pc);
+    else if (!has_line)
+        text_putf(writer, at->function ? STYLE_QUIET : STYLE_PLAIN, " in %s+0x%" PRIx64,
+                  text_file_name(place->module->path), pc - place->module->start);
+    else if (!place->module->is_executable)
+        text_putf(writer, STYLE_QUIET, " in %s", text_file_name(place->module->path));
+}
+
+static unsigned body_indent(const struct stack_text *text)
+{
+    return MARGIN + 1 + text->index_width + 1;
+}
+
+static void write_remark(const struct stack_text *text, const char *remark)
+{
+    text_indent(text->writer, MARGIN);
+    text_paragraph(text->writer, STYLE_CAUTION, MARGIN, remark, true);
+}
+
+static void write_gap(const struct stack_text *text, const struct source_frame *frame)
+{
+    size_t first = frame->index - frame->gap.count, period = frame->gap.period;
+    struct output remark = output_to_string(text->writer->scratch);
+    if (period == 1)
+        output_printf(&remark, "... frame #%zu repeats", first - 1);
+    else if (period)
+        output_printf(&remark, "... frames #%zu-#%zu repeat", first - period, first - 1);
+    if (period)
+        output_printf(&remark, " %zu more times", frame->gap.count / period);
+    else
+        output_printf(&remark, "... %zu more frames", frame->gap.count);
+    output_text(&remark, " (--no-fold shows them)");
+    write_remark(text, output_string(&remark));
+}
+
+static void write_ending(const struct stack_text *text)
+{
+    static const char *const endings[] = {
+        [STOP_MEMORY_MISSING] = "the rest of it is not in the core",
+        [STOP_NO_UNWIND_INFO] = "nothing tells how to find this frame's caller",
+        [STOP_BAD_RETURN_ADDRESS] = "the return address is not code",
+        [STOP_LOOP] = "the next frame would repeat an earlier one, so it is corrupt",
+        [STOP_FRAME_LIMIT] = "it is deeper than corewalk's limit",
+    };
+    const struct stack *stack = text->stack;
+    struct output ending = output_to_string(text->writer->scratch);
+    if (stack->stop_reason == STOP_OUTERMOST)
+        return;
+    output_printf(&ending, "The stack ends early: %s", endings[stack->stop_reason]);
+    if (stack_has_stop_address(stack))
+        output_printf(&ending, " (0x%" PRIx64 ")", stack->stop_address);
+    output_char(&ending, '.');
+    write_remark(text, output_string(&ending));
+}
+
+static void mention_smashed_return(const struct stack_text *text, const struct source_frame *frame)
+{
+    const struct stack *stack = text->stack;
+    if (stack->smashed_return.found && frame->kind != SOURCE_INLINE &&
+        frame->machine == &stack->frames[stack->smashed_return.frame] &&
+        frame->index + 1 < stack->level_count)
+        write_remark(text,
+                     arena_printf(text->writer->scratch,
+                                  "... the return address here is 0x%" PRIx64 ", which is not code",
+                                  stack->smashed_return.value));
+}
+
+static void write_frame(const struct stack_text *text, const struct source_frame *frame)
+{
+    const struct writer *writer = text->writer;
+    text_put(writer, frame->is_blamed ? STYLE_ALARM : STYLE_PLAIN, frame->is_blamed ? "> " : "  ");
+    output_printf(writer->out, "#%-*u ", text->index_width, frame->index);
+    text_frame_put(writer, frame);
+    if (frame->kind == SOURCE_INLINE)
+        text_put(writer, STYLE_QUIET, " [inlined]");
+    else if (frame->kind == SOURCE_TAIL_CALL)
+        text_put(writer, STYLE_QUIET, " [tail call]");
+    if (frame->machine->trust == TRUST_SCAN)
+        text_put(writer, STYLE_CAUTION, " [found by a stack scan; frames above may be missing]");
+    text_end_line(writer);
+    if (frame->is_blamed)
+        text_source_write(writer, frame, body_indent(text));
+    if (report_shows_variables(writer->report, text->stack) &&
+        (frame->is_notable || !writer->options->fold))
+        text_variables_write(writer, frame, body_indent(text) + 2);
+    mention_smashed_return(text, frame);
+    arena_reset(writer->scratch);
+}
+
+void text_stack_write(const struct writer *writer, const struct stack *stack)
+{
+    int digits = snprintf(NULL, 0, "%zu", stack->level_count - (stack->level_count > 0));
+    struct stack_text text = {writer, stack, digits};
+    struct frame_cursor cursor = frame_cursor_start(
+        writer->report, stack, writer->options->fold ? LONG_STACK : NO_FRAME_LIMIT, writer->arena);
+    for (struct source_frame frame; !writer->out->failure && frame_cursor_next(&cursor, &frame);) {
+        if (frame.gap.count)
+            write_gap(&text, &frame);
+        write_frame(&text, &frame);
+    }
+    write_ending(&text);
+}

@@ -1,8 +1,0 @@
-/* A thread's frames in text. */
-#pragma once
-
-#include "report/writers.h"
-
-void text_stack_write(const struct writer *writer, const struct stack *stack);
-/* "parse at config.c:12", as a frame's line has it. */
-void text_frame_put(const struct writer *writer, const struct frame *frame, size_t level);

@@ -1,0 +1,10 @@
+/* The hooks of the GNU C library. Private to this folder. */
+#pragma once
+
+#include "process/inquest.h"
+#include "process/runtime.h"
+
+bool glibc_explain_abort(struct inquest *inquest);
+bool glibc_describe_heap(struct postmortem *postmortem, uint64_t address, struct location *out);
+bool glibc_find_wait(struct postmortem *postmortem, const struct stack *stack,
+                     const struct system_call *call, struct lock_wait *out);
