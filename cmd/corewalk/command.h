@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/options.h"
+#include "process/options.h"
 
 enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -24,7 +25,7 @@ struct invocation {
     struct arena *arena; /* lives until the command returns */
     char **operands;
     size_t operand_count;
-    struct module_options files;
+    struct analysis_options analysis;
     struct report_options report;
     const char **own_values; /* read through invocation_option */
 };

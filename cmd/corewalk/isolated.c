@@ -52,7 +52,8 @@ static bool do_work(struct task *task, struct error *error)
     if (task->core.fd < 0)
         return task->work(&task->job, error);
     const struct invocation *invocation = task->job.invocation;
-    const struct crash_request request = {.core = task->core, .files = task->job.files};
+    struct crash_request request = {.core = task->core, .options = invocation->analysis};
+    request.options.files = task->job.files;
     struct crash crash;
     task->job.crash = &crash;
     bool done = crash_open(&crash, &request, &invocation->report, error) &&
@@ -90,7 +91,7 @@ enum exit_status isolated_run_on_core(const struct invocation *invocation, const
                                       isolated_work *work)
 {
     struct error error;
-    struct task task = {{invocation, path, invocation->files, NULL, NULL}, work, {0}};
+    struct task task = {{invocation, path, invocation->analysis.files, NULL, NULL}, work, {0}};
     /* Were it closed, the core's temporary copy could take its number, and swallow the report. */
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
         error_set_errno(&error, "cannot write the output");
@@ -106,6 +107,8 @@ enum exit_status isolated_run_on_core(const struct invocation *invocation, const
 enum exit_status isolated_run_on_file(const struct invocation *invocation, const char *path,
                                       isolated_work *work)
 {
-    return run(&(struct task){{invocation, path, invocation->files, NULL, NULL}, work, {.fd = -1}},
+    return run(&(struct task){{invocation, path, invocation->analysis.files, NULL, NULL},
+                              work,
+                              {.fd = -1}},
                path);
 }

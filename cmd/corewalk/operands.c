@@ -32,7 +32,8 @@ bool operand_core(const struct invocation *invocation, const char *path, struct 
                   struct error *error)
 {
     isolation_on_no_memory(give_up);
-    bool opened = input_open_path(path, &invocation->files.progress, invocation->arena, out, error);
+    bool opened =
+        input_open_path(path, &invocation->analysis.files.progress, invocation->arena, out, error);
     isolation_on_no_memory(NULL);
     return opened;
 }

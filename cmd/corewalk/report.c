@@ -19,11 +19,11 @@ static enum exit_status run(const struct invocation *invocation)
 {
     if (invocation->operand_count == 1)
         return isolated_run_on_core(invocation, invocation->operands[0], write_report);
-    if (invocation->files.executable)
+    if (invocation->analysis.files.executable)
         return terminal_usage(NULL, "the executable is named twice, by --exe and as an argument");
     size_t core = is_program(invocation->operands[0]);
     struct invocation with_program = *invocation;
-    with_program.files.executable = invocation->operands[!core];
+    with_program.analysis.files.executable = invocation->operands[!core];
     return isolated_run_on_core(&with_program, invocation->operands[core], write_report);
 }
 

@@ -14,6 +14,10 @@ const struct shared_option SHARED_OPTIONS[] = {
     {{"debug-dir", 0, "DIR", "look for debug files in DIR too; may be repeated"}, OPTIONS_FILES},
     {{"cache-dir", 0, "DIR", "keep decompressed debug data in DIR"}, OPTIONS_FILES},
     {{"no-cache", 0, NULL, "neither read nor write that cache"}, OPTIONS_FILES},
+    {{"ignore-frames", 0, "GLOB", "functions that are never blamed or hashed; may be repeated"},
+     OPTIONS_REPORT},
+    {{"source-map", 0, "FROM=TO", "sources that were in FROM are now in TO; may be repeated"},
+     OPTIONS_REPORT},
     {{"locals", 0, "WHICH", "threads that show variables: none, crashed (the default), all"},
      OPTIONS_REPORT},
     {{"no-fold", 0, NULL, "leave nothing out: every frame, thread, name and variable"},
@@ -39,7 +43,8 @@ bool shared_options_apply(struct invocation *invocation, const char *name, const
 {
     if (strcmp(name, "json") == 0)
         name = "format", value = "json";
-    struct option_targets settings = {&invocation->files, &invocation->report, invocation->arena};
+    struct option_targets settings = {&invocation->analysis, &invocation->report,
+                                      invocation->arena};
     if (!settings_apply(&settings, name, value, error))
         return false;
     if (invocation->report.format == FORMAT_SENTRY &&
@@ -50,7 +55,7 @@ bool shared_options_apply(struct invocation *invocation, const char *name, const
 
 void shared_options_set_defaults(struct invocation *invocation)
 {
-    invocation->files = (struct module_options){.progress = terminal_progress()};
+    invocation->analysis = (struct analysis_options){.files.progress = terminal_progress()};
     invocation->report = REPORT_DEFAULT_OPTIONS;
     /* These can fail only for want of memory, which the arena remembers. */
     struct error ignored;

@@ -25,7 +25,7 @@ static void take_sighting(void *context, const struct sighting *sighting)
         return;
     }
     triage->problem_count++;
-    progress_report(&triage->invocation->files.progress, NULL, 0, 0);
+    progress_report(&triage->invocation->analysis.files.progress, NULL, 0, 0);
     terminal_say("left out: %s", sighting->problem ? sighting->problem : sighting->member);
 }
 
@@ -113,7 +113,7 @@ static enum exit_status run(const struct invocation *invocation)
         if (strcmp(invocation->operands[i], "-") == 0)
             return terminal_usage(invocation->command, "triage reads files, not standard input");
     report.format = FORMAT_JSON;
-    struct workers workers = {usable_cpus(), DEFAULT_TIMEOUT, &invocation->files, &report, -1,
+    struct workers workers = {usable_cpus(), DEFAULT_TIMEOUT, &invocation->analysis, &report, -1,
                               take_sighting, &triage};
     if (!read_number(invocation, "jobs", MOST_JOBS, &workers.count) ||
         !read_number(invocation, "timeout", LONGEST_TIMEOUT, &workers.timeout))

@@ -44,7 +44,7 @@ static bool analyze(void *context, const struct module_guard *guard, struct erro
     struct opened_core *core = context;
     const struct examination *job = core->job;
     start_afresh(job);
-    core->request.files.guard = guard;
+    core->request.options.files.guard = guard;
     struct crash crash;
     bool done =
         crash_open(&crash, &core->request, job->report, error) &&
@@ -58,9 +58,9 @@ static bool analyze(void *context, const struct module_guard *guard, struct erro
 static bool examine_core(const struct examination *job, int fd, int64_t time, struct error *error)
 {
     const char *directory = dirname(arena_strdup(job->arena, job->path));
-    struct opened_core core = {job,
-                               {.core = {fd, job->path, directory, time}, .files = *job->files}};
-    core.request.files.progress = (struct progress){0};
+    struct opened_core core = {
+        job, {.core = {fd, job->path, directory, time}, .options = *job->analysis}};
+    core.request.options.files.progress = (struct progress){0};
     if (isolation_run(&(struct isolation){analyze, &core, _exit, NULL}, error))
         return true;
     start_afresh(job);

@@ -3,11 +3,12 @@
 
 #include "cmd/triage/sighting.h"
 #include "model/options.h"
+#include "process/options.h"
 
 struct examination {
     const char *path;
     bool was_named; /* by the user, rather than found in a folder */
-    const struct module_options *files;
+    const struct analysis_options *analysis;
     const struct report_options *report;
     struct arena *arena;
     struct output *sightings;

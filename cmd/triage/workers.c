@@ -33,7 +33,7 @@ static _Noreturn void work(const struct workers *workers, const struct worker *w
     if (!sightings.stream || (worker->reports >= 0 && !reports))
         _exit(EXIT_FAILURE);
     examine_file(&(struct examination){worker->input->path, worker->input->was_named,
-                                       workers->files, workers->report, &arena, &sightings,
+                                       workers->analysis, workers->report, &arena, &sightings,
                                        reports});
     bool written = output_finish(&sightings, &error) && !arena.failed &&
                    (!reports || (fflush(reports) == 0 && !ferror(reports)));
@@ -139,12 +139,12 @@ bool workers_run(const struct workers *workers, const triage_inputs *inputs, str
     for (; going && started < count; started++)
         going = start(workers, &all[started], &inputs->items[started], error);
     for (size_t done = 0; going && done < inputs->count; done++) {
-        progress_report(&workers->files->progress, "analyzing", done, inputs->count);
+        progress_report(&workers->analysis->files.progress, "analyzing", done, inputs->count);
         struct worker *idle = finish_one(workers, all, count, error);
         going = idle && (started == inputs->count ||
                          start(workers, idle, &inputs->items[started++], error));
     }
-    progress_report(&workers->files->progress, NULL, 0, 0);
+    progress_report(&workers->analysis->files.progress, NULL, 0, 0);
     /* After a failure, those still at work die with this process. */
     return going;
 }

@@ -9,7 +9,7 @@
 struct workers {
     unsigned count;
     unsigned timeout; /* seconds for one file */
-    const struct module_options *files;
+    const struct analysis_options *analysis;
     const struct report_options *report;
     int reports; /* gets each report as a whole line; or -1 */
     void (*take)(void *context, const struct sighting *sighting);

@@ -17,7 +17,7 @@ corewalk *corewalk_create(void)
 {
     corewalk *analysis = malloc(sizeof *analysis);
     if (analysis)
-        *analysis = (corewalk){.files.progress = {relay_progress, analysis},
+        *analysis = (corewalk){.options.files.progress = {relay_progress, analysis},
                                .crash.options = REPORT_DEFAULT_OPTIONS,
                                .fd = -1};
     return analysis;
@@ -53,10 +53,11 @@ bool corewalk_set_option(corewalk *analysis, const char *name, const char *value
         return false;
     if (!name)
         return error_set(&analysis->error, ERROR_FORMAT, "the option has no name");
-    if (analysis->crash.postmortem && settings_concern_files(name))
+    if (analysis->crash.postmortem && settings_concern_analysis(name))
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "set '%s' before the core is opened",
                          name);
-    struct option_targets settings = {&analysis->files, &analysis->crash.options, &analysis->arena};
+    struct option_targets settings = {&analysis->options, &analysis->crash.options,
+                                      &analysis->arena};
     return settings_apply(&settings, name, value, &analysis->error) && succeed(analysis);
 }
 
@@ -76,8 +77,9 @@ bool corewalk_open(corewalk *analysis, const char *path)
     if (analysis->crash.postmortem)
         return error_set(error, ERROR_UNSUPPORTED,
                          "a core is open already; create another analysis");
-    struct crash_request request = {.files = analysis->files};
-    if (!input_open_path(path, &analysis->files.progress, &analysis->arena, &request.core, error))
+    struct crash_request request = {.options = analysis->options};
+    if (!input_open_path(path, &analysis->options.files.progress, &analysis->arena, &request.core,
+                         error))
         return false;
     struct report_options options = analysis->crash.options;
     bool opened = crash_open(&analysis->crash, &request, &options, error);

@@ -6,7 +6,7 @@
 
 struct corewalk {
     struct arena arena;
-    struct module_options files;
+    struct analysis_options options;
     struct progress progress; /* the caller's */
     struct error error;
     int fd;                          /* to close; or -1 */

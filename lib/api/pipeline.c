@@ -8,9 +8,10 @@ bool crash_open(struct crash *crash, const struct crash_request *request,
                 const struct report_options *options, struct error *error)
 {
     const struct input *core = &request->core;
-    struct module_options files = request->files;
-    files.core_directory = core->directory;
-    struct postmortem *postmortem = postmortem_open(core->fd, core->name, &files, RUNTIMES, error);
+    struct analysis_options analysis = request->options;
+    analysis.files.core_directory = core->directory;
+    struct postmortem *postmortem =
+        postmortem_open(core->fd, core->name, &analysis, RUNTIMES, error);
     *crash = (struct crash){.postmortem = postmortem, .options = *options};
     if (!postmortem)
         return false;

@@ -9,7 +9,7 @@
 
 struct crash_request {
     struct input core; /* its descriptor stays the caller's, and must stay open */
-    struct module_options files;
+    struct analysis_options options;
     const struct crash_context *context;   /* or NULL */
     uint64_t withheld_start, withheld_end; /* memory that no report may show */
     struct warning known_trouble;          /* if it has a code, the report starts with it */

@@ -5,21 +5,24 @@
 
 struct setting {
     const char *name;
-    enum { FILE_PATH, FILE_PATH_CLEARED, FILE_PATH_LIST, FLAG, LIMIT, FORMAT, LOCALS } kind;
-    size_t offset;  /* in the module options for the FILE_ kinds, else in the report options */
+    enum { TEXT, TEXT_CLEARED, TEXT_LIST, FLAG, LIMIT, FORMAT, LOCALS } kind;
+    size_t offset;  /* in the analysis options for the TEXT kinds, else in the report options */
     uint32_t value; /* what a flag is set to, or the most that a limit may be */
 };
 
-#define IN_FILES(field) offsetof(struct module_options, field)
+#define IN_ANALYSIS(field) offsetof(struct analysis_options, field)
+#define IN_FILES(field) IN_ANALYSIS(files.field)
 #define IN_REPORT(field) offsetof(struct report_options, field)
 
 static const struct setting SETTINGS[] = {
-    {"exe", FILE_PATH, IN_FILES(executable), 0},
-    {"sysroot", FILE_PATH, IN_FILES(sysroot), 0},
-    {"debug-dir", FILE_PATH_LIST, 0, 0},
-    {"cache-dir", FILE_PATH, IN_FILES(cache_directory), 0},
-    {"no-cache", FILE_PATH_CLEARED, IN_FILES(cache_directory), 0},
-    {"debuginfod-urls", FILE_PATH, IN_FILES(debuginfod_urls), 0},
+    {"exe", TEXT, IN_FILES(executable), 0},
+    {"sysroot", TEXT, IN_FILES(sysroot), 0},
+    {"debug-dir", TEXT_LIST, IN_FILES(debug_directories), 0},
+    {"cache-dir", TEXT, IN_FILES(cache_directory), 0},
+    {"no-cache", TEXT_CLEARED, IN_FILES(cache_directory), 0},
+    {"debuginfod-urls", TEXT, IN_FILES(debuginfod_urls), 0},
+    {"ignore-frames", TEXT_LIST, IN_ANALYSIS(ignored_frames), 0},
+    {"source-map", TEXT_LIST, IN_ANALYSIS(source_map), 0},
     {"format", FORMAT, 0, 0},
     {"locals", LOCALS, 0, 0},
     {"no-fold", FLAG, IN_REPORT(fold), false},
@@ -43,10 +46,10 @@ static const struct setting *find_setting(const char *name)
     return NULL;
 }
 
-bool settings_concern_files(const char *name)
+bool settings_concern_analysis(const char *name)
 {
     const struct setting *setting = find_setting(name);
-    return setting && setting->kind <= FILE_PATH_LIST;
+    return setting && setting->kind <= TEXT_LIST;
 }
 
 static bool set_choice(struct report_options *report, const struct setting *setting,
@@ -78,27 +81,27 @@ static bool set_limit(uint32_t *limit, const struct setting *setting, const char
     return true;
 }
 
-static bool add_debug_directory(struct module_options *files, const char *path, struct arena *arena)
+static bool add_to_list(struct text_list *list, const char *text, struct arena *arena)
 {
-    size_t size = files->debug_directory_count * sizeof path;
-    const char **directories =
-        arena_grow(arena, (void *)files->debug_directories, size, size + sizeof path);
-    if (!directories)
+    size_t size = list->count * sizeof text;
+    const char **items = arena_grow(arena, (void *)list->items, size, size + sizeof text);
+    if (!items)
         return false;
-    directories[files->debug_directory_count++] = path;
-    files->debug_directories = directories;
+    items[list->count++] = text;
+    list->items = items;
     return true;
 }
 
-static bool set_path(const struct option_targets *settings, const struct setting *setting,
+static bool set_text(const struct option_targets *settings, const struct setting *setting,
                      const char *value)
 {
+    void *field = (char *)settings->analysis + setting->offset;
     const char *copy = value ? arena_strdup(settings->arena, value) : NULL;
     if (value && !copy)
         return false;
-    if (setting->kind == FILE_PATH_LIST)
-        return add_debug_directory(settings->files, copy, settings->arena);
-    *(const char **)((char *)settings->files + setting->offset) = copy;
+    if (setting->kind == TEXT_LIST)
+        return add_to_list(field, copy, settings->arena);
+    *(const char **)field = copy;
     return true;
 }
 
@@ -108,17 +111,20 @@ bool settings_apply(const struct option_targets *settings, const char *name, con
     const struct setting *setting = find_setting(name);
     if (!setting)
         return error_set(error, ERROR_FORMAT, "unknown option '%s'", name);
-    bool is_flag = setting->kind == FLAG || setting->kind == FILE_PATH_CLEARED;
+    bool is_flag = setting->kind == FLAG || setting->kind == TEXT_CLEARED;
     if (is_flag ? value != NULL : !value || !*value)
         return error_set(error, ERROR_FORMAT, "--%s %s value", name,
                          is_flag ? "takes no" : "needs a");
+    if (setting->offset == IN_ANALYSIS(source_map) && setting->kind == TEXT_LIST &&
+        (*value == '=' || !strchr(value, '=')))
+        return error_set(error, ERROR_FORMAT, "--%s takes FROM=TO, not '%s'", name, value);
     void *field = (char *)settings->report + setting->offset;
     if (setting->kind == FLAG) {
         *(bool *)field = setting->value;
         return true;
     }
-    if (setting->kind <= FILE_PATH_LIST)
-        return set_path(settings, setting, value) || error_set_no_memory(error);
+    if (setting->kind <= TEXT_LIST)
+        return set_text(settings, setting, value) || error_set_no_memory(error);
     return setting->kind == LIMIT ? set_limit(field, setting, value, error)
                                   : set_choice(settings->report, setting, value, error);
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "model/options.h"
+#include "process/options.h"
 
 struct option_targets {
-    struct module_options *files;
+    struct analysis_options *analysis;
     struct report_options *report;
     struct arena *arena; /* for copies of the values */
 };
@@ -12,5 +13,5 @@ struct option_targets {
 /* `value` is NULL for a flag. */
 bool settings_apply(const struct option_targets *settings, const char *name, const char *value,
                     struct error *error);
-/* Whether the option says where files are, which cannot change once a core is open. */
-bool settings_concern_files(const char *name);
+/* Whether the option bears on the analysis, and so cannot change once a core is open. */
+bool settings_concern_analysis(const char *name);

@@ -29,6 +29,11 @@ static inline bool array_stored(size_t *count)
     return true;
 }
 
+struct text_list {
+    const char *const *items;
+    size_t count;
+};
+
 /* The two functions below work on items whose first member is their uint64_t key. */
 void array_sort_by_key(void *items, size_t count, size_t item_size);
 /* The last item of a sorted array whose key is at most `key`, or NULL. */

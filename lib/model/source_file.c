@@ -25,7 +25,7 @@ static int open_source(const char *sysroot, const struct place_level *level, str
 bool source_file_read(const struct postmortem *postmortem, const struct place *place,
                       const struct place_level *level, struct arena *arena, struct source_file *out)
 {
-    CLOSED_AT_EXIT int fd = open_source(postmortem->sysroot, level, arena);
+    CLOSED_AT_EXIT int fd = open_source(postmortem->options.files.sysroot, level, arena);
     struct stat source, built;
     if (fd < 0 || fstat(fd, &source) != 0 || source.st_size > FILE_SIZE_LIMIT)
         return false;

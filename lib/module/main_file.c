@@ -74,8 +74,8 @@ static void try_copies(struct search *search)
                    options->executable, name);
     if (module->files->set->root != FILE_NO_ROOT)
         search_try(search, module->files->set->root, "/%s", name);
-    for (size_t i = 0; i < options->debug_directory_count; i++)
-        search_try(search, FILE_NO_ROOT, "%s/%s", options->debug_directories[i], name);
+    for (size_t i = 0; i < options->debug_directories.count; i++)
+        search_try(search, FILE_NO_ROOT, "%s/%s", options->debug_directories.items[i], name);
 }
 
 static void try_everywhere(struct search *search)

@@ -53,8 +53,7 @@ struct module_options {
     const char *core_directory; /* searched for files that were copied beside the core */
     const char *cache_directory;
     const char *debuginfod_urls; /* reaches libdebuginfod through the process's environment */
-    const char *const *debug_directories; /* searched before /usr/lib/debug */
-    size_t debug_directory_count;
+    struct text_list debug_directories; /* searched before /usr/lib/debug */
     /* If set, the only way to a module's file: no path from the core is opened. Returns a
      * descriptor for the set to close, or -1. */
     int (*open_mapped)(void *context, const char *path, uint64_t start);

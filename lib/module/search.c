@@ -116,8 +116,9 @@ void search_debug_directories(struct search *search, const char *format, ...)
         return;
     const char *relative = name + strspn(name, "/");
     bool climbs = text_starts_with(relative, "../") || strstr(relative, "/../");
-    for (size_t i = 0; i < set->options.debug_directory_count && !climbs; i++)
-        search_try(search, FILE_NO_ROOT, "%s/%s", set->options.debug_directories[i], relative);
+    for (size_t i = 0; i < set->options.debug_directories.count && !climbs; i++)
+        search_try(search, FILE_NO_ROOT, "%s/%s", set->options.debug_directories.items[i],
+                   relative);
     if (set->root != FILE_NO_ROOT)
         search_try(search, set->root, "%s/%s", SYSTEM_DEBUG_DIRECTORY, relative);
     if (!climbs)

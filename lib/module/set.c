@@ -39,8 +39,8 @@ static struct module_set *create(const struct arch *arch, const struct module_op
     };
     if (options->sysroot)
         set->root = open_directory(set, "--sysroot", options->sysroot);
-    for (size_t i = 0; i < options->debug_directory_count; i++) {
-        int fd = open_directory(set, "--debug-dir", options->debug_directories[i]);
+    for (size_t i = 0; i < options->debug_directories.count; i++) {
+        int fd = open_directory(set, "--debug-dir", options->debug_directories.items[i]);
         file_close(&fd);
     }
     return set;

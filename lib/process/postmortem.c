@@ -54,7 +54,7 @@ static bool walk_threads(struct postmortem *self, struct error *error)
     return postmortem_check(self, error);
 }
 
-struct postmortem *postmortem_open(int fd, const char *name, const struct module_options *options,
+struct postmortem *postmortem_open(int fd, const char *name, const struct analysis_options *options,
                                    const struct runtime *const *runtimes, struct error *error)
 {
     struct postmortem *self = calloc(1, sizeof *self);
@@ -63,8 +63,8 @@ struct postmortem *postmortem_open(int fd, const char *name, const struct module
         return NULL;
     }
     self->warnings.arena = &self->arena;
-    self->sysroot = options->sysroot;
-    if (load(self, fd, name, options, error) && detect_runtimes(self, runtimes, error) &&
+    self->options = *options;
+    if (load(self, fd, name, &options->files, error) && detect_runtimes(self, runtimes, error) &&
         walk_threads(self, error))
         return self;
     postmortem_close(self);

@@ -1,6 +1,7 @@
 /* One core with its modules and stacks: what every analysis and every writer works from. */
 #pragma once
 
+#include "process/options.h"
 #include "unwind/stack.h"
 #include "value/value.h"
 
@@ -10,7 +11,7 @@ struct postmortem {
     struct arena arena; /* holds everything below */
     struct warnings warnings;
     const struct core *core;
-    const char *sysroot; /* or NULL */
+    struct analysis_options options;
     const struct arch *arch;
     struct module_set *modules;
     const struct memory *memory; /* the core's, filled in from verified files */
@@ -26,7 +27,7 @@ struct postmortem {
 
 /* Opens the plain core `fd`, which stays the caller's and must stay open, and walks every thread.
  * `runtimes` are those to look for, up to a NULL. The options' strings must outlive the result. */
-struct postmortem *postmortem_open(int fd, const char *name, const struct module_options *options,
+struct postmortem *postmortem_open(int fd, const char *name, const struct analysis_options *options,
                                    const struct runtime *const *runtimes, struct error *error);
 void postmortem_close(struct postmortem *postmortem);
 

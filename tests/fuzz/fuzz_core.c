@@ -19,7 +19,8 @@ static void analyze(int fd, const struct arch *arch)
     struct error error;
     const struct crash_request request = {
         .core = {.fd = fd, .name = "core"},
-        .files = {.open_mapped = open_corpus_program, .open_mapped_context = (void *)arch->name}};
+        .options.files = {.open_mapped = open_corpus_program,
+                          .open_mapped_context = (void *)arch->name}};
     struct crash crash;
     REQUIRE(crash_open(&crash, &request, &REPORT_DEFAULT_OPTIONS, &error));
     crash.options.source = false;

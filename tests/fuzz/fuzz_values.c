@@ -81,8 +81,9 @@ static void add_variables(struct postmortem *postmortem, const struct frame *fra
 static void add_core(const char *path)
 {
     struct error error;
-    struct postmortem *postmortem = postmortem_open(file_open_regular(FILE_NO_ROOT, path), "core",
-                                                    &(struct module_options){0}, RUNTIMES, &error);
+    struct postmortem *postmortem =
+        postmortem_open(file_open_regular(FILE_NO_ROOT, path), "core",
+                        &(struct analysis_options){0}, RUNTIMES, &error);
     REQUIRE(postmortem);
     read_unchanged = postmortem->memory->read;
     ((struct memory *)postmortem->memory)->read = read_changed;

@@ -84,11 +84,11 @@ static bool analyze(struct worker *worker, const struct module_guard *guard, str
     const struct crash_context context = record_context(&worker->record, job->time);
     struct crash_request request = {
         .core = {.fd = job->core, .name = "the core"},
-        .files = {.debug_directories = worker->sandbox.readable,
-                  .debug_directory_count = worker->sandbox.readable_count,
-                  .open_mapped = open_mapped,
-                  .open_mapped_context = worker,
-                  .guard = guard},
+        .options.files = {.debug_directories = {worker->sandbox.readable,
+                                                worker->sandbox.readable_count},
+                          .open_mapped = open_mapped,
+                          .open_mapped_context = worker,
+                          .guard = guard},
         .context = &context,
         .withheld_start = job->environment_start,
         .withheld_end = job->environment_end,
