@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-    /* Also covers which sections elf_file.c keeps, and how it arranges them. */
+    /* Also covers which sections sections.c keeps, and how it arranges them. */
     FORMAT_VERSION = 1,
     SMALLEST_CHARGE = 256 << 10, /* so that the size limit bounds the number of entries too */
     TRIM_INTERVAL = 64 << 20,

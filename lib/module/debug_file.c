@@ -20,6 +20,18 @@ struct wanted {
     bool saw_symbols;
 };
 
+static uint32_t checksum_of(const struct elf_file *file)
+{
+    uint8_t chunk[16 << 10];
+    uint32_t checksum = 0;
+    for (size_t at = 0; at < file->size; at += sizeof chunk) {
+        size_t size = MIN(file->size - at, sizeof chunk);
+        elf_file_read(file, at, chunk, size);
+        checksum = libdeflate_crc32(checksum, chunk, size);
+    }
+    return checksum;
+}
+
 static const char *judge(struct search *search, struct elf_file *file)
 {
     struct wanted *wanted = search->context;
@@ -32,7 +44,7 @@ static const char *judge(struct search *search, struct elf_file *file)
     if (wanted->id.size && file->layout.build_id.size) {
         if (!build_id_equal(wanted->id, file->layout.build_id))
             return verify_other_build(file, files->set->arena);
-    } else if (!wanted->link || libdeflate_crc32(0, file->bytes, file->size) != wanted->checksum) {
+    } else if (!wanted->link || checksum_of(file) != wanted->checksum) {
         bool is_main = files->main && files->main->status.st_ino == file->status.st_ino;
         return wanted->link && !is_main ? "has another checksum" : "";
     }
@@ -167,12 +179,8 @@ static void try_relative_alt(struct search *search, const struct elf_file *debug
 
 struct elf_file *module_alt_file(struct module *module, const struct elf_file *debug)
 {
-    /* The section holds a path, a NUL and the build ID. */
-    const char *path = (const char *)debug->alt_link.start;
-    size_t length = strnlen(path, debug->alt_link.size);
-    if (length + 1 >= debug->alt_link.size || debug->alt_link.size - length > BUILD_ID_MAX_SIZE)
-        return NULL;
-    struct build_id id = {debug->alt_link.start + length + 1, debug->alt_link.size - length - 1};
+    const char *path = debug->alt_link.path;
+    struct build_id id = debug->alt_link.id;
     struct search search = {.module = module, .judge = judge_alt, .context = &id};
     const char *shared_part = strstr(path, ".dwz/");
 

@@ -1,6 +1,7 @@
 /* libelf's and libdw's handles for a module. */
 #include "module/expand.h"
 #include "module/internal.h"
+#include "module/supplement.h"
 
 #include <errno.h>
 
@@ -49,21 +50,19 @@ static Dwarf *load_dwarf(struct module *module)
     struct elf_file *file = module_debug_file(module);
     if (!file || !file->has_dwarf || !module_turn_to(module, PART_DWARF))
         return NULL;
-    /* libdw would look up references to the supplementary file in this one, and find other types.
-     */
-    Elf_Scn *supplement = NULL;
-    elf_file_next_section(file, ".debug_sup", &supplement);
-    if (supplement) {
-        warn_unusable(module, file, "libdw cannot follow .debug_sup; run dwz without --dwarf-5");
-        return NULL;
-    }
     Dwarf *dwarf = open_dwarf(module, file);
     if (!dwarf) {
         if (file->has_dwarf)
             warn_unusable(module, file, dwfl_errmsg(-1));
         return NULL;
     }
-    if (file->alt_link.size)
+    if (file->alt_link.is_supplement && !supplement_convert_references(file)) {
+        warn_unusable(module, file,
+                      "its references to a supplementary file (.debug_sup) cannot be followed; "
+                      "run dwz without --dwarf-5");
+        return NULL;
+    }
+    if (file->alt_link.path)
         dwarf_setalt(dwarf, load_alt(module, file));
     module->symbols = SYMBOLS_DWARF;
     return dwarf;

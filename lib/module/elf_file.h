@@ -15,11 +15,9 @@ struct bytes {
     size_t size;
 };
 
-/* A compressed debug section. It is hidden from libelf's users until it has been expanded. */
+/* A compressed debug section. Its header describes the result, which is empty until expanded. */
 struct packed_section {
-    Elf_Scn *section;
     size_t index;
-    uint32_t type;                 /* its SHT_* */
     uint32_t method;               /* ELFCOMPRESS_* */
     uint64_t offset, size;         /* of the compressed stream in the file */
     uint64_t position, plain_size; /* of the result, in the room after the file */
@@ -31,8 +29,10 @@ struct elf_file {
     const char *inner_path;
     struct stat status;
 
-    uint8_t *bytes;
+    uint8_t *bytes; /* with the section table rewritten: see sections.h, and elf_file_read */
     size_t size;
+    struct bytes section_table; /* as the file has it; empty if it was not rewritten */
+    size_t section_table_offset;
     /* Address space that follows the file, so that section headers can point into it. */
     uint8_t *room;
     size_t room_size, mapped_size;
@@ -45,7 +45,15 @@ struct elf_file {
     struct layout layout;
     bool debug_only; /* its code was left behind in the stripped file */
     bool has_dwarf, has_debug_frame, has_symtab, has_mini_debug_info;
-    struct bytes alt_link; /* .gnu_debugaltlink, which libdw is not shown: it would follow it */
+
+    /* The file with the DWARF that this one shares with others, as dwz makes it. */
+    struct alt_link {
+        const char *path; /* NULL if there is none */
+        struct build_id id;
+        bool is_supplement; /* named by DWARF 5's .debug_sup, not by .gnu_debugaltlink */
+    } alt_link;
+    struct build_id supplement_id; /* if this file is a supplement; stands for its build ID */
+    struct bytes abbreviations;    /* if it has a supplement: its own, for supplement.h to copy */
 };
 
 /* Both return NULL, with errno ENOEXEC, for what is not ELF. The descriptor stays the caller's. */
@@ -56,6 +64,8 @@ uint8_t *elf_file_allocate(size_t size);
 void elf_file_close(struct elf_file *file);
 
 bool elf_file_is_for(const struct elf_file *file, const struct arch *arch);
+/* The bytes as they are on disk. The range must lie within the file. */
+void elf_file_read(const struct elf_file *file, size_t offset, void *out, size_t size);
 Dwfl_Module *elf_file_handle(struct elf_file *file);
 /* Empty if there is no such section. ".debug_x" also finds ".zdebug_x". */
 struct bytes elf_file_section(const struct elf_file *file, const char *name);

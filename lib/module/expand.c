@@ -58,34 +58,37 @@ static bool inflate_all(struct elf_file *file)
     return !work.failure;
 }
 
-static void reveal(const struct elf_file *file, const struct packed_section *section)
+static bool fill_room(struct elf_file *file, struct cache *cache)
 {
+    errno = ENOMEM;
+    if (!file->room)
+        return false;
+    if (cache_load(cache, file))
+        return true;
+    if (!inflate_all(file))
+        return false;
+    cache_store(cache, file);
+    return true;
+}
+
+static void hide(const struct elf_file *file, const struct packed_section *packed)
+{
+    Elf_Scn *section = elf_getscn(file->elf, packed->index);
     GElf_Shdr header;
-    if (!gelf_getshdr(section->section, &header))
-        return;
-    header.sh_type = section->type;
-    header.sh_offset = file->room - file->bytes + section->position;
-    header.sh_size = section->plain_size;
-    header.sh_addralign = 1;
-    /* libelf has two pointers to the old place. Unless both move, elf_end frees one of them. */
-    if (gelf_update_shdr(section->section, &header))
-        elf_getdata(section->section, NULL);
+    if (gelf_getshdr(section, &header)) {
+        header.sh_type = SHT_NOBITS;
+        gelf_update_shdr(section, &header);
+    }
 }
 
 bool expand_sections(struct elf_file *file, struct cache *cache)
 {
     if (file->expanded || !file->packed.count)
         return true;
-    errno = ENOMEM;
-    if (!file->room)
-        return false;
-    if (!cache_load(cache, file)) {
-        if (!inflate_all(file))
-            return false;
-        cache_store(cache, file);
-    }
-    for (size_t i = 0; i < file->packed.count; i++)
-        reveal(file, &file->packed.items[i]);
-    file->expanded = true;
-    return true;
+    file->expanded = fill_room(file, cache);
+    int cause = errno;
+    for (size_t i = 0; i < file->packed.count && !file->expanded; i++)
+        hide(file, &file->packed.items[i]);
+    errno = cause;
+    return file->expanded;
 }

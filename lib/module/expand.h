@@ -4,6 +4,6 @@
 
 #include "module/cache.h"
 
-/* Makes the compressed sections ordinary ones, once. On failure
- * they all stay hidden, and errno is ENOMEM or, for damaged data, EBADMSG. */
+/* Fills in the compressed sections, once. Call this before anything reads them. On failure they
+ * are all hidden, and errno is ENOMEM or, for damaged data, EBADMSG. */
 bool expand_sections(struct elf_file *file, struct cache *cache);

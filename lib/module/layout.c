@@ -63,6 +63,29 @@ static struct build_id find_build_id(const struct memory *memory, uint64_t bias,
     return (struct build_id){0};
 }
 
+/* Go's linker lists no PT_NOTE for the build ID, but has the section table in the first page. */
+static struct build_id find_build_id_by_section(const struct memory *memory,
+                                                const struct arch *arch, const uint8_t *elf,
+                                                uint64_t address, const struct layout *layout,
+                                                struct arena *arena)
+{
+    uint64_t table = ELF_FIELD(arch, elf, Ehdr, e_shoff), size = ELF_SIZE(arch, Shdr);
+    size_t count = MIN(ELF_FIELD(arch, elf, Ehdr, e_shnum), MAX_HEADERS);
+    const struct extent *first = &layout->loads.items[0];
+    struct build_id id = {0};
+    uint8_t section[sizeof(Elf64_Shdr)];
+    for (size_t i = 0; i < count && !id.size && table < first->offset + first->file_size &&
+                       memory_read(memory, address + table + i * size, section, size);
+         i++) {
+        GElf_Phdr notes = {.p_vaddr = ELF_FIELD(arch, section, Shdr, sh_addr),
+                           .p_filesz = ELF_FIELD(arch, section, Shdr, sh_size),
+                           .p_align = ELF_FIELD(arch, section, Shdr, sh_addralign)};
+        if (ELF_FIELD(arch, section, Shdr, sh_type) == SHT_NOTE && notes.p_vaddr)
+            id = find_build_id(memory, address - layout_origin(layout), &notes, arena);
+    }
+    return id;
+}
+
 bool layout_from_memory(const struct memory *memory, const struct arch *arch, uint64_t address,
                         struct arena *arena, struct layout *out)
 {
@@ -92,6 +115,8 @@ bool layout_from_memory(const struct memory *memory, const struct arch *arch, ui
             layout.build_id =
                 find_build_id(memory, address - layout_origin(&layout), &header, arena);
     }
+    if (!layout.build_id.size)
+        layout.build_id = find_build_id_by_section(memory, arch, elf, address, &layout, arena);
     *out = layout;
     return true;
 }

@@ -1,8 +1,6 @@
 /* The address space as the core and the verified files give it together. */
 #include "module/internal.h"
 
-#include <string.h>
-
 enum { SMALLEST_PAGE = 4096 };
 
 static bool is_constant(const struct extent *load)
@@ -34,7 +32,7 @@ static size_t read_from_file(const struct module_set *set, uint64_t address, voi
     if (into >= load->file_size || load->offset + into >= file->size)
         return 0;
     size = MIN(size, MIN(load->file_size - into, file->size - load->offset - into));
-    memcpy(out, file->bytes + load->offset + into, size);
+    elf_file_read(file, load->offset + into, out, size);
     return size;
 }
 

@@ -58,12 +58,13 @@ static bool has_same_bytes(const struct core *core, const struct elf_file *file,
     size_t header_size = gelf_fsize(file->elf, ELF_T_EHDR, 1, EV_CURRENT);
     uint64_t at = load->offset < header_size ? header_size - load->offset : 0, different = 0;
     uint64_t end = MIN(load->file_size, MAX_COMPARED);
-    uint8_t held[CHUNK];
+    uint8_t held[CHUNK], found[CHUNK];
     for (size_t size = 1; at < end && size; at += size) {
         size = memory_read_some(&core->memory, bias + load->address + at, held,
                                 MIN(end - at, sizeof held));
+        elf_file_read(file, load->offset + at, found, size);
         for (size_t i = 0; i < size; i++)
-            different += held[i] != file->bytes[load->offset + at + i];
+            different += held[i] != found[i];
     }
     bool is_whole_code = load->flags & PF_X && at > core->page_size;
     return different <= (is_whole_code ? at / 1024 : 0);
