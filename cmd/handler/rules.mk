@@ -17,12 +17,10 @@ $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/test_handler*.c)): $(HANDL
 $(BUILD)/unit/test_handler_sandbox: PROGRAM_LIBS += $(SECCOMP_LIBS)
 
 # Without libdw and libelf on this line, DWARF code cannot slip into the program that runs as root.
-# inih is opened by name, and linked too so that ldd and packaging tools see the need for it.
 $(BUILD)/corewalk-collector: $(call objects,cmd/handler/collector/main.c) $(HANDLER_LIBRARY) \
 		$(INTERNAL_LIBRARY)
 	$(call say,LINK,$@)
-	@$(LINK) -Wl,-z,relro,-z,now -o $@ $^ $(shell $(PKG_CONFIG) --libs json-c libzstd) $(LDLIBS) \
-		-Wl,--no-as-needed $(shell $(PKG_CONFIG) --libs inih)
+	@$(LINK) -Wl,-z,relro,-z,now -o $@ $^ $(shell $(PKG_CONFIG) --libs json-c libzstd) $(LDLIBS)
 
 $(BUILD)/corewalk-worker: $(call objects,cmd/handler/worker/main.c) $(HANDLER_LIBRARY) \
 		$(INTERNAL_LIBRARY)

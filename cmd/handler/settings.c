@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "cmd/handler/settings_value.h"
 #include "core/slim.h"
 
 #include <ctype.h>
@@ -94,38 +95,10 @@ static int index_of(const char *word, const char *const *words, size_t count)
     return -1;
 }
 
-static bool is_quote(char character)
-{
-    return character == '"' || character == '\'';
-}
-
-/* Splits at spaces outside quotes. Nothing is expanded. */
-static bool split_words(const char *text, struct arena *arena, string_list *words)
-{
-    static const char *const operators[] = {"|", "||", "&", "&&", "<", ">", ">>", "2>&1"};
-    for (; *(text += strspn(text, " \t"));) {
-        struct output word = output_to_string(arena);
-        char quote = 0;
-        bool plain = true;
-        for (; *text && (quote || !isblank((unsigned char)*text)); text++) {
-            if (quote ? *text == quote : is_quote(*text))
-                quote = quote ? 0 : *text;
-            else
-                output_char(&word, *text);
-            plain &= !quote;
-        }
-        const char *string = output_string(&word);
-        if (quote || !string || (plain && index_of(string, operators, COUNT_OF(operators)) >= 0) ||
-            !ARRAY_PUSH(arena, words, string))
-            return false;
-    }
-    return true;
-}
-
 static bool set_words(string_list *field, const char *value, struct arena *arena)
 {
     string_list words = {0};
-    if (!split_words(value, arena, &words) ||
+    if (!settings_value_words(value, arena, &words) ||
         (words.count && (*words.items[0] != '/' || !ARRAY_PUSH(arena, &words, NULL))))
         return false;
     *field = words;
@@ -195,10 +168,20 @@ static bool set_value(const struct key *key, void *field, const char *value, str
         return true;
     case PATHS:
         return !*value || (*value == '/' && ARRAY_PUSH(arena, (string_list *)field, value));
-    case WORDS:
-        return set_words(field, value, arena);
+    default:
+        return false;
     }
-    return false;
+}
+
+static bool set_from_line(const struct key *key, void *field, const char *rest, struct arena *arena)
+{
+    if (key->kind == WORDS)
+        return set_words(field, rest, arena);
+    /* The second reading is for `all; note`. A path such as `/a;b` is valid in the first. */
+    const char *value = settings_value_text(rest, COMMENT_AFTER_SPACE, arena);
+    const char *shorter = settings_value_text(rest, COMMENT_ANYWHERE, arena);
+    return value && shorter &&
+           (set_value(key, field, value, arena) || set_value(key, field, shorter, arena));
 }
 
 /* Case does not matter, nor whether words are joined by _, - or nothing. */
@@ -212,7 +195,7 @@ static bool is_spelling_of(const char *typed, const char *name)
     }
 }
 
-bool settings_set(struct settings *settings, const char *name, const char *value,
+bool settings_set(struct settings *settings, const char *name, const char *rest,
                   struct arena *arena, struct error *error)
 {
     if (is_spelling_of(name, "honour_ulimit"))
@@ -220,8 +203,11 @@ bool settings_set(struct settings *settings, const char *name, const char *value
     for (const struct key *key = KEYS; key < KEYS + COUNT_OF(KEYS); key++) {
         if (!is_spelling_of(name, key->name))
             continue;
-        if (set_value(key, (char *)settings + key->offset, value, arena))
+        if (set_from_line(key, (char *)settings + key->offset, rest, arena))
             return true;
+        const char *value = settings_value_text(rest, COMMENT_AFTER_SPACE, arena);
+        if (!value)
+            return error_set_no_memory(error);
         if (key->kind == CHOICE)
             return error_set(error, ERROR_FORMAT, "%s takes %s, %s or %s, not '%s'", key->name,
                              key->choices[0], key->choices[1], key->choices[2], value);

@@ -40,9 +40,9 @@ void settings_parse(const char *bytes, size_t size, const char *name, struct are
 
 /* The keys, their defaults and their values; the two functions above use these. */
 void settings_set_defaults(struct settings *settings);
-/* False, with what would be valid, if the key or the value is not. */
-bool settings_set(struct settings *settings, const char *key, const char *value,
-                  struct arena *arena, struct error *error);
+/* False, with what would be valid, if the key or the value is not. `rest` follows the line's =. */
+bool settings_set(struct settings *settings, const char *key, const char *rest, struct arena *arena,
+                  struct error *error);
 /* A `key = value` line for each setting, as it is in effect. */
 void settings_describe(const struct settings *settings, struct arena *arena,
                        void (*each)(void *context, const char *key, const char *value),

@@ -1,26 +1,16 @@
-/* The settings file's lines, through inih. */
+/* The settings file's lines. inih is not used: it cuts lines at 200 bytes, takes an indented one
+ * to continue the last, and names only the first bad one. */
 #include "base/file.h"
-#include "base/library.h"
+#include "base/text.h"
 #include "cmd/handler/settings.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { FILE_SIZE_LIMIT = 1 << 20, PROBLEM_LIMIT = 32 };
-
-struct reading {
-    struct settings *settings;
-    struct arena *arena;
-    const char *name;
-    const char *next, *end;
-    unsigned number;
-    const char *line;   /* whole, without its indentation */
-    const char *buffer; /* inih's copy of it, which may be cut short */
-    bool understood;
-};
 
 static void add_problem(struct settings *settings, struct arena *arena, const char *problem)
 {
@@ -28,96 +18,51 @@ static void add_problem(struct settings *settings, struct arena *arena, const ch
         (void)ARRAY_PUSH(arena, &settings->problems, problem);
 }
 
-static void reject_line(struct reading *reading, const char *reason)
+/* Removes what editors and web pages add. Within quotes, a no-break space may be meant. */
+static char *clean_line(char *line)
 {
-    add_problem(reading->settings, reading->arena,
-                arena_printf(reading->arena, "%s:%u: %s", reading->name, reading->number, reason));
-}
-
-/* inih's reader. It is given no indentation, which to it would continue the line before. It names
- * only a file's first bad line, so a line that it asks nothing about is rejected here. */
-static char *next_line(char *buffer, int capacity, void *context)
-{
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-    struct reading *reading = context;
-    if (reading->line && !reading->understood)
-        reject_line(reading, "expected 'key = value'");
-    if (reading->next == reading->end)
-        return NULL;
-    const char *start = reading->next, *end = start;
-    while (end < reading->end && *end != '\n' && *end != '\r')
-        end++;
-    reading->next = end + (end < reading->end);
-    reading->next += reading->next < reading->end && end[0] == '\r' && end[1] == '\n';
-    reading->number++;
-
-    char *line = arena_copy(reading->arena, start, end - start);
-    if (!line)
-        return NULL;
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", NO_BREAK_SPACE[] = "\xc2\xa0";
+    while (text_starts_with(line, BYTE_ORDER_MARK))
         line += strlen(BYTE_ORDER_MARK);
-    /* Text copied from a web page has no-break spaces. Within quotes they may be meant. */
     for (char *at = line, *quote = line + strcspn(line, "\"'");
-         (at = strstr(at, "\xc2\xa0")) && at < quote;)
+         (at = strstr(at, NO_BREAK_SPACE)) && at < quote;)
         at[0] = at[1] = ' ';
-    reading->line = line + strspn(line, " \t\f");
-    reading->buffer = buffer;
-    reading->understood = strchr("#;[", *reading->line) != NULL;
-    snprintf(buffer, capacity, "%.*s\n", capacity - 3, reading->line);
-    return buffer;
+    return line + strspn(line, " \t\f\v");
 }
 
-/* Without a comment after it, spaces around it, or one pair of quotes around all of it. */
-static const char *bare_value(const char *value, struct arena *arena)
+static bool parse_line(char *line, struct settings *settings, struct arena *arena,
+                       struct error *error)
 {
-    value += strspn(value, " \t");
-    size_t length = 0;
-    char quote = 0;
-    for (size_t i = 0; value[i]; i++) {
-        if (!quote && strchr("#;", value[i]) && (i == 0 || i > length))
-            break;
-        if (quote ? value[i] == quote : strchr("\"'", value[i]) != NULL)
-            quote = quote ? 0 : value[i];
-        if (!strchr(" \t", value[i]))
-            length = i + 1;
-    }
-    bool quoted =
-        length && strchr("\"'", *value) && strchr(value + 1, *value) == value + length - 1;
-    return arena_copy(arena, value + quoted, length - 2 * quoted);
-}
-
-static int take_setting(void *context, const char *section, const char *key, const char *cut_value)
-{
-    (void)section;
-    struct reading *reading = context;
-    reading->understood = true;
-    /* inih's lines hold 200 bytes, so the value is taken from the same place in the whole line. */
-    const char *value = bare_value(reading->line + (cut_value - reading->buffer), reading->arena);
-    struct error error;
-    if (value && !settings_set(reading->settings, key, value, reading->arena, &error))
-        reject_line(reading, error.message);
-    return true;
+    if (!*line || strchr("#;[", *line))
+        return true;
+    char *end = line + strcspn(line, "=:");
+    if (!*end)
+        return error_set(error, ERROR_FORMAT, "expected 'key = value'");
+    const char *rest = end + 1;
+    while (end > line && isspace((unsigned char)end[-1]))
+        end--;
+    *end = '\0';
+    return settings_set(settings, line, rest, arena, error);
 }
 
 void settings_parse(const char *bytes, size_t size, const char *name, struct arena *arena,
                     struct settings *out)
 {
     settings_set_defaults(out);
-    /* Not linked, for the sake of the many corewalk commands that read no settings. */
-    struct {
-        LIBRARY_MEMBER(ini_parse_stream);
-    } inih;
-    const struct library_function function = LIBRARY_FUNCTION(&inih, ini_parse_stream);
-    struct reading reading = {
-        .settings = out, .arena = arena, .name = name, .next = bytes, .end = bytes + size};
-    struct error error;
-    if (memchr(bytes, '\0', size))
+    if (memchr(bytes, '\0', size)) {
         add_problem(out, arena,
                     arena_printf(arena, "%s is UTF-16 or not text; save it as UTF-8", name));
-    else if (!library_load("libinih.so.1", &function, 1, &error))
-        add_problem(out, arena, arena_printf(arena, "%s: %s", name, error.message));
-    else
-        inih.ini_parse_stream(next_line, &reading, take_setting, &reading);
+        return;
+    }
+    char *next = arena_copy(arena, bytes, size);
+    for (unsigned number = 1; next && *next; number++) {
+        char *line = next, *end = line + strcspn(line, "\r\n");
+        next = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
+        *end = '\0';
+        struct error error;
+        if (!parse_line(clean_line(line), out, arena, &error))
+            add_problem(out, arena, arena_printf(arena, "%s:%u: %s", name, number, error.message));
+    }
 }
 
 static bool load(const char *path, struct arena *arena, struct settings *out, struct error *error)

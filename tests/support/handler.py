@@ -16,7 +16,7 @@ PLACES = {"corewalk": "/opt/corewalk/bin/corewalk",
           "corewalk-collector": "/opt/corewalk/libexec/corewalk/corewalk-collector",
           "corewalk-worker": "/opt/corewalk/libexec/corewalk/corewalk-worker"}
 PACKAGES = ("libdw-dev", "libelf-dev", "libjson-c-dev", "libzstd-dev", "libdeflate-dev",
-            "liblzma-dev", "libiberty-dev", "libinih-dev", "libseccomp-dev", "libarchive-dev",
+            "liblzma-dev", "libiberty-dev", "libseccomp-dev", "libarchive-dev",
             "libxxhash-dev", "uthash-dev", "libgcc-s1")
 _unused_pids = itertools.count(5_000_000)  # above any pid_max, so that /proc has no such process
 

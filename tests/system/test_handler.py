@@ -304,16 +304,39 @@ def test_settings_as_people_type_them(tmp_path: Path) -> None:
         "keep_free\xa0=\xa0'10 %'", f"# {long_word} = 1", "Honour_Ulimit = True",
         'debug_dir = "/a #b"', "debug_dir=/c#d", f"command = /bin/x '{long_word} ;' \"\" a'b c'd",
     ]).encode())
-    assert [problem[:21] for problem in problems] == ["conf:3: max_use takes"]
+    assert problems == []
     assert {"core": "slim", "max_use": "1.5 GiB", "keep_free": "10%", "honor_ulimit": "yes",
             "debug_dir": "'/a #b' /c#d", "command": f"/bin/x '{long_word} ;'  'ab cd'",
             }.items() <= settings.items()
 
 
+def test_a_comment_needs_a_space_only_after_a_path(tmp_path: Path) -> None:
+    settings, problems = doctor(tmp_path, b"""locals = all; note
+        core='slim'#it's small
+        max_age = 2d;
+        debug_dir = "/a b"; note
+        json_lines = /log;1#2 ; note
+        command = /bin/x a;b #note""")
+    assert problems == []
+    assert {"locals": "all", "core": "slim", "max_age": "2d", "debug_dir": "'/a b'",
+            "json_lines": "/log;1#2", "command": "/bin/x a;b"}.items() <= settings.items()
+
+
+def test_a_backslash_escapes_only_a_quote(tmp_path: Path) -> None:
+    for typed, words in {
+        r'"say \"hi # there\"" # note': "'say \"hi # there\"'", r'\"a\" it\'s': "\"a\" it's",
+        r'"{\"a\":\"\\\"\"}"': r'{"a":"\""}', r"'a\' '\"'": r'a\ \"', r'"C:\temp\"': "C:\\temp\\",
+        r'"a\\" b\n\\c': r"a\\ b\n\\c",
+    }.items():
+        settings, problems = doctor(tmp_path, f"command = /bin/x {typed}".encode())
+        assert (settings["command"], problems) == (f"/bin/x {words}", [])
+
+
 def test_each_bad_line_is_named_and_changes_nothing(tmp_path: Path) -> None:
     lines = ["core = fat", "core slim", "colour = red", "max_age = 30", "max_use = 0", "= 1",
              "json_lines = log", "command = /bin/a | b", "command = /bin/a 'b", "max_workers = -1",
-             "slim_budget = 1G", "max_use = 10", "max_core_size = 2048", "worker_memory = 8"]
+             "slim_budget = 1G", "max_use = 10", "max_core_size = 2048", "worker_memory = 8",
+             "command = /bin/a; /bin/b > c"]
     settings, problems = doctor(tmp_path, "\n".join(lines).encode())
     assert [int(problem.split(":")[1]) for problem in problems] == list(range(1, len(lines) + 1))
     assert settings == doctor(tmp_path, b"")[0]
