@@ -48,7 +48,9 @@ const char *corewalk_error(const corewalk *analysis);
  *                 max-depth, max-elements, max-string.
  *
  * Two are the library's own: the flag color puts terminal colours into text, and debuginfod-urls
- * takes servers separated by spaces.
+ * takes servers separated by spaces. Each request to them runs in a forked child, which ends
+ * before the call returns and so raises SIGCHLD. The environment's other DEBUGINFOD_ variables are
+ * read, and none is changed.
  *
  * A flag takes NULL. Unless asked to, the library uses no cache and no debuginfod server. */
 bool corewalk_set_option(corewalk *analysis, const char *name, const char *value);

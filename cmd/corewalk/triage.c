@@ -113,7 +113,9 @@ static enum exit_status run(const struct invocation *invocation)
         if (strcmp(invocation->operands[i], "-") == 0)
             return terminal_usage(invocation->command, "triage reads files, not standard input");
     report.format = FORMAT_JSON;
-    struct workers workers = {usable_cpus(), DEFAULT_TIMEOUT, &invocation->analysis, &report, -1,
+    struct analysis_options analysis = invocation->analysis;
+    analysis.files.shared_index = module_shared_index_create();
+    struct workers workers = {usable_cpus(), DEFAULT_TIMEOUT, &analysis, &report, -1,
                               take_sighting, &triage};
     if (!read_number(invocation, "jobs", MOST_JOBS, &workers.count) ||
         !read_number(invocation, "timeout", LONGEST_TIMEOUT, &workers.timeout))

@@ -164,6 +164,7 @@ static void blame(struct inquest *self, struct output *summary)
     self->out->blamed_frame = frame->index + at.level;
     if (!place->module || may_be_machinery(self, at))
         return;
+    module_insist_on_debug_file(place->module);
     bool guessed = false;
     for (size_t i = self->first_frame; i <= at.frame; i++)
         guessed |= stack->frames[i].trust == TRUST_SCAN;

@@ -23,6 +23,20 @@ static void sort_mappings(struct core *core)
     core->mappings.count = kept;
 }
 
+/* Some dumpers, as .NET's once did, name a page size and then give the offsets in bytes. Real page
+ * numbers are never all multiples of the page size: a library's data follows its code closely. */
+static void undo_double_scaling(struct core *core, uint64_t unit)
+{
+    struct mapping *mappings = core->mappings.items;
+    if (unit <= 1)
+        return;
+    for (size_t i = 0; i < core->mappings.count; i++)
+        if (mappings[i].file_offset / unit % unit)
+            return;
+    for (size_t i = 0; i < core->mappings.count; i++)
+        mappings[i].file_offset /= unit;
+}
+
 void loader_parse_mappings(struct loader *loader, const struct note *note)
 {
     struct core *core = loader->core;
@@ -42,6 +56,7 @@ void loader_parse_mappings(struct loader *loader, const struct note *note)
         if (!mapping.path || !ARRAY_PUSH(loader->arena, &core->mappings, mapping))
             return;
     }
+    undo_double_scaling(core, unit);
     sort_mappings(core);
     if (core->mappings.count != count)
         warnings_add(

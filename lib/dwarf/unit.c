@@ -4,6 +4,8 @@
 
 #include <gelf.h>
 
+enum { NEWEST_KNOWN_VERSION = 5 };
+
 struct cursor debug_section(Dwarf *dwarf, const char *name)
 {
     Elf *elf = dwarf_getelf(dwarf);
@@ -121,6 +123,38 @@ bool unit_index_ranges(struct debug_info *debug, const struct debug_module *owne
     return index->ranges.count > before;
 }
 
+static bool is_known_form(unsigned form)
+{
+    return form <= DW_FORM_addrx4 || form == DW_FORM_GNU_addr_index ||
+           form == DW_FORM_GNU_str_index || form == DW_FORM_GNU_ref_alt ||
+           form == DW_FORM_GNU_strp_alt;
+}
+
+/* libdw cannot step over an attribute whose form it does not know, and so loses every later entry
+ * of the unit. Returns such a form from the unit's abbreviations, or 0. */
+static unsigned find_unknown_form(Dwarf_Die *unit)
+{
+    Dwarf_Abbrev *abbreviation;
+    size_t length;
+    unsigned form;
+    for (Dwarf_Off offset = 0; (abbreviation = dwarf_getabbrev(unit, offset, &length)) &&
+                               abbreviation != DWARF_END_ABBREV;
+         offset += length)
+        for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, NULL, &form, NULL) == 0; i++)
+            if (!is_known_form(form))
+                return form;
+    return 0;
+}
+
+static void note_readability(struct debug_info *debug, struct unit *unit)
+{
+    /* gcc uses no other forms, and its tables are the large ones that dwz has merged. */
+    unsigned form = unit_is_from_gcc(unit) ? 0 : find_unknown_form(&unit->die);
+    module_note_unit(unit->owner->module,
+                     form ? arena_printf(debug->arena, "it uses the unknown form %#x", form)
+                          : NULL);
+}
+
 struct unit *unit_open(struct debug_info *debug, struct debug_module *owner, Dwarf_Die *skeleton)
 {
     struct unit *unit = map_get(&debug->indexes->units, die_key(skeleton));
@@ -136,6 +170,7 @@ struct unit *unit_open(struct debug_info *debug, struct debug_module *owner, Dwa
         unit->die = split;
         remember_dwarf(debug, owner, dwarf_cu_getdwarf(split.cu));
     }
+    note_readability(debug, unit);
     return ARRAY_PUSH(debug->arena, &owner->opened_units, unit) ? unit : NULL;
 }
 
@@ -159,12 +194,19 @@ static void index_unlisted_units(struct debug_info *debug, struct debug_module *
 {
     owner->has_unlisted = true;
     Dwarf_Off next;
-    for (Dwarf_Off offset = 0;
-         dwarf_nextcu(owner->dwarf, offset, &next, NULL, NULL, NULL, NULL) == 0 && next > offset;
+    Dwarf_Half version;
+    for (Dwarf_Off offset = 0; dwarf_next_unit(owner->dwarf, offset, &next, NULL, &version, NULL,
+                                               NULL, NULL, NULL, NULL) == 0 &&
+                               next > offset;
          offset = next) {
         Dwarf_Die die;
-        if (!map_get(&owner->listed_units, offset) &&
-            unit_die_at_offset(owner->dwarf, offset, &die) && die_has_code(&die))
+        if (version <= NEWEST_KNOWN_VERSION && map_get(&owner->listed_units, offset))
+            continue;
+        if (!unit_die_at_offset(owner->dwarf, offset, &die))
+            owner->unreadable = version > NEWEST_KNOWN_VERSION
+                                    ? arena_printf(debug->arena, "it has version %u", version)
+                                    : "a unit's header is damaged";
+        else if (die_has_code(&die))
             unit_index_ranges(debug, owner, &die, &owner->unlisted, offset);
     }
 }
@@ -197,5 +239,9 @@ struct unit *unit_at(struct debug_info *debug, struct debug_module *owner, uint6
     }
     if (!owner->has_unlisted)
         index_unlisted_units(debug, owner);
-    return find_unit(debug, owner, &owner->unlisted, address);
+    unit = find_unit(debug, owner, &owner->unlisted, address);
+    /* A look-up in libdw fails if it is the first to pass an unreadable unit, so ask once more. */
+    if (!unit && owner->unreadable && !(unit = find_unit(debug, owner, &owner->listed, address)))
+        module_note_unit(owner->module, owner->unreadable);
+    return unit;
 }

@@ -17,6 +17,7 @@ struct debug_module {
     struct range_index unlisted; /* the same from the units themselves, once `listed` has missed */
     struct map listed_units;
     bool has_unlisted;
+    const char *unreadable; /* why libdw refused one of the units; NULL if it refused none */
     ARRAY(struct unit *) opened_units;
     struct global_index *globals;
     struct map bound_entries; /* of the global offset table; see interposition.c */

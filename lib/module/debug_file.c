@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "module/debuginfod.h"
 #include "module/search.h"
+#include "module/tree.h"
 #include "module/verify.h"
 
 #include <elfutils/libdwelf.h>
@@ -100,32 +101,55 @@ static void try_local_places(struct search *search)
     search_debug_directories(search, "%s", name);
     if (options->core_directory)
         search_try(search, FILE_NO_ROOT, "%s/%s", options->core_directory, name);
+    tree_search(search, wanted->id);
     search->rejected = rejected;
 }
 
-/* These seldom have their debug files installed: a warning would be in nearly every report. */
+/* These seldom have their debug files installed: a warning would be in nearly every report. So
+ * they get one only from module_insist_on_debug_file. */
 static bool is_system_library(const struct module *module)
 {
     return !module->is_executable &&
            (text_starts_with(module->path, "/lib") || text_starts_with(module->path, "/usr/"));
 }
 
+/* Debian's link is the build ID less its first two digits, which are the folder's name. */
+static const char *whole_link(const struct module *module, const char *link)
+{
+    struct arena *arena = module->files->set->arena;
+    const char *id = build_id_text(arena, module_build_id(module));
+    const char *whole = strlen(id) > 2 && text_starts_with(link, id + 2)
+                            ? arena_printf(arena, ".build-id/%.2s/%s", id, link)
+                            : NULL;
+    return whole ? whole : link;
+}
+
+static void warn_if_stripped(const struct module *module)
+{
+    const struct elf_file *main = module->files->main;
+    GElf_Word checksum;
+    const char *link = module->file ? dwelf_elf_gnu_debuglink(main->elf, &checksum) : NULL;
+    if (module->file && (link || !main->has_symtab))
+        module_warn(module, "debug_file_missing",
+                    "%s is stripped, and its debug file%s%s was not found; install its debug "
+                    "package, or pass --debug-dir%s",
+                    module_describe(module), link ? " " : "",
+                    link ? whole_link(module, text_file_name(link)) : "",
+                    debuginfod_advice(module));
+}
+
 static void report_absence(const struct search *search)
 {
-    const struct wanted *wanted = search->context;
-    const struct module *module = search->module;
-    const struct elf_file *main = module->files->main;
+    struct module *module = search->module;
     if (search->rejected.path)
         module_warn(module, "debug_file_mismatch",
                     "%s is not the debug file of %s: it %s; pass the directory of the right one "
                     "with --debug-dir",
                     search->rejected.path, module_describe(module), search->rejected.reason);
-    else if (module->file && !is_system_library(module) && (wanted->link || !main->has_symtab))
-        module_warn(module, "debug_file_missing",
-                    "%s is stripped, and its debug file%s%s was not found; install its debug "
-                    "package, pass --debug-dir, or set DEBUGINFOD_URLS",
-                    module_describe(module), wanted->link ? " " : "",
-                    wanted->link ? wanted->link : "");
+    else if (is_system_library(module))
+        module->files->lacks_debug_file_silently = true;
+    else
+        warn_if_stripped(module);
 }
 
 static struct elf_file *find_separate_file(struct module *module, const struct elf_file *main)
@@ -138,7 +162,7 @@ static struct elf_file *find_separate_file(struct module *module, const struct e
     struct search search = {.module = module, .judge = judge, .context = &wanted};
     try_local_places(&search);
     if (!module->files->is_vdso)
-        debuginfod_search(&search, DEBUGINFOD_DEBUG_FILE, wanted.id);
+        debuginfod_search(&search, DOWNLOAD_DEBUG_FILE, wanted.id);
     if (!search.found && wanted.saw_symbols && !(main && main->has_symtab)) {
         wanted.symbols_suffice = true;
         try_local_places(&search);
@@ -160,6 +184,14 @@ struct elf_file *module_debug_file(struct module *module)
         module->debug_file = files->debug ? files->debug->path : NULL;
     }
     return files->debug;
+}
+
+void module_insist_on_debug_file(struct module *module)
+{
+    if (module && !module_debug_file(module) && module->files->lacks_debug_file_silently) {
+        module->files->is_essential = true;
+        warn_if_stripped(module);
+    }
 }
 
 static const char *judge_alt(struct search *search, struct elf_file *file)
@@ -193,7 +225,8 @@ struct elf_file *module_alt_file(struct module *module, const struct elf_file *d
         search_debug_directories(&search, "%s", shared_part);
     search_beside(&search, debug, text_file_name(path));
     search_debug_directories(&search, "%s", text_file_name(path));
-    debuginfod_search(&search, DEBUGINFOD_DEBUG_FILE, id);
+    tree_search(&search, id);
+    debuginfod_search(&search, DOWNLOAD_DEBUG_FILE, id);
     if (!search.found)
         module_warn(module, "debug_file_missing",
                     "%s keeps some names and types in %s (build ID %s), which was not found; pass "

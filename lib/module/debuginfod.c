@@ -1,7 +1,6 @@
 #include "module/debuginfod.h"
 
-#include "base/clock.h"
-#include "base/library.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <elfutils/debuginfod.h>
@@ -9,123 +8,168 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GRACE_SECONDS = 2 };
+enum { DEFAULT_PATIENCE = 10, DEFAULT_TIME_LIMIT = 600 }; /* seconds */
+enum { HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_TOO_LARGE = 406 };
+
+static const char FAILED[] = "debuginfod_failed";
 
 struct debuginfod {
-    LIBRARY_MEMBER(debuginfod_begin);
-    LIBRARY_MEMBER(debuginfod_end);
-    LIBRARY_MEMBER(debuginfod_find_executable);
-    LIBRARY_MEMBER(debuginfod_find_debuginfo);
-    LIBRARY_MEMBER(debuginfod_set_progressfn);
-    debuginfod_client *client;
-    bool given_up;
-
-    const struct module_set *set;
-    const char *task;
-    long patience; /* seconds; none if 0 or less */
-    int64_t started_ms;
-    bool timed_out;
+    const struct download_library *library; /* NULL once nobody is left to ask */
+    ARRAY(struct download_server) servers;
+    bool has_dropped;
 };
-
-/* The callback's only argument is the client, whose user data takes the library to get at. */
-static _Thread_local struct debuginfod *downloading;
-
-/* Called about once a second. The library's own limit does not cover connecting. */
-static int on_progress(debuginfod_client *client, long done, long total)
-{
-    (void)client;
-    struct debuginfod *self = downloading;
-    module_set_step(self->set, 0);
-    progress_report(&self->set->options.progress, self->task, total > 0 ? MAX(done, 0) : 0,
-                    MAX(total, 0));
-    self->timed_out =
-        total <= 0 && self->patience > 0 && done < 4096 &&
-        (clock_monotonic_ms() - self->started_ms) / 1000 > self->patience + GRACE_SECONDS;
-    return self->timed_out;
-}
-
-/* libdebuginfod takes its settings from the environment only. Left alone, it would wait three times
- * 90 seconds for each file. */
-static long configure(const char *urls)
-{
-    const char *current = getenv(DEBUGINFOD_URLS_ENV_VAR);
-    if (!current || strcmp(current, urls) != 0)
-        setenv(DEBUGINFOD_URLS_ENV_VAR, urls, true);
-    setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, "10", false);
-    setenv(DEBUGINFOD_MAXTIME_ENV_VAR, "600", false);
-    setenv(DEBUGINFOD_RETRY_LIMIT_ENV_VAR, "0", false);
-    const char *timeout = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
-    return timeout ? MIN(strtol(timeout, NULL, 10), INT32_MAX) : 0;
-}
 
 static struct debuginfod *start(struct module_set *set)
 {
     struct debuginfod *self = ARENA_NEW(set->arena, struct debuginfod);
+    char *urls = arena_strdup(set->arena, set->options.debuginfod_urls);
     if (!self)
         return NULL;
-    const struct library_function functions[] = {
-        LIBRARY_FUNCTION(self, debuginfod_begin),
-        LIBRARY_FUNCTION(self, debuginfod_end),
-        LIBRARY_FUNCTION(self, debuginfod_find_executable),
-        LIBRARY_FUNCTION(self, debuginfod_find_debuginfo),
-        LIBRARY_FUNCTION(self, debuginfod_set_progressfn),
-    };
-    struct error error = {.message = "libdebuginfod could not start"};
-    self->set = set;
-    self->patience = configure(set->options.debuginfod_urls);
-    if (library_load("libdebuginfod.so.1", functions, COUNT_OF(functions), &error) &&
-        (self->client = self->debuginfod_begin())) {
-        self->debuginfod_set_progressfn(self->client, on_progress);
-    } else {
-        self->given_up = true;
-        warnings_add(set->warnings, "debuginfod_failed", "DEBUGINFOD_URLS is not used: %s",
-                     error.message);
-    }
+    for (const char *url; (url = strsep(&urls, " \t\r\n"));)
+        if (*url)
+            (void)ARRAY_PUSH(set->arena, &self->servers, (struct download_server){.url = url});
+    struct error error;
+    if (self->servers.count && !(self->library = download_library_load(set->arena, &error)))
+        warnings_add(set->warnings, FAILED, "DEBUGINFOD_URLS is not used: %s", error.message);
     return self;
 }
 
-static int download(struct debuginfod *self, enum debuginfod_kind kind, struct build_id id,
-                    char **path)
+static void warn(struct module_set *set, const struct download_server *server, const char *format,
+                 ...) PRINTF_LIKE(3);
+
+/* Only its host and port: the rest may hold a password, and reports are passed around. */
+static void warn(struct module_set *set, const struct download_server *server, const char *format,
+                 ...)
 {
-    downloading = self;
-    self->started_ms = clock_monotonic_ms();
-    int fd = (kind == DEBUGINFOD_EXECUTABLE
-                  ? self->debuginfod_find_executable
-                  : self->debuginfod_find_debuginfo)(self->client, id.bytes, (int)id.size, path);
-    progress_report(&self->set->options.progress, NULL, 0, 0);
-    return fd < 0 && self->timed_out ? -ETIME : fd;
+    const char *user = strrchr(server->url, '@'), *scheme = strstr(server->url, "://");
+    const char *host = user ? user + 1 : scheme ? scheme + strlen("://") : server->url;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *trouble = arena_vprintf(set->arena, format, arguments);
+    va_end(arguments);
+    if (trouble)
+        warnings_add(set->warnings, FAILED, "the debuginfod server %.*s %s",
+                     (int)strcspn(host, "/?#"), host, trouble);
 }
 
-void debuginfod_search(struct search *search, enum debuginfod_kind kind, struct build_id id)
+static bool only_lacks_file(const struct download_server *server)
 {
-    struct module_set *set = search->module->files->set;
-    if (search->found || !id.size || !set->options.debuginfod_urls)
-        return;
+    return server->state == SERVER_FAILED &&
+           (server->http_status == HTTP_NOT_FOUND || server->http_status == HTTP_TOO_LARGE ||
+            text_starts_with(server->url, "file:"));
+}
+
+/* Warns if a server is why a request failed, and returns whether it is. An HTTP error comes quickly
+ * and may concern one file, so that server is still asked for others. */
+static bool blame(struct module_set *set, const struct download *download,
+                  struct download_server *server)
+{
+    int status = server->http_status;
+    if (server->state == SERVER_NOT_ASKED || only_lacks_file(server) ||
+        (server->state != SERVER_FAILED && !download->stop))
+        return false;
+    server->is_dropped = server->state != SERVER_FAILED || !status;
+    if (server->state != SERVER_FAILED && download->stop == STOP_TIME_LIMIT)
+        warn(set, server, "took over %ld s and was not asked again; raise DEBUGINFOD_MAXTIME",
+             download->time_limit);
+    else if (server->state != SERVER_FAILED)
+        warn(set, server,
+             "gave no answer in time (%ld s) and was not asked again; raise DEBUGINFOD_TIMEOUT, or "
+             "take it out of DEBUGINFOD_URLS",
+             download->patience);
+    else if (!status)
+        warn(set, server, "failed (%s) and was not asked again; check DEBUGINFOD_URLS",
+             server->failure);
+    else if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
+        warn(set, server,
+             "refused access (HTTP %d); put its Authorization header in a file, and name that in "
+             "DEBUGINFOD_HEADERS_FILE",
+             status);
+    else
+        warn(set, server, "failed (HTTP %d); try again later", status);
+    return true;
+}
+
+/* Explains a failed request. Returns whether to repeat it: the server that began to send the file
+ * is the only one that was heard out, so if that is dropped another may still have it. */
+static bool review(struct module_set *set, const struct download *download, int failure)
+{
+    struct debuginfod *self = set->debuginfod;
+    bool asked = false, blamed = false, dropped = false, cut_short = false, any_left = false;
+    for (size_t i = 0; i < self->servers.count; i++) {
+        struct download_server *server = &self->servers.items[i];
+        /* Words such as "ima:enforcing" are settings, and no servers. */
+        if (server->is_dropped || text_starts_with(server->url, "ima:"))
+            continue;
+        asked |= server->state != SERVER_NOT_ASKED;
+        cut_short |= server->state == SERVER_NOT_ASKED;
+        blamed |= blame(set, download, server);
+        dropped |= server->is_dropped;
+        any_left |= !server->is_dropped;
+    }
+    bool unexplained = !blamed && (download->stop || (failure != ENOENT && failure != EFBIG));
+    if (unexplained)
+        warnings_add(set->warnings, FAILED,
+                     "debuginfod failed (%s) and was not used again; check DEBUGINFOD_URLS, and "
+                     "that its cache can be written",
+                     download->stop ? "no answer in time" : strerror(failure));
+    self->has_dropped |= dropped;
+    if (asked && (blamed || unexplained || self->has_dropped))
+        download_forget_failure(download, set->arena);
+    if (unexplained || !any_left)
+        self->library = NULL;
+    return self->library && dropped && cut_short;
+}
+
+static long seconds_from(const char *variable, long otherwise)
+{
+    const char *text = getenv(variable);
+    return text && *text ? strtol(text, NULL, 10) : otherwise;
+}
+
+/* Returns the file's path in libdebuginfod's cache, or NULL. */
+static const char *fetch(const struct module *module, struct download *download)
+{
+    struct module_set *set = module->files->set;
+    if (!download->id.size || !set->options.debuginfod_urls)
+        return NULL;
     if (!set->debuginfod)
         set->debuginfod = start(set);
     struct debuginfod *self = set->debuginfod;
-    if (!self || self->given_up)
-        return;
-    self->task = arena_printf(set->arena, "downloading %s%s",
-                              kind == DEBUGINFOD_DEBUG_FILE ? "the debug file of " : "",
-                              text_printable(set->arena, text_file_name(search->module->path)));
-    char *path = NULL;
-    int fd = download(self, kind, id, &path);
-    if (fd >= 0) {
-        search_try_descriptor(search, fd, path ? path : search->module->path);
-    } else if (fd != -ENOENT && fd != -EFBIG) {
-        self->given_up = true;
-        /* The addresses are left out: they may hold a password, and reports are passed around. */
-        warnings_add(set->warnings, "debuginfod_failed",
-                     "the debuginfod server failed (%s) and was not asked again; check "
-                     "DEBUGINFOD_URLS, or give it more seconds with DEBUGINFOD_TIMEOUT",
-                     fd == -ETIME ? "no answer in time" : strerror(-fd));
-    }
-    free(path);
+    if (!self || !self->library)
+        return NULL;
+    const char *name = download->source_path ? download->source_path : module->path;
+    download->task = arena_printf(set->arena, "downloading %s%s",
+                                  download->kind == DOWNLOAD_DEBUG_FILE ? "the debug file of " : "",
+                                  text_printable(set->arena, text_file_name(name)));
+    download->servers = self->servers.items;
+    download->server_count = self->servers.count;
+    download->patience = seconds_from(DEBUGINFOD_TIMEOUT_ENV_VAR, DEFAULT_PATIENCE);
+    download->time_limit = seconds_from(DEBUGINFOD_MAXTIME_ENV_VAR, DEFAULT_TIME_LIMIT);
+    for (int failure; (failure = download_run(self->library, set, download));)
+        if (!review(set, download, failure))
+            return NULL;
+    return download->path;
 }
 
-void debuginfod_close(struct debuginfod *debuginfod)
+void debuginfod_search(struct search *search, enum download_kind kind, struct build_id id)
 {
-    if (debuginfod && debuginfod->client)
-        debuginfod->debuginfod_end(debuginfod->client);
+    struct download download = {.kind = kind, .id = id};
+    const char *path = search->found ? NULL : fetch(search->module, &download);
+    if (path)
+        search_try(search, FILE_NO_ROOT, "%s", path);
+}
+
+const char *module_fetch_source(struct module *module, const char *path)
+{
+    struct download download = {
+        .kind = DOWNLOAD_SOURCE, .id = module_build_id(module), .source_path = path};
+    return *path == '/' ? fetch(module, &download) : NULL;
+}
+
+const char *debuginfod_advice(const struct module *module)
+{
+    return module->build_id_size && !module->files->set->options.debuginfod_urls
+               ? ", or set DEBUGINFOD_URLS to a server that has it"
+               : "";
 }

@@ -44,6 +44,29 @@ static bool is_loaded(const struct core *core, const struct mapping *head,
     return true;
 }
 
+struct listed_objects {
+    bool is_read;
+    struct map by_dynamic; /* entries of the link map, by the address of their dynamic section */
+};
+
+/* The dynamic linker's word for it, which holds even if NT_FILE has the wrong offsets. */
+static bool is_in_link_map(const struct module_set *set, struct listed_objects *listed,
+                           const struct mapping *head, const struct layout *layout)
+{
+    struct link_map list = {0};
+    if (!listed->is_read)
+        link_map_read(set->core, &set->core->memory, set->arena, &list);
+    listed->is_read = true;
+    for (size_t i = 0; i < list.entries.count; i++)
+        if (!map_get(&listed->by_dynamic, list.entries.items[i].dynamic))
+            map_put(&listed->by_dynamic, set->arena, list.entries.items[i].dynamic,
+                    &list.entries.items[i]);
+    uint64_t bias = head->start - layout_origin(layout);
+    const struct link_map_entry *entry =
+        map_get(&listed->by_dynamic, bias + layout->dynamic.address);
+    return entry && entry->bias == bias;
+}
+
 /* The end of the run of mappings that one load of a file would explain. lld and mold map a small
  * file's first page several times, so a second load begins only after a writable mapping. */
 static const struct mapping *end_of_run(const struct core *core, const struct mapping *head)
@@ -134,6 +157,7 @@ static void discover_from_mappings(struct module_set *set)
     const struct mapping *head = core->mappings.items, *limit = head + core->mappings.count;
     bool headers_dumped = are_headers_dumped(core);
     const struct module *moved = add_moved_program(set);
+    struct listed_objects listed = {0};
     while (head < limit) {
         if (moved && head->start >= moved->start && head->start < moved->end) {
             head++;
@@ -145,7 +169,7 @@ static void discover_from_mappings(struct module_set *set)
         uint8_t magic[SELFMAG];
         if (head->file_offset == 0 &&
             layout_from_memory(&core->memory, core->arch, head->start, set->arena, &layout)) {
-            if (is_loaded(core, head, &layout) &&
+            if ((is_loaded(core, head, &layout) || is_in_link_map(set, &listed, head, &layout)) &&
                 (module = module_set_add(set, head->path, head->start, head->end)))
                 module_set_header(module, &layout);
             while (module && next < limit && next->start < module->end && same_file(next, head))

@@ -79,6 +79,18 @@ Dwarf *module_dwarf(struct module *module, uint64_t *bias)
     return files->dwarf && module_turn_to(module, PART_DWARF) ? files->dwarf : NULL;
 }
 
+void module_note_unit(struct module *module, const char *problem)
+{
+    struct module_files *files = module->files;
+    files->has_readable_unit |= !problem;
+    module->symbols = files->has_readable_unit ? SYMBOLS_DWARF : module_symbol_table_kind(module);
+    if (problem)
+        module_warn(module, "debug_file_unusable",
+                    "libdw cannot read some or all of the DWARF in %s, since %s; variables and "
+                    "inlined calls are missing; build with -gdwarf-5 and no experimental options",
+                    module->debug_file ? module->debug_file : module->path, problem);
+}
+
 Elf *module_elf(struct module *module)
 {
     struct elf_file *file = module_main_file(module);

@@ -28,6 +28,7 @@ struct module_set {
     bool link_map_read;
     struct cache cache;
     struct map warning_counts;
+    struct bytes tree_index;
     struct debuginfod *debuginfod;
     struct thread_storage *thread_storage;
 };
@@ -45,6 +46,9 @@ struct module_files {
     struct elf_file *alt;   /* the dwz file that its DWARF shares with others */
     struct elf_file *package;
     bool debug_searched, dwarf_loaded;
+    bool lacks_debug_file_silently;
+    bool is_essential; /* its warnings are kept however many there are, like the executable's */
+    bool has_readable_unit;
     Dwarf *dwarf, *alt_dwarf;
     struct map split_units;
     struct symbol_index *symbols;
@@ -86,6 +90,9 @@ const struct layout *module_layout(struct module *module);
  * separate one with symbols. */
 struct elf_file *module_debug_file(struct module *module);
 struct elf_file *module_alt_file(struct module *module, const struct elf_file *debug);
+
+/* symbols.c: the kind of its symbol table, which this loads. */
+enum module_symbols module_symbol_table_kind(struct module *module);
 
 /* dwarf.c: expand_sections, with a warning if it fails. */
 bool module_expand(struct module *module, struct elf_file *file);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "module/debuginfod.h"
 #include "module/search.h"
+#include "module/tree.h"
 #include "module/verify.h"
 
 #include <dirent.h>
@@ -102,26 +103,26 @@ static void try_everywhere(struct search *search)
         search_try(search, FILE_NO_ROOT, "%s", module->path);
     if (module->is_executable && id.size && options->core_directory)
         try_neighbours(search, options->core_directory);
-    debuginfod_search(search, DEBUGINFOD_EXECUTABLE, id);
+    tree_search(search, id);
+    debuginfod_search(search, DOWNLOAD_EXECUTABLE, id);
 }
 
 static const char *advice(const struct module *module)
 {
     if (module->is_executable)
-        return "pass the build that ran with --exe, or the system or image it ran in with "
-               "--sysroot";
+        return "pass the build that ran with --exe, its folder with --debug-dir, or "
+               "the system or image it ran in with --sysroot";
     if (module->files->set->options.sysroot)
-        return "put the build that ran at that path inside the sysroot, or beside the core";
-    return "pass the system or image it ran in with --sysroot, or copy the build that ran beside "
-           "the core";
+        return "put the build that ran at that path inside the sysroot, or pass the folder that "
+               "holds it with --debug-dir";
+    return "pass the system or image it ran in with --sysroot, or the folder of the build "
+           "that ran with --debug-dir";
 }
 
 static void report_absence(struct module *module, const struct search *search)
 {
     const struct module_options *options = &module->files->set->options;
-    const char *server = module->build_id_size && !options->debuginfod_urls
-                             ? ", or set DEBUGINFOD_URLS to a server that has it"
-                             : "";
+    const char *server = debuginfod_advice(module);
     const char *name = module_describe(module);
     module->status = search->rejected.path ? MODULE_MISMATCH : MODULE_MISSING;
     if (search->rejected.path) {

@@ -1,6 +1,8 @@
 /* The address space as the core and the verified files give it together. */
 #include "module/internal.h"
 
+#include <signal.h>
+
 enum { SMALLEST_PAGE = 4096 };
 
 static bool is_constant(const struct extent *load)
@@ -81,4 +83,32 @@ bool module_set_is_mapped(const struct module_set *set, uint64_t address)
     /* The kernel lists every mapping, so a module's range without one had been unmapped. */
     bool all_listed = set->core && set->core->writer == CORE_BY_KERNEL && !set->core->slim_version;
     return !all_listed && module_set_find(set, address);
+}
+
+/* The main stack is the highest mapping that a process makes, and no process maps the lowest pages.
+ * The kernel's own pages, such as x86_64's vsyscall, have the top bit set. */
+static bool is_out_of_reach(const struct core *core, uint64_t address)
+{
+    enum { LOWEST_MAPPING = 64 << 10 }; /* the usual vm.mmap_min_addr */
+    size_t count = core->segments.count;
+    while (count && core->segments.items[count - 1].start >> 63)
+        count--;
+    return address < LOWEST_MAPPING || (count && address >= core->segments.items[count - 1].end);
+}
+
+static bool faulted_as_unmapped(const struct core *core, uint64_t address)
+{
+    const struct signal_info *signal = &core->signal;
+    return signal->number == SIGSEGV && signal->has_address && signal->code == SEGV_MAPERR &&
+           signal->address / core->page_size == address / core->page_size;
+}
+
+bool module_set_is_unmapped(const struct module_set *set, uint64_t address)
+{
+    const struct core *core = set->core;
+    if (module_set_is_mapped(set, address))
+        return false;
+    address &= set->arch->address_mask;
+    return !core || core->writer != CORE_BY_GDB || is_out_of_reach(core, address) ||
+           faulted_as_unmapped(core, address);
 }

@@ -52,8 +52,9 @@ struct module_options {
     const char *sysroot;
     const char *core_directory; /* searched for files that were copied beside the core */
     const char *cache_directory;
-    const char *debuginfod_urls; /* reaches libdebuginfod through the process's environment */
+    const char *debuginfod_urls;
     struct text_list debug_directories; /* searched before /usr/lib/debug */
+    int shared_index;                   /* from module_shared_index_create, or 0 */
     /* If set, the only way to a module's file: no path from the core is opened. Returns a
      * descriptor for the set to close, or -1. */
     int (*open_mapped)(void *context, const char *path, uint64_t start);
@@ -61,6 +62,11 @@ struct module_options {
     struct progress progress;
     const struct module_guard *guard; /* or NULL */
 };
+
+/* The debug directories are walked to find a file by its build ID. Processes that are forked after
+ * this call, and that have the same directories, share one walk through the descriptor that it
+ * returns. That is 0 on failure, and each then walks for itself. */
+int module_shared_index_create(void);
 
 struct module_set *module_set_create(const struct core *core, const struct module_options *options,
                                      struct arena *arena, struct warnings *warnings,
@@ -88,6 +94,9 @@ const struct memory *module_set_memory(const struct module_set *set);
 bool module_set_is_code(const struct module_set *set, uint64_t address);
 /* Whether anything was mapped at `address`, dumped or not. */
 bool module_set_is_mapped(const struct module_set *set, uint64_t address);
+/* Whether it is certain that nothing was. Both are false where gdb's gcore may have left a mapping
+ * out, as it does those marked MADV_DONTDUMP. */
+bool module_set_is_unmapped(const struct module_set *set, uint64_t address);
 
 /* These return NULL when there is no such thing, or no verified file. */
 Elf *module_elf(struct module *module);
@@ -99,6 +108,15 @@ Elf *module_debug_frame_elf(struct module *module);
 /* The split unit of a skeleton unit, from a .dwo or .dwp file. Use this, not libdw's own look-up,
  * which opens whatever path the unit names. */
 bool module_split_unit(struct module *module, Dwarf_Die *skeleton, Dwarf_Die *split);
+/* Says whether a unit that was needed could be read; `problem` is NULL if so. A problem gets a
+ * warning, and the module's `symbols` is DWARF only if some other unit was read. */
+void module_note_unit(struct module *module, const char *problem);
+/* Warns if the module lacks its debug file even though it is a system library, which otherwise
+ * gets no warning. For the module that the crash is blamed on, which may be NULL. */
+void module_insist_on_debug_file(struct module *module);
+/* Downloads a source file of the module from debuginfod, and returns the path of the copy, or NULL.
+ * `path` is as DWARF gives it, joined to the compilation directory, and must be absolute. */
+const char *module_fetch_source(struct module *module, const char *path);
 
 /* The symbol that covers `address`. A gap after a sized symbol has none. */
 const struct symbol *module_symbol_at(struct module *module, uint64_t address);

@@ -2,7 +2,6 @@
 #include "backends/backends.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "module/debuginfod.h"
 #include "module/internal.h"
 #include "module/search.h"
 
@@ -132,7 +131,6 @@ void module_set_destroy(struct module_set *set)
         elf_file_close(files->alt);
         elf_file_close(files->package);
     }
-    debuginfod_close(set->debuginfod);
     file_close(&set->root);
 }
 
@@ -239,7 +237,8 @@ void module_warn(const struct module *module, const char *code, const char *form
     if (!count && (!(count = ARENA_NEW(set->arena, size_t)) ||
                    !map_put_bytes(&set->warning_counts, set->arena, code, strlen(code), count)))
         return;
-    if (++*count > MAX_WARNINGS_OF_A_KIND && !module->is_executable) {
+    if (++*count > MAX_WARNINGS_OF_A_KIND && !module->is_executable &&
+        !module->files->is_essential) {
         warnings_add(set->warnings, code, "the same goes for more files; see the list of modules");
         return;
     }

@@ -44,6 +44,13 @@ static bool describe(const GElf_Sym *entry, const char *name, struct arena *aren
     return out->name != NULL;
 }
 
+static enum module_symbols kind_of(const struct symbol_index *index)
+{
+    if (!index || !index->count)
+        return SYMBOLS_NONE;
+    return index->has_locals ? SYMBOLS_SYMTAB : SYMBOLS_DYNSYM;
+}
+
 static void read_table(struct module *module, struct elf_file *file, struct symbol_index *index)
 {
     struct arena *arena = module->files->set->arena;
@@ -78,8 +85,7 @@ static void read_table(struct module *module, struct elf_file *file, struct symb
                                    .count = addressed + thread_locals,
                                    .file = file,
                                    .has_locals = file->has_symtab || file->has_mini_debug_info};
-    if (index->count)
-        module->symbols = MAX(module->symbols, index->has_locals ? SYMBOLS_SYMTAB : SYMBOLS_DYNSYM);
+    module->symbols = MAX(module->symbols, kind_of(index));
 }
 
 static struct symbol_index *index_of(struct module *module)
@@ -97,6 +103,11 @@ static struct symbol_index *index_of(struct module *module)
     if (!files->symbols->count && files->main)
         read_table(module, files->main, files->symbols);
     return files->symbols;
+}
+
+enum module_symbols module_symbol_table_kind(struct module *module)
+{
+    return kind_of(index_of(module));
 }
 
 /* Of several names for one address, the one that a programmer would have written: malloc before

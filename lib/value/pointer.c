@@ -47,7 +47,7 @@ static struct global *describe_address(struct reading *reading, uint64_t address
         return NULL;
     struct global *global = map_get(&reader->globals, address);
     if (!global) {
-        if ((out->bad_pointer = !module_set_is_mapped(modules, address)))
+        if ((out->bad_pointer = module_set_is_unmapped(modules, address)))
             return NULL;
         struct module *module = module_set_find(modules, address);
         if (!module && !module_set_find(modules, address & ~(uint64_t)PAGE_MASK))

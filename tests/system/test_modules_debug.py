@@ -7,9 +7,11 @@ import pytest
 
 from support.commands import corewalk, need, run
 from support.crashes import build, crash
-from support.module_cases import (assert_complete, assert_named, build_id, build_whole, by_build_id,
-                                  message, module, place, split_off)
-from support.reports import frame, report, warning_codes
+from support.elf_image import ElfImage
+from support.module_cases import (assert_complete, assert_named, build_id, build_whole,
+                                  build_with_library, by_build_id, message, module, place,
+                                  split_off)
+from support.reports import frame, frames, report, shown, warning_codes
 
 pytestmark = pytest.mark.xdist_group("modules_debug")
 
@@ -112,14 +114,27 @@ def test_dwz(program: Path, tmp_path: Path, link: str) -> None:
     assert link in message(analysis, "debug_file_missing")
 
 
-def test_a_supplementary_file_is_not_misread(program: Path, tmp_path: Path) -> None:
+@pytest.mark.parametrize("flags, compress", [("-gdwarf-5", False), ("-gdwarf-4", True)])
+def test_a_supplementary_file(tmp_path: Path, flags: str, compress: bool) -> None:
     need("dwz")
-    run("dwz", "--dwarf-5", "-m", tmp_path / "common", program,
-        shutil.copy(program, tmp_path / "twin"))
-    (tmp_path / "twin").unlink()
-    analysis = report(tmp_path / "core", program)
-    assert_named(analysis)
-    assert ".debug_sup" in message(analysis, "debug_file_unusable")
+    program = build_whole(tmp_path / "bin", flags)
+    core = crash(program)
+    expected = frames(report(core))
+    common = tmp_path / "common"
+    run("dwz", "--dwarf-5", "-m", common, program, shutil.copy(program, tmp_path / "twin"))
+    assert "DW_FORM_ref_sup4" in run("readelf", "--debug-dump=abbrev", program).stdout
+    for file in [program, common] * compress:
+        run("objcopy", "--compress-debug-sections", file)
+    for _ in ("fills the cache", "reads it"):
+        assert_complete(analysis := report(core))
+        assert (frames(analysis), analysis["warnings"]) == (expected, [])
+
+    common.rename(place(tmp_path / "debug/deep/renamed"))
+    assert frames(report(core, "--debug-dir", tmp_path / "debug")) == expected
+    other = build_whole(tmp_path / "other", "-DREBUILT")
+    run("dwz", "--dwarf-5", "-m", common, other, shutil.copy(other, tmp_path / "twin"))
+    assert_named(analysis := report(core))
+    assert str(common) in message(analysis, "debug_file_missing")
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -169,3 +184,49 @@ def test_an_object_file_is_relocated(tmp_path: Path, compiler: str, flags: str) 
                  "-fno-unwind-tables", *flags.split(), compiler=compiler)
     assert corewalk("frame", path, "0x4").stdout.split()[:2] == ["post_entry", "order"]
     assert "DW_CFA_def_cfa" in corewalk("cfi", "--json", path).stdout
+
+
+def test_a_compressed_debug_file_passes_its_checksum(tmp_path: Path) -> None:
+    program = build_whole(tmp_path, "-Wl,--build-id=none")
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections", program, tmp_path / "symbols")
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={tmp_path}/symbols", program)
+    assert_complete(report(crash(program)))
+
+
+def test_an_unknown_form_is_reported(tmp_path: Path) -> None:
+    program = build_whole(tmp_path, "-gdwarf-5", "-mllvm", "-minimize-addr-in-v5=Form",
+                          compiler="clang")
+    assert_named(analysis := report(crash(program)))
+    assert "form 0x2001" in message(analysis, "debug_file_unusable")
+
+
+@pytest.mark.parametrize("changed, source", [([0], "dwarf"), ([0, 1], "symtab")])
+def test_a_later_version_costs_only_its_units(program: Path, tmp_path: Path, changed: list[int],
+                                              source: str) -> None:
+    image = ElfImage(program.read_bytes())
+    data, first = bytearray(image.data), image.sections[".debug_info"].offset
+    units = [first, first + 4 + image.unpack("I", "I", first)[0]]
+    for index in changed:
+        data[units[index] + 4] = 6
+    program.write_bytes(data)
+    assert_named(analysis := report(tmp_path / "core", program))
+    assert "version 6" in message(analysis, "debug_file_unusable")
+    assert module(analysis, "prog")["symbols"] == source
+    assert "line" not in frame(analysis, "main")
+    if source == "dwarf":
+        assert shown(analysis, "post_entry.amount") == "1234"
+
+
+def test_the_system_library_that_crashed_is_asked_for(tmp_path: Path) -> None:
+    program = build_with_library(tmp_path / "bin")
+    library, core = program.with_name("libpay.so"), crash(program)
+    digits = build_id(library)
+    split_off(library, by_build_id(tmp_path / "debug", library), link=True)
+    # The core is made to say that it ran from /usr, which the sysroot then supplies.
+    ran_as = "/usr/" + str(library)[len("/usr/"):]
+    core.write_bytes(core.read_bytes().replace(bytes(library), ran_as.encode()))
+    library.rename(place(tmp_path / "root" / ran_as[1:]))
+    analysis = report(core, "--sysroot", tmp_path / "root")
+    assert module(analysis, "libpay.so")["path"] == ran_as
+    assert warning_codes(analysis) == ["debug_file_missing"]
+    assert f".build-id/{digits[:2]}/{digits[2:]}.debug" in message(analysis, "debug_file_missing")

@@ -1,8 +1,9 @@
 /* Prints what lib/module knows, for tests of what a report does not show.
  *
- * module_probe CORE SYSROOT|- [read MODULE SYMBOL | tls MODULE SYMBOL]...
+ * module_probe CORE SYSROOT|- [read MODULE SYMBOL | tls MODULE SYMBOL | source MODULE PATH]...
  * With no query it opens every module and lists it. A query prints a 4-byte value, or "unknown";
- * `tls` prints one for each thread.
+ * `tls` prints one for each thread. `source` prints where it was downloaded to from $PROBE_URLS.
+ * The status is 3 if the library changed the environment.
  */
 #include "base/file.h"
 #include "base/text.h"
@@ -10,7 +11,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void list_modules(const struct module_set *set)
 {
@@ -40,6 +43,11 @@ static void query(const struct core *core, const struct module_set *set, char **
         struct module *module = module_set_at(set, i);
         if (!text_starts_with(text_file_name(module->path), words[1]))
             continue;
+        if (strcmp(words[0], "source") == 0) {
+            const char *path = module_fetch_source(module, words[2]);
+            puts(path ? path : "unknown");
+            continue;
+        }
         const struct symbol *symbol = module_symbol_named(module, words[2]);
         if (!symbol || strcmp(words[0], "read") == 0) {
             print_value(set, symbol, symbol ? symbol->start : 0);
@@ -61,7 +69,9 @@ int main(int argc, char **argv)
     struct arena arena = {0};
     struct warnings warnings = {.arena = &arena};
     struct error error = {0};
-    struct module_options options = {.sysroot = strcmp(argv[2], "-") == 0 ? NULL : argv[2]};
+    struct module_options options = {.sysroot = strcmp(argv[2], "-") == 0 ? NULL : argv[2],
+                                     .debuginfod_urls = getenv("PROBE_URLS")};
+    char **environment = environ;
     CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, argv[1]);
     const struct core *core = core_open(fd, argv[1], &arena, &warnings, &error);
     struct module_set *set =
@@ -76,5 +86,5 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error.message);
     module_set_destroy(set);
     arena_destroy(&arena);
-    return !set;
+    return environ != environment ? 3 : !set;
 }

@@ -68,7 +68,10 @@ static void describe_unmapped(struct postmortem *postmortem, uint64_t address, s
 {
     const uint64_t everywhere = UINT64_MAX >> (64 - 8 * postmortem->arch->word_size);
     out->region = "unmapped";
-    location_say(postmortem, out, "nothing is mapped there");
+    location_say(postmortem, out, "%s",
+                 module_set_is_unmapped(postmortem->modules, address)
+                     ? "nothing is mapped there"
+                     : "nothing is mapped there, unless gcore left it out for MADV_DONTDUMP");
     if (address < postmortem->core->page_size)
         location_say(postmortem, out, "%" PRIu64 " bytes from a null pointer", address);
     else if (address == (everywhere & postmortem->arch->address_mask))
