@@ -17,8 +17,9 @@ def private_environment(tmp_path_factory: pytest.TempPathFactory) -> None:
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Guests take the longest, so they start first and the short tests fill in around them."""
-    items.sort(key=lambda item: item.get_closest_marker("guest") is None)
+    """The longest tests start first, and the short ones fill in around them."""
+    items.sort(key=lambda item: [item.get_closest_marker(name) is None
+                                 for name in ("package", "guest", "slow")])
 
 
 def pytest_unconfigure(config: Any) -> None:

@@ -94,6 +94,7 @@ def check_types(packages: Path, directory: Path, found: list[Json]) -> Result:
                "events.ts", cwd=directory, status=None)
 
 
+@pytest.mark.plain_build
 def test_the_sdks_types_accept_it(packages: Path, events: list[str], tmp_path: Path) -> None:
     result = check_types(packages, tmp_path, [parse_event(text) for text in events])
     assert result.returncode == 0, result.stdout

@@ -5,6 +5,7 @@ import pytest
 
 from support.crashes import build, crash
 from support.guest import Guest
+from support.guest_cores import guest_cores
 from support.paths import PROGRAMS
 from support.reports import Json, frames, report, shown
 
@@ -75,19 +76,23 @@ def test_a_jump_to_a_function_that_the_loader_chose(program: Path) -> None:
     assert chain(report(crash(program, "ifunc")))[1:] == ["^measures"]
 
 
-@pytest.mark.guest
-@pytest.mark.slow
-@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
-def test_other_architectures(tmp_path: Path, target: str) -> None:
-    guest = Guest(target, tmp_path)
+SOURCES = PROGRAMS / "scopes_library.c", PROGRAMS / "scopes_calls.c"
+GUEST_CASES = [*(case for case, _, _ in CASES), "float", "library"]
+
+
+def prepare(guest: Guest) -> dict[str, str]:
     guest.add_libc()
-    library = guest.compile("/relay.so", "-O2", "-shared", "-fPIC", "-Wl,-soname,/relay.so",
-                            PROGRAMS / "scopes_library.c")
-    guest.compile("/calls", "-O2", PROGRAMS / "scopes_calls.c", library)
-    names = [case for case, _, _ in CASES] + ["float", "library"]
-    cores = guest.run("ulimit -c unlimited\n" + "".join(
-        f"/calls {name}; mv core {name}\n" for name in names)).files
-    reports = {name: report("--sysroot", guest.root, cores / name) for name in names}
+    relay, calls = f"/{guest.target}/relay.so", f"/{guest.target}/calls"
+    library = guest.compile(relay, "-O2", "-shared", "-fPIC", f"-Wl,-soname,{relay}", SOURCES[0])
+    guest.compile(calls, "-O2", SOURCES[1], library)
+    return {case: f"{calls} {case}" for case in GUEST_CASES}
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+def test_other_architectures(target: str) -> None:
+    cores = guest_cores(target, prepare, *SOURCES)
+    reports = {case: cores.report(case) for case in GUEST_CASES}
     for case, expected, values in CASES:
         assert chain(reports[case]) == ["fault", *expected.split()]
         assert {path: shown(reports[case], path) for path in values} == values

@@ -8,6 +8,7 @@ from support.causes import Programs, blamed_function, emulate
 from support.commands import corewalk, need, run
 from support.crashes import dump_with_gdb, dump_with_kernel
 from support.guest import Guest
+from support.guest_cores import guest_cores
 from support.paths import PROGRAMS
 from support.reports import Json, report
 from support.skips import on_x86_64
@@ -270,19 +271,23 @@ def test_emulated_trap(programs: Programs, handler: tuple[str, ...], arch: str, 
     check(emulate(arch, program, *handler, "builtin_trap"), cause, summary)
 
 
-@pytest.mark.guest
-@pytest.mark.slow
-@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
-def test_signals_that_the_kernel_says_little_about(tmp_path: Path, target: str) -> None:
+def quiet_signals(target: str) -> dict[str, str]:
+    """The cause that each list of steps must get."""
+    trap = "illegal_instruction" if target == "s390" else "trap"
     expected = {"aborts illegal": "illegal_instruction", "aborts spin": "abort",
-                "sent_fpe": "killed",
-                "checked_trap": "illegal_instruction" if target == "s390" else "trap"}
-    expected["aborts+info checked_trap"] = expected["checked_trap"]
+                "sent_fpe": "killed", "checked_trap": trap, "aborts+info checked_trap": trap}
     if target != "aarch64":
         expected["aborts divide"] = "arithmetic"
-    guest = Guest(target, tmp_path)
-    guest.compile("/causes", *PLAIN, "-static", PROGRAMS / "causes.c")
-    cores = guest.run("ulimit -c unlimited\n" + "".join(
-        f"/causes {steps}; mv core '{steps}'\n" for steps in expected)).files
-    assert {steps: report("--sysroot", guest.root, cores / steps)["crash"]["cause"]
-            for steps in expected} == expected
+    return expected
+
+
+def prepare(guest: Guest) -> dict[str, str]:
+    guest.compile(f"/{guest.target}", *PLAIN, "-static", PROGRAMS / "causes.c")
+    return {steps: f"/{guest.target} {steps}" for steps in quiet_signals(guest.target)}
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+def test_signals_that_the_kernel_says_little_about(target: str) -> None:
+    cores, expected = guest_cores(target, prepare, PROGRAMS / "causes.c"), quiet_signals(target)
+    assert {steps: cores.report(steps)["crash"]["cause"] for steps in expected} == expected

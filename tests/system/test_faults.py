@@ -16,6 +16,7 @@ from support.commands import Argument, Result, corewalk, need, run
 from support.core_image import committed_core
 from support.crashes import build, crash
 from support.elf_image import ElfImage
+from support.goals import sample_size
 from support.module_cases import CHAIN, build_with_library, message, module
 from support.paths import COREWALK
 from support.reports import REPEATED, Json, frame, functions, parse_report, report, shown
@@ -178,16 +179,18 @@ def check_allocations(case: Case, tmp_path: Path, name: str, most: int, extra: E
     assert refusals
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.sampled
+@pytest.mark.parametrize("name", [*COMMANDS, "packed", "glibc"])
 def test_each_allocation_fails_in_turn(case: Case, tmp_path: Path, name: str) -> None:
-    check_allocations(case, tmp_path, name, 1000 if name in ("json", "triage") else 40, {})
+    most = sample_size(1000 if name in ("json", "triage") else 40, 3000)
+    check_allocations(case, tmp_path, name, most, {})
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("extra", [{}, {"FAIL_ALL_LATER": "1"}])
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", [*COMMANDS, "packed", "glibc"])
-def test_every_allocation_fails(case: Case, tmp_path: Path, name: str, extra: Environment) -> None:
-    check_allocations(case, tmp_path, name, 3000, extra)
+def test_memory_runs_out_for_good(case: Case, tmp_path: Path, name: str) -> None:
+    check_allocations(case, tmp_path, name, sample_size(40, 3000), {"FAIL_ALL_LATER": "1"})
 
 
 def file_size_limit(size: int) -> Callable[[], None]:

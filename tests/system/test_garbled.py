@@ -11,13 +11,14 @@ import pytest
 
 from support.commands import Argument, run
 from support.core_image import committed_core
-from support.crashes import build, crash
 from support.elf_image import ElfImage, Part
+from support.goals import sample_size
 from support.paths import BUILD, COREWALK, PLAIN_BUILD
 from support.reports import frames, parse_report, report
 from support.slim import slim
+from support.value_programs import core_of
 
-SUBJECTS = ["x86_64", "aarch64", "s390x", "s390", "glibc"]
+SUBJECTS = ["x86_64", "aarch64", "s390x", "s390", pytest.param("glibc", marks=pytest.mark.slow)]
 SANITIZED = BUILD != PLAIN_BUILD
 # Processor time, since wall time depends on what else runs. The sanitizers need terabytes.
 LIMITS = ({resource.RLIMIT_CPU: 30} if SANITIZED
@@ -51,8 +52,8 @@ def subjects_of(name: str, directory: Path) -> list[Subject]:
     if name != "glibc":
         return [make_subject(directory, *committed_core(directory, name, case))
                 for case in ("demo", "values", "leaf_siginfo")]
-    program = build(directory, "values_cxx.cc", "-O1", "-std=c++20")
-    core, packed = crash(program), directory / "packed"
+    core = core_of("g++ -O2 -flto")
+    program, packed = core.with_name("prog"), directory / "packed"
     run("objcopy", "--compress-debug-sections", program, packed)
     return [make_subject(directory, core, each) for each in (program, program, packed)]
 
@@ -125,12 +126,11 @@ def play_round(subject: Subject, directory: Path, generator: random.Random) -> N
     check(*generator.choice(commands))
 
 
-@pytest.mark.parametrize("rounds", [40 if SANITIZED else 80,
-                                    pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", SUBJECTS)
-def test_garbled_input(name: str, rounds: int, tmp_path: Path) -> None:
+def test_garbled_input(name: str, tmp_path: Path) -> None:
     """A failure leaves its files in tmp_path. COREWALK_SEED picks other rounds."""
-    subjects = subjects_of(name, tmp_path)
+    subjects, rounds = subjects_of(name, tmp_path), sample_size(40 if SANITIZED else 80, 2000)
     for index in range(rounds // 2 if name == "glibc" else rounds):
         generator = random.Random(f"{os.environ.get('COREWALK_SEED', '')} {name} {index}")
         play_round(generator.choice(subjects), tmp_path, generator)

@@ -8,6 +8,7 @@ import pytest
 
 from support.commands import need, run
 from support.guest import Guest
+from support.guest_cores import QUICK_KERNEL_FOR_MANY_PROCESSES
 from support.handler import Store, guest_with_handler
 from support.paths import PROGRAMS
 from support.reports import Json, functions, parse_report, report, shown, variable, warning_codes
@@ -42,7 +43,8 @@ class Scenario:
 
 def play(machine: Guest, scenarios: str) -> Path:
     machine.add(PROGRAMS / "handler_scenarios.sh", "/scenarios")
-    return machine.run(f"sh /scenarios {scenarios}", memory_mib=1024, seconds=600).files
+    return machine.run(f"sh /scenarios {scenarios}", memory_mib=1024, seconds=600,
+                       kernel_arguments=QUICK_KERNEL_FOR_MANY_PROCESSES).files
 
 
 def add_programs_with_debug_files(machine: Guest) -> None:

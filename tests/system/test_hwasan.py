@@ -1,6 +1,4 @@
 """Cores of HWASan, and `explain` on aarch64, from one boot of the guest."""
-import hashlib
-import shutil
 from pathlib import Path
 
 import pytest
@@ -8,8 +6,9 @@ import pytest
 from support import guest
 from support.addresses import assert_has, check_every_region, explain
 from support.commands import Argument, need, run
-from support.paths import COREWALK, PLAIN_BUILD, PROGRAMS
-from support.reports import Json, frames, report, shown, variable
+from support.guest_cores import GuestCores, guest_cores
+from support.paths import COREWALK, PROGRAMS
+from support.reports import frames, report, shown, variable
 from support.slim import slim
 from support.toolchains import TOOLCHAINS
 
@@ -49,8 +48,7 @@ def build_containers(machine: guest.Guest) -> None:
                      TOOLCHAINS["aarch64"].library("libstdc++.so.6"))
 
 
-def generate(folder: Path) -> None:
-    machine = guest.Guest("aarch64", folder)
+def prepare(machine: guest.Guest) -> dict[str, str]:
     machine.add_libc()
     for library in ("libhwasan.so.0", "libstdc++.so.6"):
         machine.add(TOOLCHAINS["aarch64"].library(library), f"/lib/aarch64-linux-gnu/{library}")
@@ -62,82 +60,65 @@ def generate(folder: Path) -> None:
                     "-fPIC")
     machine.compile("/bin/addresses", PROGRAMS / "addresses.c", "-D_GNU_SOURCE",
                     f"-L{machine.root}/lib", "-laddresses")
-    script = ["ulimit -c unlimited",
-              "export HWASAN_OPTIONS=abort_on_error=1:disable_coredump=0:symbolize=0",
-              # One random tag in 256 matches by chance, and then there is no crash.
-              *(f"{command} && {command}; mv core '{command}'"
-                for command in (*MISMATCHES, "containers")),
-              "addresses; test -f core"]
-    machine.run("\n".join(script), seconds=600).files.rename(folder / "cores")
+    options = "export HWASAN_OPTIONS=abort_on_error=1:disable_coredump=0:symbolize=0"
+    # One random tag in 256 matches by chance, and then there is no crash.
+    commands = {each: f"{options}; {each} && {each}" for each in (*MISMATCHES, "containers")}
+    return {**commands, "addresses": "addresses"}
 
 
 @pytest.fixture(scope="module")
-def folder() -> Path:
-    """The guest's files and cores, which last until their sources change."""
-    guest.need_guest("aarch64")
-    sources = (Path(__file__), SOURCE, CONTAINERS, PROGRAMS / "addresses.c")
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    cache = PLAIN_BUILD / "corpus" / "hwasan"
-    stamp = cache / "sources.sha256"
-    if not stamp.exists() or stamp.read_text() != digest:
-        shutil.rmtree(cache, ignore_errors=True)
-        generate(cache)
-        stamp.write_text(digest)
-    return cache
-
-
-def analyze(folder: Path, core: str | Path) -> Json:
-    return report(folder / "cores" / core, "--sysroot", folder / "root")
+def cores() -> GuestCores:
+    return guest_cores("aarch64", prepare, SOURCE, CONTAINERS, PROGRAMS / "addresses.c")
 
 
 @pytest.mark.parametrize("command", MISMATCHES)
-def test_tag_mismatch(folder: Path, tmp_path: Path, command: str) -> None:
+def test_tag_mismatch(cores: GuestCores, tmp_path: Path, command: str) -> None:
     access, function, region, name, offset, owner = MISMATCHES[command]
-    analysis = analyze(folder, command)
+    analysis = cores.report(command)
     crash = analysis["crash"]
     assert_has(crash, cause="sanitizer_report", access=access, original=None)
     assert_has(crash["sanitizer"], tool="HWAddressSanitizer", kind="tag-mismatch")
     assert "\nSUMMARY: HWAddressSanitizer" in crash["sanitizer"]["report"]
     assert frames(analysis)[crash["frame"]]["function"] == crash["signature_frames"][0] == function
     assert_has(crash["location"], region=region, object=name, offset=offset, function=owner)
-    assert analyze(folder, slim(folder / "cores" / command, tmp_path / "slim"))["crash"] == crash
+    assert report(*cores.sysroot, slim(cores[command], tmp_path / "slim"))["crash"] == crash
 
 
-def test_tagged_pointers_are_followed(folder: Path, tmp_path: Path) -> None:
-    core = folder / "cores" / "gcc heap_block 32"
-    for analysis in (analyze(folder, core), analyze(folder, slim(core, tmp_path / "slim"))):
+def test_tagged_pointers_are_followed(cores: GuestCores, tmp_path: Path) -> None:
+    core = cores["gcc heap_block 32"]
+    for each in (core, slim(core, tmp_path / "slim")):
+        analysis = report(*cores.sysroot, each)
         assert int(variable(analysis, "heap_block.tail")["value"], 16) >> 56
         assert shown(analysis, "heap_block.tail.name") == "tail"
         assert shown(analysis, "poke.bytes") == "on the heap"
 
 
-def test_tagged_containers(folder: Path, tmp_path: Path) -> None:
-    core = folder / "cores" / "containers"
+def test_tagged_containers(cores: GuestCores, tmp_path: Path) -> None:
+    core = cores["containers"]
     expected = {"small": "short", "large": "too long for the string's own buffer",
                 "numbers.[3]": "4", "chain.[1]": "6", "squares.[1].value": "9"}
-    for analysis in (analyze(folder, core), analyze(folder, slim(core, tmp_path / "slim"))):
+    for each in (core, slim(core, tmp_path / "slim")):
+        analysis = report(*cores.sysroot, each)
         assert {path: shown(analysis, f"main.{path}") for path in expected} == expected
 
 
-def test_the_tag_decides_whose_address_it_is(folder: Path) -> None:
+def test_the_tag_decides_whose_address_it_is(cores: GuestCores) -> None:
     command = "clang stack_odd 13"
-    name = int(analyze(folder, command)["crash"]["sanitizer"]["address"], 16) - 13
-    tagged, plain = explain(folder / "cores" / command, [name + 20, name % 2**56 + 20],
-                            "--sysroot", folder / "root")
+    name = int(cores.report(command)["crash"]["sanitizer"]["address"], 16) - 13
+    tagged, plain = explain(cores[command], [name + 20, name % 2**56 + 20], *cores.sysroot)
     assert_has(tagged, object="name", offset=20)
     assert_has(plain, object="counts", member="[1]")
 
 
-def test_tagged_symbols(folder: Path) -> None:
+def test_tagged_symbols(cores: GuestCores) -> None:
     command = "clang global_array 12"
-    table = int(analyze(folder, command)["crash"]["sanitizer"]["address"], 16) - 48
-    for element in explain(folder / "cores" / command, [table + 8, table % 2**56 + 8],
-                           "--sysroot", folder / "root"):
+    table = int(cores.report(command)["crash"]["sanitizer"]["address"], 16) - 48
+    for element in explain(cores[command], [table + 8, table % 2**56 + 8], *cores.sysroot):
         assert_has(element, object="table", member="[2]", line=17)
 
 
-def test_the_gigabytes_are_not_read(folder: Path, tmp_path: Path) -> None:
-    core, sysroot = folder / "cores" / "clang stack_odd 13", ("--sysroot", folder / "root")
+def test_the_gigabytes_are_not_read(cores: GuestCores, tmp_path: Path) -> None:
+    core, sysroot = cores["clang stack_odd 13"], cores.sysroot
     assert core.stat().st_size > 2**30
     commands: list[tuple[Argument, ...]] = [
         ("report", core, *sysroot), ("triage", core, *sysroot),
@@ -147,5 +128,5 @@ def test_the_gigabytes_are_not_read(folder: Path, tmp_path: Path) -> None:
         assert int(counts.stdout.split()[1]) < 64 * 2**20, command
 
 
-def test_every_region(folder: Path) -> None:
-    check_every_region(folder / "cores" / "core", "--sysroot", folder / "root")
+def test_every_region(cores: GuestCores) -> None:
+    check_every_region(cores["addresses"], *cores.sysroot)

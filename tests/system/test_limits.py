@@ -51,6 +51,7 @@ def test_too_many_threads(tmp_path: Path) -> None:
 
 
 @pytest.mark.slow
+@pytest.mark.plain_build
 def test_too_many_frames(tmp_path: Path) -> None:
     program = build(tmp_path, "long_report.c", "-DDEPTH=4200000")
     core = dump_with_kernel(tmp_path, "bash", "-c", f"ulimit -s 262144; exec {program}")

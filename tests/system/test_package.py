@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import need, run
+from support.guest_cores import QUICK_KERNEL_FOR_MANY_PROCESSES
 from support.handler import guest_with_handler
 from support.installed import check_installation, make
 from support.paths import ROOT
@@ -18,7 +19,8 @@ def package(tmp_path_factory: pytest.TempPathFactory) -> Path:
         pytest.skip("this is not a git checkout")
     clone = tmp_path_factory.mktemp("package") / "corewalk"
     run("git", "clone", "-q", ROOT.as_uri(), clone)
-    make(clone, "deb")
+    # The least optimization under which _FORTIFY_SOURCE works halves the time.
+    make(clone, "deb", "DEB_CFLAGS_APPEND=-Og")
     return next((clone / "build").glob("corewalk_*.deb"))
 
 
@@ -38,15 +40,15 @@ def test_the_package_works_and_is_complete(package: Path, tmp_path: Path) -> Non
     assert (root / "DEBIAN/conffiles").read_text() == "/etc/corewalk.conf\n"
 
 
-def test_a_clone_installs_and_shows_the_demo(package: Path, tmp_path: Path) -> None:
-    clone = package.parents[1]
-    assert '"Harbour Hotel"' in make(clone, "demo", "CFLAGS=-O0").stdout
-    make(clone, "install", "CFLAGS=-O0", f"DESTDIR={tmp_path / 'root'}")
-    moved = clone.rename(clone.with_name("moved"))
+def test_the_tarball_installs_and_shows_the_demo(package: Path, tmp_path: Path) -> None:
+    (tree,) = package.parent.glob("deb/corewalk-[0-9]*")  # which the package was compiled in
+    assert '"Harbour Hotel"' in make(tree, "demo").stdout
+    make(tree, "install", f"DESTDIR={tmp_path / 'root'}")
+    moved = tree.rename(tree.with_name("moved"))
     try:
         check_installation(tmp_path / "root", tmp_path)
     finally:
-        moved.rename(clone)
+        moved.rename(tree)
 
 
 @pytest.mark.guest
@@ -80,4 +82,4 @@ def test_removing_the_package_undoes_install(package: Path, tmp_path: Path) -> N
         pattern | grep '^|/usr/libexec/corewalk/'
         (ischroot() { false; }; set -- remove; . /DEBIAN/prerm)
         [ "$(pattern)" = core ]
-    """)
+    """, kernel_arguments=QUICK_KERNEL_FOR_MANY_PROCESSES)

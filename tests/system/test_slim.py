@@ -13,6 +13,7 @@ import pytest
 from support import corpus
 from support.commands import corewalk, need, run
 from support.crashes import build, crash, dump_with_gdb, need_kernel_cores
+from support.goals import sample_size
 from support.paths import BUILD, COREWALK
 from support.reports import functions, report, shown, variable, warning_codes
 from support.slim import findings, slim
@@ -213,9 +214,9 @@ def test_wrong_usage(options: tuple[str, ...], tmp_path: Path) -> None:
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("rounds", [40, pytest.param(1500, marks=pytest.mark.slow)])
-def test_hostile_headers_end_in_a_slim_core_or_an_error(rounds: int, core_of: Cores,
-                                                        tmp_path: Path) -> None:
+@pytest.mark.sampled
+def test_hostile_headers_end_in_a_slim_core_or_an_error(core_of: Cores, tmp_path: Path) -> None:
+    rounds = sample_size(40, 1500)
     original = slim(core_of("alternate"), tmp_path / "slim", "--budget", "8K").read_bytes()
     notes = program_headers(tmp_path / "slim")[0]
     elf_headers = [match.start() for match in re.finditer(b"\x7fELF", original)]

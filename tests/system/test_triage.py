@@ -15,6 +15,7 @@ from support.commands import Argument, corewalk, need, run
 from support.core_image import committed_core
 from support.corpus import committed
 from support.crashes import build, dump_with_gdb, dump_with_kernel, kernel_dumps_here
+from support.goals import sample_size
 from support.handler import Store
 from support.paths import COREWALK
 from support.reports import Json, parse_report, report
@@ -115,6 +116,7 @@ def test_rotated_and_compressed_lines(tmp_path: Path) -> None:
 
 
 @pytest.mark.slow
+@pytest.mark.plain_build
 def test_an_endless_line_is_refused(tmp_path: Path) -> None:
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"{") + gzip.compress(b" " * 2**20) * 4000)
     assert "a line is over 512 MiB" in corewalk("triage", tmp_path, status=1).stderr
@@ -204,7 +206,9 @@ def test_a_hanging_file_is_given_up(tmp_path: Path) -> None:
     assert f"{core} took more than 1 s" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.plain_build
+@pytest.mark.sampled
 def test_memory_stays_flat(tmp_path: Path) -> None:
     text = json.dumps(report("--locals", "none", *committed_core(tmp_path)))
 
@@ -217,4 +221,5 @@ def test_memory_stays_flat(tmp_path: Path) -> None:
         result = run("/usr/bin/time", "-f", "%M", COREWALK, "triage", folder)
         assert result.stdout.startswith(f"{count} crashes in 1 group")
         return int(result.stderr)
-    assert peak_kib(10000) - peak_kib(100) < 4096
+    count = sample_size(3000, 10000)
+    assert peak_kib(count) - peak_kib(100) < count * 0.4

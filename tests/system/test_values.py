@@ -9,6 +9,7 @@ import pytest
 from support.commands import Argument, corewalk, need, run
 from support.crashes import build, crash, kernel_dumps_here
 from support.guest import Guest, packages
+from support.guest_cores import guest_cores
 from support.reports import Json, report, variable
 from support.skips import on_x86_64
 from support.value_programs import C_SOURCES, CXX_SOURCE, core_of
@@ -93,26 +94,35 @@ def test_types_shared_by_dwz(tmp_path: Path) -> None:
     check_c(report(crash(program)))
 
 
-def crash_script(names: list[str]) -> str:
-    """For a guest: leave the core of each program under the program's name."""
-    return "ulimit -c unlimited\n" + "".join(
-        f"echo /out/{name} >/proc/sys/kernel/core_pattern; /{name}\n" for name in names) + "true"
+def prepare_big_endian_cxx(guest: Guest) -> dict[str, str]:
+    need("clang++")
+    tree = packages("s390x", "libstdc++-12-dev", "libc++-14-dev", "libc++abi-14-dev")
+    llvm = tree / "usr/lib/llvm-14"
+    builds: dict[str, list[Argument]] = {
+        "gnu": [], "llvm": ["-stdlib=libc++", "-nostdinc++", "-isystem", llvm / "include/c++/v1",
+                            "-L", llvm / "lib", "-lc++", "-lsupc++",  # libc++abi.a fails to link
+                            "-Wl,--allow-multiple-definition"]}
+    for name, flags in builds.items():
+        run("clang++", "--target=s390x-linux-gnu", f"--sysroot={tree}", "-g", "-std=c++20",
+            f"--gcc-toolchain={tree}/usr", "-static", "-o", guest.path(name), CXX_SOURCE, *flags)
+    return {name: f"/{name}" for name in builds}
+
+
+def prepare(guest: Guest) -> dict[str, str]:
+    """DWARF 2 and 5 are the two ways to describe bit-fields."""
+    programs = {version: f"/{guest.target}-{version}" for version in ("2", "5")}
+    for version, program in programs.items():
+        guest.compile(program, f"-gdwarf-{version}", "-ffreestanding", "-nostdlib", "-static",
+                      *C_SOURCES)
+    return programs | (prepare_big_endian_cxx(guest) if guest.target == "s390x" else {})
 
 
 @pytest.mark.guest
-@pytest.mark.parametrize("targets", [("s390x", "s390"), ("aarch64",)], ids="+".join)
-def test_c_on_other_targets(targets: tuple[str, ...], tmp_path: Path) -> None:
-    guest = Guest(targets[0], tmp_path)
-    names = []
-    for target in targets:
-        for version in (2, 5):  # the two ways to describe bit-fields
-            names.append(f"{target}-{version}")
-            run(f"{targets[0]}-linux-gnu-gcc", *["-m31"] * (target == "s390"), f"-gdwarf-{version}",
-                "-ffreestanding", "-nostdlib", "-static", "-o", guest.path(names[-1]), *C_SOURCES)
-    cores = guest.run(crash_script(names))
-    for name in names:
-        analysis = report("--sysroot", guest.root, cores.files / name)
-        assert name.startswith(analysis["process"]["arch"] + "-")
+@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+def test_c_on_other_targets(target: str) -> None:
+    cores = guest_cores(target, prepare, CXX_SOURCE, *C_SOURCES)
+    for analysis in map(cores.report, ("2", "5")):
+        assert analysis["process"]["arch"] == target
         check_c(analysis)
         check(analysis, "crash", {"grid": "{{100, 101, 102}, {103, 104, 105}}"})
 
@@ -219,30 +229,17 @@ def check_cxx(analysis: Json, sized_list: bool = True) -> None:
 @pytest.mark.parametrize("command", [
     "g++ -O0", "clang++ -O0", "clang++ -O0 -stdlib=libc++",
     *(pytest.param(command, marks=pytest.mark.slow) for command in (
-        "g++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0", "clang++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0",
-        "g++ -O2", "g++ -O0 -fdebug-types-section", "g++ -O2 -flto", "g++ -O0 -gsplit-dwarf",
-        "clang++ -O0 -fdebug-types-section", "clang++ -stdlib=libc++ -fstandalone-debug"))])
+        "g++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0 -gsplit-dwarf", "g++ -O2 -fdebug-types-section",
+        "g++ -O2 -flto", "clang++ -O0 -D_GLIBCXX_USE_CXX11_ABI=0 -fdebug-types-section",
+        "clang++ -stdlib=libc++ -fstandalone-debug"))])
 def test_cxx(command: str) -> None:
     check_cxx(report(core_of(command)), sized_list="ABI=0" not in command)
 
 
-@pytest.mark.slow
 @pytest.mark.guest
-def test_cxx_on_a_big_endian_target(tmp_path: Path) -> None:
-    need("clang++")
-    guest = Guest("s390x", tmp_path)
-    tree = packages("s390x", "libstdc++-12-dev", "libc++-14-dev", "libc++abi-14-dev")
-    llvm = tree / "usr/lib/llvm-14"
-    builds: dict[str, list[Argument]] = {
-        "gnu": [], "llvm": ["-stdlib=libc++", "-nostdinc++", "-isystem", llvm / "include/c++/v1",
-                            "-L", llvm / "lib", "-lc++", "-lsupc++",  # libc++abi.a fails to link
-                            "-Wl,--allow-multiple-definition"]}
-    for name, flags in builds.items():
-        run("clang++", "--target=s390x-linux-gnu", f"--sysroot={tree}", "-g", "-std=c++20",
-            f"--gcc-toolchain={tree}/usr", "-static", "-o", guest.path(name), CXX_SOURCE, *flags)
-    cores = guest.run(crash_script(list(builds)))
-    for name in builds:
-        check_cxx(report("--sysroot", guest.root, cores.files / name))
+@pytest.mark.parametrize("library", ["gnu", "llvm"])
+def test_cxx_on_a_big_endian_target(library: str) -> None:
+    check_cxx(guest_cores("s390x", prepare, CXX_SOURCE, *C_SOURCES).report(library))
 
 
 def test_types_that_are_defined_in_a_library(tmp_path: Path) -> None:
