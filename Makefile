@@ -29,7 +29,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCOREWALK_VERSION='"$(VERSION)"' \
 	-iquote lib -iquote . $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(CPPFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
-	-ffile-prefix-map=$(CURDIR)=. $(CFLAGS)
+	-pipe -ffile-prefix-map=$(CURDIR)=. $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 LIBS = $(PACKAGE_LIBS) -liberty -lm -pthread $(LDLIBS)
 
@@ -67,4 +67,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard cmd/*/rules.mk corpus/rules.mk packaging/rules.mk tests/rules.mk tests/*/rules.mk)
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/tidy -name '*.d' 2>/dev/null)

@@ -2,18 +2,20 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
-EVERYDAY := not slow and not registry and not package
+# A test with one of these markers is left out of `make test`: see pytest.ini.
+MARKED := slow or guest or registry or package
 # One build serves the sanitized tests and the fuzzers. Warnings are for the plain build to judge.
 # The check that is left out objects to NULL + 0, which is how an empty array ends.
 SANITIZED_BUILD := $(BUILD)/sanitized
 SANITIZED_CC ?= clang
+SANITIZED_LEVEL ?= -O1
 MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
-	CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
-	-fno-sanitize=pointer-overflow'
+	CFLAGS='$(SANITIZED_LEVEL) -g -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize-recover=all -fno-sanitize=pointer-overflow'
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
-.PHONY: test test-programs test-guest test-slow test-registry test-package test-sanitized
-.PHONY: lint format tidy
+.PHONY: test test-slow test-guest test-registry test-package test-marked test-thorough
+.PHONY: test-programs sanitized-programs test-sanitized lint format tidy tidy-product
 
 $(BUILD)/libunit.a: $(UNIT_SUPPORT)
 	@rm -f $@
@@ -33,43 +35,49 @@ $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(INTERNAL_LIBRARY)
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
-	$(PYTEST) -m '$(EVERYDAY) and not guest' tests $(TESTS)
+	$(PYTEST) -m 'not ($(MARKED))' tests $(TESTS)
 
-test-guest: test-programs
-	$(PYTEST) -m '$(EVERYDAY) and guest' tests $(TESTS)
-
-test-slow test-registry: test-%: test-programs
+test-slow test-guest test-registry test-package: test-%: test-programs
 	$(PYTEST) -m $* tests $(TESTS)
 
-test-package: all | $(AFTER_DEPS)
-	$(PYTEST) -m package tests $(TESTS)
+test-marked: test-programs
+	$(PYTEST) -m '$(MARKED)' tests $(TESTS)
 
-test-sanitized: | $(AFTER_DEPS)
-	+$(MAKE_SANITIZED) test-programs
-	COREWALK_SANITIZED=$(abspath $(SANITIZED_BUILD)) \
-		$(PYTEST) -m '$(EVERYDAY) and not plain_build' tests $(TESTS)
+test-thorough: test-programs
+	COREWALK_THOROUGH=1 $(PYTEST) -m sampled tests $(TESTS)
+
+sanitized-programs: | $(AFTER_DEPS)
+	+@$(MAKE_SANITIZED) test-programs
+
+test-sanitized: sanitized-programs
+	COREWALK_SANITIZED=$(abspath $(SANITIZED_BUILD)) $(PYTEST) -m 'not plain_build' tests $(TESTS)
 
 sources = $(shell find lib backends cmd tests corpus docs packaging .ci -type f \( $1 \) 2>/dev/null)
 C_SOURCES = $(call sources,-name '*.c' -o -name '*.cc')
 C_HEADERS = $(call sources,-name '*.h')
-SCRIPTS = $(shell grep -rlsE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci cmd corpus packaging tests)
+# A script names its shell in a #! line, or else in a directive for shellcheck.
+SCRIPTS = $(shell grep -rIlE '^.(!.*\b(ba)?sh\b| shellcheck shell=)' $(call sources,-true))
 # Programs that exist to crash have a .clang-tidy of their own, which allows the bugs they are for.
+TIDY_SETTINGS := $(call sources,-name .clang-tidy) .clang-tidy
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(or $(FILES),$(C_SOURCES)))
+$(BUILD)/tidy/%.c.ok: LANGUAGE_FLAGS = $(SOURCE_FLAGS) $(TIDY_FLAGS) -Ilib \
+	-Xclang -analyzer-config -Xclang max-nodes=10000
+$(BUILD)/tidy/%.cc.ok: LANGUAGE_FLAGS = -std=c++20
 
-$(BUILD)/tidy/%.c.ok: %.c .clang-tidy | $(AFTER_DEPS)
+# clang-tidy drops every option that starts with -M, so the list of headers is asked for with -Wp.
+# Huge pages save it a sixth of its time.
+$(BUILD)/tidy/%.ok: % $(TIDY_SETTINGS) | $(AFTER_DEPS)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(TIDY_FLAGS) -Ilib -fno-caret-diagnostics \
-		-Xclang -analyzer-config -Xclang max-nodes=10000
-	@touch $@
-
-$(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy | $(AFTER_DEPS)
-	$(call say,TIDY,$<)
-	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- -std=c++20 -fno-caret-diagnostics
+	@GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet $< -- $(LANGUAGE_FLAGS) \
+		-fno-caret-diagnostics -Wp,-dependency-file,$(@:.ok=.d),-MT,$@,-MP
+	@sed -i 's|$(CURDIR)/||g' $(@:.ok=.d)
 	@touch $@
 
 tidy: $(TIDY_STAMPS)
+
+# The part that needs only the build's packages.
+tidy-product: $(filter $(addprefix $(BUILD)/tidy/,lib/% backends/% cmd/%),$(TIDY_STAMPS))
 
 lint: tidy
 	$(call say,FORMAT,'every C and C++ file')

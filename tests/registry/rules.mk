@@ -1,7 +1,7 @@
 # A recent libdw takes other paths than Debian's. That build has the sanitizers, so that one more run
-# of the tests serves both ends.
-.PHONY: test-recent-elfutils
-test-registry: test-recent-elfutils
+# of the tests serves both ends. Its runs are short, so optimizing would cost more than it saves.
+RECENT_GOALS := recent-sanitized-programs recent-test-sanitized recent-test-fuzz
 
-test-recent-elfutils: | $(AFTER_DEPS)
-	tests/registry/with-elfutils $(MAKE) SANITIZED_BUILD=$(BUILD)/recent-elfutils test-sanitized
+.PHONY: $(RECENT_GOALS)
+$(RECENT_GOALS): recent-%: | $(AFTER_DEPS)
+	@tests/registry/with-elfutils $(MAKE) SANITIZED_BUILD=$(BUILD)/recent SANITIZED_LEVEL=-O0 $*
