@@ -131,8 +131,8 @@ static void warn_if_stripped(const struct module *module)
     const char *link = module->file ? dwelf_elf_gnu_debuglink(main->elf, &checksum) : NULL;
     if (module->file && (link || !main->has_symtab))
         module_warn(module, "debug_file_missing",
-                    "%s is stripped, and its debug file%s%s was not found; install its debug "
-                    "package, or pass --debug-dir%s",
+                    "%s is stripped, and its debug file%s%s was not found; pass its folder "
+                    "with --debug-dir or install its debug package%s",
                     module_describe(module), link ? " " : "",
                     link ? whole_link(module, text_file_name(link)) : "",
                     debuginfod_advice(module));

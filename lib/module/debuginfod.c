@@ -16,7 +16,7 @@ static const char FAILED[] = "debuginfod_failed";
 struct debuginfod {
     const struct download_library *library; /* NULL once nobody is left to ask */
     ARRAY(struct download_server) servers;
-    bool has_dropped;
+    bool is_incomplete; /* some server is no longer asked, so a miss proves nothing */
 };
 
 static struct debuginfod *start(struct module_set *set)
@@ -27,7 +27,9 @@ static struct debuginfod *start(struct module_set *set)
         return NULL;
     for (const char *url; (url = strsep(&urls, " \t\r\n"));)
         if (*url)
-            (void)ARRAY_PUSH(set->arena, &self->servers, (struct download_server){.url = url});
+            (void)ARRAY_PUSH(
+                set->arena, &self->servers,
+                (struct download_server){url, .is_setting = text_starts_with(url, "ima:")});
     struct error error;
     if (self->servers.count && !(self->library = download_library_load(set->arena, &error)))
         warnings_add(set->warnings, FAILED, "DEBUGINFOD_URLS is not used: %s", error.message);
@@ -98,8 +100,7 @@ static bool review(struct module_set *set, const struct download *download, int 
     bool asked = false, blamed = false, dropped = false, cut_short = false, any_left = false;
     for (size_t i = 0; i < self->servers.count; i++) {
         struct download_server *server = &self->servers.items[i];
-        /* Words such as "ima:enforcing" are settings, and no servers. */
-        if (server->is_dropped || text_starts_with(server->url, "ima:"))
+        if (server->is_dropped || server->is_setting)
             continue;
         asked |= server->state != SERVER_NOT_ASKED;
         cut_short |= server->state == SERVER_NOT_ASKED;
@@ -113,12 +114,47 @@ static bool review(struct module_set *set, const struct download *download, int 
                      "debuginfod failed (%s) and was not used again; check DEBUGINFOD_URLS, and "
                      "that its cache can be written",
                      download->stop ? "no answer in time" : strerror(failure));
-    self->has_dropped |= dropped;
-    if (asked && (blamed || unexplained || self->has_dropped))
+    self->is_incomplete |= dropped;
+    if (asked && (blamed || unexplained || self->is_incomplete))
         download_forget_failure(download, set->arena);
     if (unexplained || !any_left)
         self->library = NULL;
     return self->library && dropped && cut_short;
+}
+
+static bool hides_who_was_silent(const struct download *download)
+{
+    size_t waited_for = 0;
+    for (size_t i = 0; i < download->server_count; i++)
+        waited_for += download->servers[i].state == SERVER_WAITED_FOR;
+    return download->was_killed && waited_for > 1;
+}
+
+static bool ask_one_by_one(struct module_set *set, struct download *download)
+{
+    struct debuginfod *self = set->debuginfod;
+    self->is_incomplete = true;
+    for (size_t i = 0; i < self->servers.count && self->library; i++) {
+        download->only = &self->servers.items[i];
+        if (download->only->is_dropped || download->only->is_setting)
+            continue;
+        int failure = download_run(self->library, set, download);
+        if (!failure)
+            return true;
+        review(set, download, failure);
+    }
+    return false;
+}
+
+static bool ask(struct module_set *set, struct download *download)
+{
+    for (int failure; (failure = download_run(set->debuginfod->library, set, download));) {
+        if (hides_who_was_silent(download))
+            return ask_one_by_one(set, download);
+        if (!review(set, download, failure))
+            return false;
+    }
+    return true;
 }
 
 static long seconds_from(const char *variable, long otherwise)
@@ -146,10 +182,7 @@ static const char *fetch(const struct module *module, struct download *download)
     download->server_count = self->servers.count;
     download->patience = seconds_from(DEBUGINFOD_TIMEOUT_ENV_VAR, DEFAULT_PATIENCE);
     download->time_limit = seconds_from(DEBUGINFOD_MAXTIME_ENV_VAR, DEFAULT_TIME_LIMIT);
-    for (int failure; (failure = download_run(self->library, set, download));)
-        if (!review(set, download, failure))
-            return NULL;
-    return download->path;
+    return ask(set, download) ? download->path : NULL;
 }
 
 void debuginfod_search(struct search *search, enum download_kind kind, struct build_id id)

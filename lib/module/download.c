@@ -20,8 +20,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The library calls back about once a second, and so sees a cancellation well within the grace. */
-enum { POLL_MS = 100, GRACE_MS = 3000, LOG_LIMIT = 1 << 20 };
+/* The library calls back once a second, and so sees a cancellation within the grace. But 0.192 does
+ * not call back until a server sends the file, and has to be killed. */
+enum { POLL_MS = 100, GRACE_MS = 2000, LOG_LIMIT = 1 << 20 };
 
 struct download_library {
     LIBRARY_MEMBER(debuginfod_begin);
@@ -73,9 +74,11 @@ static char **make_environment(const struct download *download, struct arena *ar
 {
     struct output urls = output_to_string(arena);
     output_text(&urls, DEBUGINFOD_URLS_ENV_VAR "=");
-    for (size_t i = 0; i < download->server_count; i++)
-        if (!download->servers[i].is_dropped)
-            output_printf(&urls, "%s ", download->servers[i].url);
+    for (size_t i = 0; i < download->server_count; i++) {
+        const struct download_server *server = &download->servers[i];
+        if (server->is_setting || (download->only ? server == download->only : !server->is_dropped))
+            output_printf(&urls, "%s ", server->url);
+    }
     ARRAY(const char *) entries = {0};
     (void)ARRAY_PUSH(arena, &entries, output_string(&urls));
     (void)ARRAY_PUSH(arena, &entries, DEBUGINFOD_TIMEOUT_ENV_VAR "=0");
@@ -244,7 +247,8 @@ static int run_child(const struct download_library *library, struct module_set *
     if (pid < 0)
         return cause;
     struct output log = output_to_string(set->arena);
-    if (!watch(set, download, exchange, reader, &log))
+    download->was_killed = !watch(set, download, exchange, reader, &log);
+    if (download->was_killed)
         kill(pid, SIGKILL);
     while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
         continue;
@@ -258,6 +262,7 @@ int download_run(const struct download_library *library, struct module_set *set,
                  struct download *download)
 {
     download->stop = STOP_NONE;
+    download->was_killed = false;
     for (size_t i = 0; i < download->server_count; i++)
         download->servers[i].state = SERVER_NOT_ASKED;
     struct exchange *exchange =

@@ -15,6 +15,7 @@ enum download_kind { DOWNLOAD_EXECUTABLE, DOWNLOAD_DEBUG_FILE, DOWNLOAD_SOURCE }
 
 struct download_server {
     const char *url; /* one word of DEBUGINFOD_URLS */
+    bool is_setting; /* such as "ima:enforcing", and no server */
     bool is_dropped; /* not to be asked */
     /* Its part in the last request, if that failed. */
     enum { SERVER_NOT_ASKED, SERVER_WAITED_FOR, SERVER_SENDING, SERVER_FAILED } state;
@@ -30,11 +31,13 @@ struct download {
     const char *task; /* for the progress display */
     struct download_server *servers;
     size_t server_count;
-    long patience, time_limit; /* seconds without a byte, and in all; none if 0 or less */
+    const struct download_server *only; /* the one to ask, or NULL for all */
+    long patience, time_limit;          /* seconds without a byte, and in all; none if 0 or less */
 
     enum { STOP_NONE, STOP_SILENCE, STOP_TIME_LIMIT } stop; /* why we ended it */
-    const char *path;                                       /* of the file, in the cache */
-    const char *cache_directory;                            /* NULL if unknown */
+    bool was_killed;             /* so the log does not tell which servers had answered */
+    const char *path;            /* of the file, in the cache */
+    const char *cache_directory; /* NULL if unknown */
 };
 
 /* NULL if libdebuginfod cannot be loaded. */

@@ -42,31 +42,38 @@ static void exclude_ancestors(struct walk *walk, const char *folder)
         folder = arena_printf(&walk->arena, "%s/..", folder);
 }
 
-static void add_file(struct walk *walk, const char *path)
+static const char *join(struct arena *arena, const char *folder, const char *name)
 {
-    CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, path);
+    return arena_printf(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+static void add_file(struct walk *walk, int parent, const char *folder, const char *name)
+{
+    CLOSED_AT_EXIT int fd = openat(parent, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     char magic[SELFMAG];
-    if (fd < 0 || file_read(fd, magic, SELFMAG) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+    if (fd < 0 || file_read_at(fd, 0, magic, SELFMAG) != SELFMAG ||
+        memcmp(magic, ELFMAG, SELFMAG) != 0)
         return;
-    struct elf_file *file = elf_file_open(fd, &walk->scratch);
+    const char *path = join(&walk->scratch, folder, name);
+    struct elf_file *file = path ? elf_file_open(fd, &walk->scratch) : NULL;
     if (file && file->layout.build_id.size && file->layout.type != ET_CORE)
         output_printf(&walk->index, "%s %s%c", build_id_text(&walk->scratch, file->layout.build_id),
                       path, '\0');
     elf_file_close(file);
+    arena_reset(&walk->scratch);
 }
 
-static void add_entry(struct walk *walk, const char *folder, const char *name)
+static void add_entry(struct walk *walk, int parent, const char *folder, const char *name)
 {
-    const char *path = arena_printf(&walk->scratch, "%s%s%s", folder,
-                                    text_ends_with(folder, "/") ? "" : "/", name);
     struct stat status;
-    if (!path || stat(path, &status) != 0)
+    if (fstatat(parent, name, &status, 0) != 0)
         return;
+    const char *path;
     /* The size also keeps out the files of /proc, some of which block or consume what is read. */
     if (S_ISREG(status.st_mode) && status.st_size >= (off_t)sizeof(Elf64_Ehdr))
-        add_file(walk, path);
+        add_file(walk, parent, folder, name);
     else if (S_ISDIR(status.st_mode) && is_new_folder(walk, &status) &&
-             (path = arena_strdup(&walk->arena, path)))
+             (path = join(&walk->arena, folder, name)))
         (void)ARRAY_PUSH(&walk->arena, &walk->folders, path);
 }
 
@@ -81,8 +88,7 @@ static void add_folder(struct walk *walk, const char *folder)
         if (++walk->entries % PROGRESS_INTERVAL == 0)
             progress_report(&walk->set->options.progress, "searching --debug-dir", 0, 0);
         module_set_step(walk->set, 0);
-        add_entry(walk, folder, entry->d_name);
-        arena_reset(&walk->scratch);
+        add_entry(walk, dirfd(entries), folder, entry->d_name);
     }
     closedir(entries);
 }
