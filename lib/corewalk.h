@@ -43,7 +43,8 @@ const char *corewalk_error(const corewalk *analysis);
 
 /* Options are named as on the command line, without the dashes. The value is copied.
  *
- * Before opening: exe, sysroot, debug-dir (repeats), cache-dir, no-cache, debuginfod-urls.
+ * Before opening: exe, sysroot, debug-dir (repeats), cache-dir, no-cache, debuginfod-urls,
+ *                 ignore-frames (repeats), source-map (repeats).
  * At any time:    format, locals, no-fold, no-source, registers, color,
  *                 max-depth, max-elements, max-string.
  *
@@ -67,20 +68,22 @@ bool corewalk_open(corewalk *analysis, const char *path);
 /* Writes the report that the corewalk program would, and flushes the stream. */
 bool corewalk_write_report(corewalk *analysis, FILE *stream);
 
-/* Fields: signal, code, cause, summary, message, signature. */
+/* Fields: signal, code, cause, summary, message, signature, errno, and previous_signatures for the
+ * signature of version 1. */
 const char *corewalk_crash_text(const corewalk *analysis, const char *field);
 /* Fields: code, message. NULL after the last warning. */
 const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field);
 
 /* The _at functions return NULL after the last item, or when corewalk_error tells of a failure. */
 
-/* The crashed thread is the first. Fields: stop_reason. */
+/* The crashed thread is the first. Fields: stop_reason, waits_for.kind, waits_for.address,
+ * waits_for.name, waits_for.held_by. */
 corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index);
 int32_t corewalk_thread_id(const corewalk_thread *thread);
 const char *corewalk_thread_text(const corewalk_thread *thread, const char *field);
 
 /* Innermost first, inlined functions included, and never folded. The line is 0 if unknown.
- * Fields: kind, trust, module, function, linkage_name, file. */
+ * Fields: kind, role, trust, language, module, function, linkage_name, file. */
 corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index);
 uint64_t corewalk_frame_pc(const corewalk_frame *frame);
 uint32_t corewalk_frame_line(const corewalk_frame *frame);

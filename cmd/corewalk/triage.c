@@ -20,7 +20,7 @@ struct triage {
 static void take_sighting(void *context, const struct sighting *sighting)
 {
     struct triage *triage = context;
-    if (sighting->signature && !sighting->problem) {
+    if (sighting->kin.signature && !sighting->problem) {
         groups_add(&triage->groups, sighting);
         return;
     }

@@ -4,24 +4,45 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/isolation/isolation.h"
+#include "model/frames.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+static struct kin kin_of(const struct report *report, struct arena *arena)
+{
+    const struct diagnosis *diagnosis = report->diagnosis;
+    const struct signature *signature = &diagnosis->signature;
+    struct output frames = output_to_string(arena);
+    for (size_t i = 0; i < signature->frame_count; i++)
+        output_printf(&frames, "%s\n", signature->frames[i]);
+    struct source_frame blamed;
+    return (struct kin){
+        .signature = signature->hash,
+        .previous = diagnosis->previous_signature.hash,
+        .site = signature->site,
+        .kind = signature->kind,
+        .variety = signature->variety,
+        .frames = output_string(&frames),
+        .lacks = signature->lacks,
+        .has_lines = source_frame_at(report, report->stacks, diagnosis->blamed_frame, &blamed) &&
+                     blamed.at->line};
+}
+
 static void add_sighting(const struct examination *job, const struct crash *crash)
 {
-    const struct diagnosis *diagnosis = &crash->diagnosis;
     const struct module *program = module_set_executable(crash->postmortem->modules);
     struct sighting sighting = {.member = job->path,
-                                .signature = diagnosis->signature.hash,
-                                .summary = diagnosis->summary,
-                                .cause = cause_name(diagnosis->cause),
+                                .kin = kin_of(&crash->report, job->arena),
+                                .summary = crash->diagnosis.summary,
+                                .cause = cause_name(crash->diagnosis.cause),
                                 .time = crash->report.time};
     if (program) {
         sighting.executable = program->path;
-        sighting.build_id = text_hex_bytes(job->arena, program->build_id, program->build_id_size);
+        sighting.kin.build_id =
+            text_hex_bytes(job->arena, program->build_id, program->build_id_size);
     }
     sighting_pack(&sighting, job->sightings);
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cmd/triage/examine.h"
 #include "core/input_stream.h"
-#include "model/report.h"
+#include "model/names.h"
 
 #include <elf.h>
 #include <json.h>
@@ -97,6 +97,34 @@ static const char *identity_of(json_object *report, struct arena *arena)
     return id ? arena_printf(arena, "%s %s", id, host ? host : "") : NULL;
 }
 
+static json_object *element(json_object *array, size_t index)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_get_idx(array, index)
+                                                       : NULL;
+}
+
+static struct kin kin_of(json_object *report, struct arena *arena)
+{
+    json_object *crash = member(report, "crash"), *basis = member(crash, "signature_basis"), *name;
+    json_object *frames = member(element(member(report, "threads"), 0), "frames");
+    struct output names = output_to_string(arena);
+    for (size_t i = 0; (name = element(member(crash, "signature_frames"), i)); i++)
+        output_printf(&names, "%s\n", json_object_get_string(name));
+    struct kin kin = {
+        .signature = string_of(crash, "signature"),
+        .previous = string_of(element(member(crash, "previous_signatures"), 0), "signature"),
+        .site = string_of(basis, "site"),
+        .kind = string_of(basis, "kind"),
+        .variety = string_of(basis, "variety"),
+        .frames = output_string(&names),
+        .has_lines = member(element(frames, json_object_get_int(member(crash, "frame"))), "line")};
+    const char *lacks = string_of(basis, "lacks");
+    for (enum signature_lack lack = LACKS_FRAMES; lacks && lack <= LACKS_STACK; lack++)
+        if (strcmp(lacks, signature_lack_name(lack)) == 0)
+            kin.lacks = lack;
+    return kin;
+}
+
 static const char *member_name(struct reader *reader)
 {
     const char *path = reader->job->path;
@@ -117,18 +145,18 @@ static void add_report(struct reader *reader, json_object *report)
 {
     json_object *version = member(report, "schema_version"), *crash = member(report, "crash");
     struct sighting sighting = {.member = member_name(reader),
-                                .signature = string_of(crash, "signature"),
+                                .kin = kin_of(report, &reader->scratch),
                                 .summary = string_of(crash, "summary"),
                                 .cause = string_of(crash, "cause"),
                                 .executable = string_of(member(report, "process"), "executable"),
                                 .time = time_of(report, reader->file_time)};
-    sighting.build_id = build_id_of(report, sighting.executable);
+    sighting.kin.build_id = build_id_of(report, sighting.executable);
     sighting.identity = identity_of(report, &reader->scratch);
     if (!version || !crash) {
         add_problem(reader, "is JSON, but no corewalk report", "");
     } else if (json_object_get_int(version) > REPORT_SCHEMA_VERSION) {
         add_problem(reader, "was written by a later corewalk; upgrade this one", "");
-    } else if (!sighting.signature || !*sighting.signature) {
+    } else if (!sighting.kin.signature || !*sighting.kin.signature) {
         add_problem(reader, "has no signature: ", sighting.summary ? sighting.summary : "");
     } else {
         sighting_pack(&sighting, reader->job->sightings);

@@ -14,22 +14,38 @@ static void keep(const char **kept, const char *string, struct arena *arena)
         *kept = string ? arena_strdup(arena, string) : NULL;
 }
 
-static struct group *group_for(struct groups *groups, const char *signature)
+static const char *copy_of(const char *string, struct arena *arena)
 {
-    struct group *group = map_get_bytes(&groups->by_signature, signature, strlen(signature));
-    if (group)
-        return group;
-    group = ARENA_NEW(groups->arena, struct group);
-    if (!group || !ARRAY_PUSH(groups->arena, &groups->list, group) ||
-        !map_put_bytes(&groups->by_signature, groups->arena, signature, strlen(signature), group))
-        return NULL;
-    keep(&group->signature, signature, groups->arena);
-    return group;
+    return string ? arena_strdup(arena, string) : NULL;
 }
 
-static void count_build(struct group *group, const struct sighting *sighting, struct arena *arena)
+/* Until they are sorted, there is a group for each kin. */
+static struct group *group_for(struct groups *groups, const struct kin *kin)
 {
-    const char *key = sighting->build_id ? sighting->build_id : sighting->executable;
+    struct arena *arena = groups->arena;
+    char key[256];
+    int size = snprintf(key, sizeof key, "%.32s %.32s %.32s %.128s %d %d", kin->signature,
+                        or_empty(kin->previous), or_empty(kin->site), or_empty(kin->build_id),
+                        kin->lacks, kin->has_lines);
+    struct group *group = map_get_bytes(&groups->by_kin, key, size);
+    if (group)
+        return group;
+    group = ARENA_NEW(arena, struct group);
+    if (!group || !ARRAY_PUSH(arena, &groups->list, group) ||
+        !map_put_bytes(&groups->by_kin, arena, key, size, group))
+        return NULL;
+    group->kin = *kin;
+    const char **strings[] = {&group->kin.signature, &group->kin.previous, &group->kin.site,
+                              &group->kin.build_id,  &group->kin.kind,     &group->kin.variety,
+                              &group->kin.frames};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = copy_of(*strings[i], arena);
+    return arena->failed ? NULL : group;
+}
+
+static void count_build(struct group *group, const struct build *added, struct arena *arena)
+{
+    const char *key = added->build_id ? added->build_id : added->executable;
     if (!key)
         return;
     struct build *build = map_get_bytes(&group->builds_by_key, key, strlen(key));
@@ -38,13 +54,13 @@ static void count_build(struct group *group, const struct sighting *sighting, st
         if (!build || !ARRAY_PUSH(arena, &group->builds, build) ||
             !map_put_bytes(&group->builds_by_key, arena, key, strlen(key), build))
             return;
-        keep(&build->build_id, sighting->build_id, arena);
+        keep(&build->build_id, added->build_id, arena);
     }
     /* One build can run under several paths; any fixed choice among them will do. */
     if (!build->executable ||
-        (sighting->executable && strcmp(sighting->executable, build->executable) < 0))
-        keep(&build->executable, sighting->executable, arena);
-    build->count++;
+        (added->executable && strcmp(added->executable, build->executable) < 0))
+        keep(&build->executable, added->executable, arena);
+    build->count += added->count;
 }
 
 /* False for a copy of a crash that the group has. */
@@ -64,19 +80,20 @@ static bool add_member(struct group *group, const char *member, const char *iden
 
 void groups_add(struct groups *groups, const struct sighting *sighting)
 {
-    struct group *group = group_for(groups, sighting->signature);
+    struct group *group = group_for(groups, &sighting->kin);
     const char *member = arena_strdup(groups->arena, sighting->member);
     if (!group || !member)
         return;
     if (add_member(group, member, sighting->identity, groups->arena)) {
         groups->crash_count++;
-        count_build(group, sighting, groups->arena);
+        count_build(group, &(struct build){sighting->executable, sighting->kin.build_id, 1},
+                    groups->arena);
     }
     if (!group->example || sighting->time < group->first_seen)
         group->first_seen = sighting->time;
     if (!group->example || sighting->time > group->last_seen ||
         (sighting->time == group->last_seen && strverscmp(member, group->example) > 0)) {
-        group->last_seen = sighting->time;
+        group->last_seen = group->example_time = sighting->time;
         group->example = member;
         keep(&group->summary, sighting->summary, groups->arena);
         keep(&group->cause, sighting->cause, groups->arena);
@@ -92,7 +109,7 @@ static int compare_groups(const void *left, const void *right)
 {
     const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
     int order = larger_first(a->members.count, b->members.count);
-    return order ? order : strcmp(a->signature, b->signature);
+    return order ? order : strcmp(a->kin.bug, b->kin.bug);
 }
 
 static int compare_builds(const void *left, const void *right)
@@ -111,8 +128,46 @@ static int compare_members(const void *left, const void *right)
 #define SORT(array, compare)                                                                       \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
+/* `from` is no better symbolized than `group`. */
+static void absorb(struct group *group, const struct group *from, struct arena *arena)
+{
+    if (!kin_is_better(&group->kin, &from->kin) &&
+        (from->example_time > group->example_time ||
+         (from->example_time == group->example_time &&
+          strverscmp(from->example, group->example) > 0))) {
+        group->example = from->example;
+        group->example_time = from->example_time;
+        group->summary = from->summary;
+        group->cause = from->cause;
+    }
+    group->first_seen = MIN(group->first_seen, from->first_seen);
+    group->last_seen = MAX(group->last_seen, from->last_seen);
+    for (size_t i = 0; i < from->members.count; i++)
+        (void)ARRAY_PUSH(arena, &group->members, from->members.items[i]);
+    for (size_t i = 0; i < from->builds.count; i++)
+        count_build(group, from->builds.items[i], arena);
+}
+
+static void join_kins(struct groups *groups)
+{
+    /* A group starts with its kin, so the list serves as one of kins. */
+    kinship_resolve((struct kin **)groups->list.items, groups->list.count, groups->arena);
+    struct map by_bug = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < groups->list.count; i++) {
+        struct group *each = groups->list.items[i];
+        struct group *first = map_get_bytes(&by_bug, each->kin.bug, strlen(each->kin.bug));
+        if (first)
+            absorb(first, each, groups->arena);
+        else if (map_put_bytes(&by_bug, groups->arena, each->kin.bug, strlen(each->kin.bug), each))
+            groups->list.items[kept++] = each;
+    }
+    groups->list.count = kept;
+}
+
 void groups_sort(struct groups *groups)
 {
+    join_kins(groups);
     SORT(groups->list, compare_groups);
     for (size_t i = 0; i < groups->list.count; i++) {
         SORT(groups->list.items[i]->members, compare_members);

@@ -11,9 +11,9 @@ struct build {
 };
 
 struct group {
-    const char *signature;
-    const char *example, *summary, *cause; /* of the latest crash */
-    int64_t first_seen, last_seen;
+    struct kin kin; /* of its best-symbolized crashes; `bug` is the group's signature */
+    const char *example, *summary, *cause; /* of the latest of those */
+    int64_t first_seen, last_seen, example_time;
     ARRAY(const char *) members;
     struct map members_by_identity; /* each one's index, plus 1 */
     ARRAY(struct build *) builds;
@@ -24,14 +24,15 @@ struct group {
 struct groups {
     struct arena *arena;
     ARRAY(struct group *) list;
-    struct map by_signature;
+    struct map by_kin;
     size_t crash_count;
 };
 
 /* Copies what it keeps. Copies of one crash count once, under the last of their names. The result
  * does not depend on the order of the calls. */
 void groups_add(struct groups *groups, const struct sighting *sighting);
-/* The largest first; within a group, members by name and the most affected build first. */
+/* Joins the groups that are of one bug, and sorts them. The largest comes first; within a group,
+ * members by name and the most affected build first. */
 void groups_sort(struct groups *groups);
 
 void groups_write_json(const struct groups *groups, struct output *out);

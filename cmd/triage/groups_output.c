@@ -8,7 +8,7 @@ static void write_json_group(const struct group *group, struct json_stream *json
                              struct arena *scratch)
 {
     json_stream_open(json, NULL, '{');
-    json_stream_string(json, "signature", group->signature);
+    json_stream_string(json, "signature", group->kin.bug);
     json_stream_number(json, "count", (int64_t)group->members.count);
     json_stream_string(json, "summary", group->summary);
     json_stream_string(json, "cause", group->cause);
@@ -63,7 +63,7 @@ void groups_write_text(const struct groups *groups, bool color, struct output *o
         const struct group *group = groups->list.items[i];
         output_printf(out, "\n%s%6zu  %s%s\n", color ? "\033[1m" : "", group->members.count,
                       text_printable(&scratch, group->summary), color ? "\033[0m" : "");
-        output_printf(out, "        signature  %s\n", text_printable(&scratch, group->signature));
+        output_printf(out, "        signature  %s\n", text_printable(&scratch, group->kin.bug));
         output_printf(out, "        seen       first %s, last %s\n",
                       text_printable(&scratch, text_time(&scratch, group->first_seen)),
                       text_printable(&scratch, text_time(&scratch, group->last_seen)));

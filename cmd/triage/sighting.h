@@ -3,11 +3,13 @@
 
 #include "base/cursor.h"
 #include "base/output.h"
+#include "cmd/triage/kinship.h"
 
 struct sighting {
     const char *member;  /* its file, with ":N" for the Nth of several reports in it */
     const char *problem; /* if set, there is no crash to tell of, and this is why */
-    const char *signature, *summary, *cause, *executable, *build_id; /* any may be NULL */
+    struct kin kin;      /* without its `bug` */
+    const char *summary, *cause, *executable; /* any may be NULL */
     const char *identity; /* the same in every copy of a handler's report; otherwise NULL */
     int64_t time;
 };

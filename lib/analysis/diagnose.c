@@ -1,19 +1,8 @@
 #include "analysis/diagnose.h"
 
 #include "analysis/steps.h"
-#include "base/output.h"
-#include "base/text.h"
 #include "process/machinery.h"
 #include "process/roles.h"
-
-enum { DETAIL_LIMIT = 160 };
-
-bool inquest_is_of_deadlock(const struct inquest *self)
-{
-    enum cause cause = self->out->cause;
-    return self->out->deadlock_count &&
-           (cause == CAUSE_SNAPSHOT || cause == CAUSE_KILLED || cause == CAUSE_ABORT);
-}
 
 static bool dumps_core(int number)
 {
@@ -139,77 +128,6 @@ static void diagnose(struct inquest *self)
     }
 }
 
-/* Without symbols, the runtime's way to abort looks like the program's own code. */
-static bool may_be_machinery(const struct inquest *self, struct stack_position at)
-{
-    enum cause cause = self->out->cause;
-    if (self->stack->frames[at.frame].at.place->levels[at.level].function)
-        return false;
-    return cause == CAUSE_PANIC || (at.frame == self->strike.frame && cause != CAUSE_KILLED &&
-                                    self->strike.signal.number == SIGNAL_ABRT);
-}
-
-/* Sets the blamed frame, and says where it is. */
-static void blame(struct inquest *self, struct output *summary)
-{
-    const struct stack *stack = self->stack;
-    struct stack_position at = {self->first_frame, 0};
-    if (at.frame >= stack->count)
-        return;
-    if (!stack_find_own(self->postmortem, stack, self->first_frame, &at) &&
-        stack->frames[at.frame].trust == TRUST_SCAN)
-        return;
-    const struct frame *frame = &stack->frames[at.frame];
-    const struct place *place = frame->at.place;
-    self->out->blamed_frame = frame->index + at.level;
-    if (!place->module || may_be_machinery(self, at))
-        return;
-    module_insist_on_debug_file(place->module);
-    bool guessed = false;
-    for (size_t i = self->first_frame; i <= at.frame; i++)
-        guessed |= stack->frames[i].trust == TRUST_SCAN;
-    output_text(summary, guessed ? " below " : " in ");
-    if (place->levels[at.level].function) {
-        output_text(summary, place->levels[at.level].function);
-    } else {
-        output_printf(summary, "%s+", text_file_name(place->module->path));
-        output_hex(summary, frame->at.pc - place->module->start);
-    }
-}
-
-static void mention_deadlock(const struct lock_wait_list *cycle, struct output *summary)
-{
-    bool ends = false;
-    for (size_t i = 0; i < cycle->count; i++)
-        ends |= cycle->items[i].has_timeout;
-    output_printf(summary, "; %zu %s deadlocked%s", cycle->count,
-                  cycle->count == 1 ? "thread is" : "threads are",
-                  ends ? " until a wait times out" : "");
-}
-
-static void summarise(struct inquest *self)
-{
-    struct output summary = output_to_string(&self->postmortem->arena);
-    const char *name = signal_name(self->strike.signal.number);
-    if (self->finding)
-        output_text(&summary, self->finding);
-    else
-        output_printf(&summary, "%s of unknown cause", name ? name : "signal");
-    blame(self, &summary);
-    if (self->detail && *self->detail) {
-        size_t line = strcspn(self->detail, "\n"), length = MIN(line, DETAIL_LIMIT);
-        while (length && (self->detail[length] & 0xc0) == 0x80) /* keep characters whole */
-            length--;
-        output_printf(&summary, ": %.*s%s", (int)length, self->detail,
-                      self->detail[length] ? "..." : "");
-    }
-    if (inquest_is_of_deadlock(self))
-        mention_deadlock(&self->out->deadlocks[0], &summary);
-    self->out->summary = output_string(&summary);
-    if (!self->out->summary)
-        self->out->summary = "";
-}
-
 void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
 {
     *out = (struct diagnosis){0};
@@ -219,7 +137,13 @@ void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
     diagnose(&self);
     if (self.has_bad_address)
         location_explain(postmortem, self.bad_address, &out->location);
-    deadlocks_find(postmortem, out);
-    summarise(&self);
-    signature_make(&self, &out->signature);
+    FOR_EACH_RUNTIME_WITH (find_error_number, postmortem)
+        if (runtime->find_error_number(postmortem, self.stack, &out->error_number))
+            break;
+    waits_find(postmortem, out);
+    out->hang = hang_find(&self);
+    struct blame blame = blame_find(&self);
+    summary_make(&self, &blame);
+    signature_make(&self, &blame, &out->signature);
+    signature_make_version_1(&self, &out->previous_signature);
 }

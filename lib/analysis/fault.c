@@ -15,7 +15,13 @@ enum {
     NEAR = 4096,
     FRAMES_IN_REACH = 4, /* a function touches its own frame, or a buffer of a near caller's */
 };
-enum { SEGV_CODE_LAST_PLAIN = 2, BUS_CODE_ALIGNMENT = 1, BUS_CODE_MEMORY_ERROR = 4 };
+enum {
+    SEGV_CODE_UNMAPPED = 1,
+    SEGV_CODE_LAST_PLAIN = 2,
+    SEGV_CODE_LATE_TAG = 8,
+    SEGV_CODE_TAG = 9
+};
+enum { SEGV_CODE_CONTROL_PROTECTION = 10, BUS_CODE_ALIGNMENT = 1, BUS_CODE_MEMORY_ERROR = 4 };
 
 bool signal_is_fault_kind(int number)
 {
@@ -129,6 +135,8 @@ static bool diagnose_bad_jump(struct inquest *self)
 static bool stack_lies_above(const struct postmortem *postmortem, uint64_t address)
 {
     const struct core *core = postmortem->core;
+    if (evidence_is_hidden_guard(postmortem, address))
+        return true;
     const struct segment *at =
         array_find_at_or_before(core->segments.items, core->segments.count, sizeof *at, address);
     for (size_t i = at ? (size_t)(at - core->segments.items) + 1 : 0; i < core->segments.count; i++)
@@ -285,6 +293,8 @@ static bool diagnose_bad_access(struct inquest *self, uint64_t address)
     if (!mapped && address < NULL_REACH)
         return inquest_conclude(self, CAUSE_NULL_DEREFERENCE,
                                 "null pointer dereference at 0x%" PRIx64, address);
+    if (signal->has_code && signal->code == SEGV_CODE_TAG)
+        self->detail = "the pointer's tag is not the memory's";
     bool by_permission = !signal->has_code || signal->code <= SEGV_CODE_LAST_PLAIN;
     if (by_permission && access != ACCESS_READ && is_read_only(postmortem, address)) {
         self->out->access = ACCESS_WRITE;
@@ -339,6 +349,37 @@ static bool diagnose_runtime_check(struct inquest *self)
     return inquest_conclude(self, CAUSE_HEAP_CORRUPTION, "heap corruption");
 }
 
+/* The kernel gives these faults the address 0, which has nothing to do with them. */
+static bool diagnose_without_address(struct inquest *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    if (signal->number != SIGNAL_SEGV || !signal->has_code ||
+        (signal->code != SEGV_CODE_CONTROL_PROTECTION && signal->code != SEGV_CODE_LATE_TAG))
+        return false;
+    inquest_keep_for_version_1(self, CAUSE_NULL_DEREFERENCE);
+    if (signal->code == SEGV_CODE_LATE_TAG) {
+        self->detail = "it was reported late, so the access itself came earlier";
+        return inquest_conclude(self, CAUSE_INVALID_ADDRESS, "memory tag mismatch");
+    }
+    self->detail = "a return address differs from the shadow stack's, or a jump has no landing pad";
+    return inquest_conclude(self, CAUSE_STACK_CORRUPTION, "control flow violation");
+}
+
+/* MADV_GUARD_INSTALL makes pages of a writable mapping fault as if they were unmapped, and a core
+ * shows them as zeros. From 2.42 on, glibc guards its threads' stacks that way. */
+static void note_hidden_guard(struct inquest *self)
+{
+    const struct signal_info *signal = &self->strike.signal;
+    struct postmortem *postmortem = self->postmortem;
+    if (signal->number != SIGNAL_SEGV || !signal->has_address ||
+        (signal->has_code && signal->code != SEGV_CODE_UNMAPPED) ||
+        !evidence_is_writable(postmortem, signal->address))
+        return;
+    inquest_keep_for_version_1(self, CAUSE_INVALID_ADDRESS);
+    postmortem->hidden_guard =
+        signal->address & postmortem->arch->address_mask & -postmortem->core->page_size;
+}
+
 static bool diagnose_memory_fault(struct inquest *self)
 {
     const struct strike *strike = &self->strike;
@@ -350,6 +391,7 @@ static bool diagnose_memory_fault(struct inquest *self)
 
     if (is_true_bus_error(self))
         return diagnose_bus_error(self);
+    note_hidden_guard(self);
     if (diagnose_stack_overflow(self) || diagnose_runtime_check(self))
         return true;
     if (signal->has_address) {
@@ -395,7 +437,7 @@ static bool diagnose_illegal_instruction(struct inquest *self)
 void fault_diagnose(struct inquest *self)
 {
     int number = self->strike.signal.number;
-    if (diagnose_bad_jump(self))
+    if (diagnose_without_address(self) || diagnose_bad_jump(self))
         return;
     if (number == SIGNAL_SEGV || number == SIGNAL_BUS)
         diagnose_memory_fault(self);

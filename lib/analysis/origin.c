@@ -189,6 +189,9 @@ static bool strike_in_signal_frame(struct inquest *self, size_t index,
         self->handled_unknown_signal |=
             !found && !(machinery_from(self->postmortem, self->stack, index) & MACHINERY_RAISE);
     }
+    if (!found)
+        self->handled_signal =
+            out->is_fault || !out->signal.number ? handled_signal(self->stack) : out->signal.number;
     out->access = out->is_fault && out->signal.has_address ? frame->access : ACCESS_UNKNOWN;
     return found;
 }
@@ -270,6 +273,8 @@ static void refine_address(const struct postmortem *postmortem, struct strike *s
     const struct instruction_effect *effect = &strike->effect;
     uint64_t page = postmortem->core->page_size;
     if (!strike->is_fault || (signal->number != SIGNAL_SEGV && signal->number != SIGNAL_BUS))
+        return;
+    if (signal->has_code && signal->code != SIGNAL_CODE_KERNEL && !signal->has_address)
         return;
     if (signal->has_address) {
         if (effect->has_address && effect->address / page * page == signal->address)

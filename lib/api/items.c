@@ -1,11 +1,13 @@
 /* The public interface: going through threads, frames and variables, each made when first asked
  * for. */
 #include "api/analysis.h"
+#include "base/text.h"
 #include "model/names.h"
 
 struct corewalk_thread {
     corewalk *analysis;
     const struct stack *stack;
+    char waited_address[TEXT_NUMBER_SIZE], holder[TEXT_NUMBER_SIZE];
     corewalk_frame **frames; /* by index; each is NULL until it is asked for */
 };
 
@@ -58,7 +60,9 @@ const char *corewalk_crash_text(const corewalk *analysis, const char *field)
     return PICK(field, {"signal", signal_name(signal->number)},
                 {"code", signal->has_code ? signal_code_name(signal->number, signal->code) : NULL},
                 {"cause", cause_name(diagnosis->cause)}, {"summary", diagnosis->summary},
-                {"message", diagnosis->message}, {"signature", *signature ? signature : NULL});
+                {"message", diagnosis->message}, {"signature", *signature ? signature : NULL},
+                {"previous_signatures", *signature ? diagnosis->previous_signature.hash : NULL},
+                {"errno", report_error_name(&analysis->crash.report)});
 }
 
 const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field)
@@ -81,6 +85,9 @@ corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index)
     corewalk_thread *thread = &analysis->threads[index];
     thread->analysis = analysis;
     thread->stack = &postmortem->stacks[index];
+    const struct thread_wait *wait = report_wait_of(&analysis->crash.report, thread->stack);
+    text_put_hex(thread->waited_address, wait->address);
+    text_put_signed(thread->holder, wait->held_by);
     return thread;
 }
 
@@ -93,7 +100,11 @@ const char *corewalk_thread_text(const corewalk_thread *thread, const char *fiel
 {
     if (!thread)
         return NULL;
-    return PICK(field, {"stop_reason", stop_reason_name(thread->stack->stop_reason)});
+    const struct thread_wait *wait = report_wait_of(&thread->analysis->crash.report, thread->stack);
+    return PICK(field, {"stop_reason", stop_reason_name(thread->stack->stop_reason)},
+                {"waits_for.kind", wait_kind_name(wait->kind)}, {"waits_for.name", wait->name},
+                {"waits_for.address", wait->address ? thread->waited_address : NULL},
+                {"waits_for.held_by", wait->held_by ? thread->holder : NULL});
 }
 
 corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index)
@@ -130,6 +141,8 @@ const char *corewalk_frame_text(const corewalk_frame *frame, const char *field)
     const struct module *module = frame->frame.place->module;
     const struct place_level *level = frame->frame.at;
     return PICK(field, {"kind", source_kind_name(frame->frame.kind)},
+                {"role", source_role_name(frame->frame.role)},
+                {"language", language_name(level->language)},
                 {"trust", frame_trust_name(frame->frame.machine->trust)},
                 {"module", module ? module->path : NULL}, {"function", level->function},
                 {"linkage_name", level->linkage_name}, {"file", level->file});

@@ -205,3 +205,30 @@ const char *text_file_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+const char *text_tidy_path(struct arena *arena, const char *path)
+{
+    char *tidy = path ? arena_alloc(arena, strlen(path) + 2, 1) : NULL;
+    if (!tidy)
+        return "";
+    size_t root = *path == '/', fixed = root, size = root; /* `fixed` cannot be climbed out of */
+    *tidy = '/';
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        bool climbs = length == 2 && text_starts_with(path, "..");
+        if (!length || (length == 1 && *path == '.') || (climbs && root && size == root))
+            continue;
+        if (climbs && size > fixed) {
+            while (size > fixed && tidy[--size] != '/')
+                continue;
+            continue;
+        }
+        if (size > root)
+            tidy[size++] = '/';
+        memcpy(tidy + size, path, length);
+        size += length;
+        fixed = climbs ? size : fixed;
+    }
+    tidy[size] = '\0';
+    return size ? tidy : ".";
+}

@@ -31,5 +31,7 @@ const char *text_hex_bytes(struct arena *arena, const uint8_t *bytes, size_t siz
 
 bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
+/* Without the ".", ".." and doubled slashes that the text alone can resolve. Never NULL. */
+const char *text_tidy_path(struct arena *arena, const char *path);
 /* What follows the last slash. */
 const char *text_file_name(const char *path);

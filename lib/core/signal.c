@@ -6,6 +6,7 @@
 /* The targets' numbers, which the host's <signal.h> need not share. */
 enum { ILL = 4, TRAP = 5, BUS = 7, FPE = 8, SEGV = 11, SYS = 31 };
 enum { CODE_USER = 0, CODE_QUEUE = -1, CODE_TKILL = -6, CODE_KERNEL = 0x80, MOST_CODES = 16 };
+enum { CODE_LATE_TAG = 8, CODE_CONTROL_PROTECTION = 10 };
 
 static const char *const NAMES[] = {
     NULL,        "SIGHUP",  "SIGINT",    "SIGQUIT", "SIGILL",   "SIGTRAP", "SIGABRT", "SIGBUS",
@@ -49,7 +50,9 @@ void signal_info_parse(const uint8_t bytes[SIGINFO_SIZE], const struct memory *t
         out->sender_pid = (int32_t)cursor_unsigned(&cursor, 4);
         out->sender_uid = cursor_unsigned(&cursor, 4);
     } else if (out->code > 0 && out->code < CODE_KERNEL && is_fault(out->number)) {
-        out->has_address = true;
+        /* The kernel gives no address with a late tag mismatch, or a shadow stack violation. */
+        out->has_address = out->number != SEGV ||
+                           (out->code != CODE_LATE_TAG && out->code != CODE_CONTROL_PROTECTION);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "dwarf/die.h"
 
+#include "dwarf/language.h"
+
 bool die_reference(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
@@ -55,14 +57,8 @@ bool die_is_class(Dwarf_Die *die)
 
 bool die_is_c(Dwarf_Die *die)
 {
-    enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e }; /* newer than some dwarf.h */
-    Dwarf_Die unit;
-    if (!dwarf_diecu(die, &unit, NULL, NULL))
-        return false;
-    int language = dwarf_srclang(&unit);
-    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-           language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23 ||
-           language == DW_LANG_Mips_Assembler;
+    enum language language = die_unit_language(die);
+    return language == LANGUAGE_C || language == LANGUAGE_ASSEMBLY;
 }
 
 void die_walk(Dwarf_Die *root, die_visitor *visit, void *context)

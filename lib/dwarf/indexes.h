@@ -12,6 +12,7 @@ struct debug_indexes {
     struct map qualified_names; /* by the key of the DIE */
     struct map function_names;  /* demangled, by the address of the mangled string */
     struct map places;          /* by address */
+    struct map shared_places;   /* by the unresolved place and the symbol that was called */
     struct map locations;       /* by DIE or attribute, and place */
     struct map tail_nodes;      /* by entry address */
     struct map tail_calls;      /* by the ids of both places */

@@ -1,9 +1,13 @@
 #include "dwarf/language.h"
 
+#include "base/text.h"
+
 #include <dwarf.h>
+#include <string.h>
 
 /* Newer than the dwarf.h of elfutils 0.188. */
 enum { LANG_CXX_17 = 0x2a, LANG_CXX_20 = 0x2b, LANG_C17 = 0x2c, LANG_FORTRAN_18 = 0x2d };
+enum { LANG_CXX_23 = 0x3a, LANG_C23 = 0x3e };
 
 enum language die_unit_language(Dwarf_Die *die)
 {
@@ -15,6 +19,7 @@ enum language die_unit_language(Dwarf_Die *die)
     case DW_LANG_C99:
     case DW_LANG_C11:
     case LANG_C17:
+    case LANG_C23:
         return LANGUAGE_C;
     case DW_LANG_C_plus_plus:
     case DW_LANG_C_plus_plus_03:
@@ -22,6 +27,7 @@ enum language die_unit_language(Dwarf_Die *die)
     case DW_LANG_C_plus_plus_14:
     case LANG_CXX_17:
     case LANG_CXX_20:
+    case LANG_CXX_23:
         return LANGUAGE_CXX;
     case DW_LANG_Rust:
         return LANGUAGE_RUST;
@@ -44,4 +50,15 @@ enum language die_unit_language(Dwarf_Die *die)
     default:
         return code > 0 ? LANGUAGE_OTHER : LANGUAGE_UNKNOWN;
     }
+}
+
+enum language language_of_symbol(const char *symbol)
+{
+    if (!symbol || !text_starts_with(symbol, "_Z"))
+        return symbol && text_starts_with(symbol, "_R") ? LANGUAGE_RUST : LANGUAGE_UNKNOWN;
+    /* Rust's older mangling is C++'s, with a last part of "h" and 16 hexadecimal digits. */
+    for (const char *hash = symbol; (hash = strstr(hash, "17h")); hash++)
+        if (strspn(hash + 3, "0123456789abcdef") == 16 && hash[19] == 'E')
+            return LANGUAGE_RUST;
+    return LANGUAGE_CXX;
 }

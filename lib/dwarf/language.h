@@ -21,3 +21,5 @@ enum language {
 
 /* That of the unit which holds `die`. A partial unit, as dwz makes, names none. */
 enum language die_unit_language(Dwarf_Die *die);
+/* The same from a symbol's mangling. C has none, and so is not told from anything else. */
+enum language language_of_symbol(const char *symbol);

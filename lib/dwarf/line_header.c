@@ -113,6 +113,7 @@ static bool read_header(struct header_reader *reader, struct line_table *table)
     uint64_t header_size = cursor_unsigned(at, reader->offset_size);
     table->program = *at;
     cursor_take(&table->program, header_size);
+    table->first_sequence = table->program.offset;
     table->instruction_size = cursor_unsigned(at, 1);
     cursor_take(at, version >= 4 ? 2 : 1); /* operations in a VLIW bundle; default is_stmt */
     table->line_base = cursor_signed(at, 1);

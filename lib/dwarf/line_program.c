@@ -148,6 +148,29 @@ bool line_table_row(struct line_table *table, struct arena *arena, uint64_t addr
     return true;
 }
 
+bool line_table_row_of_function(const struct line_table *table, uint64_t address,
+                                uint32_t declared_line, struct line_row *row)
+{
+    enum { LONGEST_HEADING = 16 }; /* lines from a function's name to its first row */
+    struct line_machine machine = {table, table->program, FIRST_ROW};
+    machine.at.offset = table->first_sequence;
+    uint32_t nearest = UINT32_MAX;
+    size_t sequences = 0;
+    while (next_row(&machine)) {
+        struct line_row first = machine.row, found = first;
+        while (!machine.row.ends_sequence && next_row(&machine))
+            found = machine.row.address <= address ? machine.row : found;
+        if (first.address < table->code_start || first.address > address ||
+            address >= machine.row.address)
+            continue;
+        if (!sequences++ || first.line - declared_line < nearest) {
+            nearest = first.line - declared_line;
+            *row = found;
+        }
+    }
+    return sequences && nearest <= LONGEST_HEADING;
+}
+
 /* LLVM marks the end. gcc gives the whole prologue one row, so it ends at the next. */
 uint64_t line_table_prologue_end(struct line_table *table, struct arena *arena, uint64_t entry,
                                  uint64_t end)

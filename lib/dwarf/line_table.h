@@ -29,6 +29,7 @@ struct line_table {
     const char *compilation_directory; /* or NULL */
     ARRAY(struct line_path) directories, files;
     struct cursor program; /* at the first sequence that is not indexed yet */
+    size_t first_sequence;
     const uint8_t *operand_counts;
     uint8_t instruction_size, line_range, opcode_base;
     int8_t line_base;
@@ -46,6 +47,10 @@ const char *line_table_file(struct line_table *table, struct arena *arena, uint6
  * others mark statements that have no instruction of their own. */
 bool line_table_row(struct line_table *table, struct arena *arena, uint64_t address,
                     struct line_row *row);
+/* The same where several functions share the code, each with rows of its own. It takes those of
+ * the function that is declared on this line, and reads the whole table for them. */
+bool line_table_row_of_function(const struct line_table *table, uint64_t address,
+                                uint32_t declared_line, struct line_row *row);
 /* Where the body of the function in [entry, end) begins, or `entry` if that is not known. */
 uint64_t line_table_prologue_end(struct line_table *table, struct arena *arena, uint64_t entry,
                                  uint64_t end);

@@ -4,18 +4,20 @@
 #include "dwarf/line_table.h"
 #include "dwarf/names.h"
 #include "dwarf/scopes.h"
+#include "dwarf/shared_code.h"
 
 /* The DIEs from a function down to the innermost scope that holds an address. */
 struct scope_path {
     struct arena *arena;
     uint64_t address;
     ARRAY(Dwarf_Die) dies;
+    size_t root; /* the one that the current walk started from */
 };
 
 static enum die_step visit_scope(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
 {
     struct scope_path *path = context;
-    size_t found = path->dies.count - 1;
+    size_t found = path->dies.count - 1 - path->root;
     if (depth < found)
         return DIE_STOP;
     int tag = dwarf_tag(die);
@@ -39,10 +41,15 @@ static bool starts_level(Dwarf_Die *dies, size_t index)
 
 static bool add_levels(struct debug_info *debug, struct place *place, struct function *function)
 {
-    struct scope_path path = {debug->arena, place->address - function->unit->owner->bias, {0}};
+    struct scope_path path = {debug->arena, place->address - function->unit->owner->bias, {0}, 0};
     if (!ARRAY_PUSH(debug->arena, &path.dies, function->die))
         return false;
-    die_walk(&function->die, visit_scope, &path);
+    /* One walk goes only so deep, so the next takes over from the innermost scope found. */
+    do {
+        path.root = path.dies.count - 1;
+        Dwarf_Die root = path.dies.items[path.root];
+        die_walk(&root, visit_scope, &path);
+    } while (path.dies.count - path.root > DIE_MAX_DEPTH / 2);
     size_t count = 0;
     for (size_t i = 0; i < path.dies.count; i++)
         count += starts_level(path.dies.items, i);
@@ -61,10 +68,20 @@ static bool add_levels(struct debug_info *debug, struct place *place, struct fun
     return true;
 }
 
+static enum language language_of_level(const struct place_level *level)
+{
+    if (!level->scopes)
+        return language_of_symbol(level->linkage_name);
+    /* After link-time optimisation, only the unit that declares a function has its language. */
+    Dwarf_Die origin = die_origin(level->scopes->dies);
+    enum language language = die_unit_language(&origin);
+    return language ? language : die_unit_language(level->scopes->dies);
+}
+
 static void name_levels(struct debug_info *debug, struct place *place)
 {
     const struct symbol *own = place->symbol;
-    if (place_function(place)) {
+    if (place_function(place) && !place->unresolved) {
         own = module_symbol_at(place->module, place->function_entry);
         own = own && own->start == place->function_entry ? own : NULL;
     }
@@ -78,6 +95,7 @@ static void name_levels(struct debug_info *debug, struct place *place)
             level->function = names_demangle(debug, symbol);
         if (level->function && linkage_name && strcmp(level->function, linkage_name) != 0)
             level->linkage_name = linkage_name;
+        level->language = language_of_level(level);
     }
 }
 
@@ -88,7 +106,12 @@ static void add_lines(struct debug_info *debug, struct place *place, struct unit
         return;
     struct place_level *level = place->levels;
     struct line_row row;
-    if (line_table_row(table, debug->arena, place->address - unit->owner->bias, &row)) {
+    uint64_t address = place->address - unit->owner->bias;
+    int declared = 0;
+    if (place->unresolved && level->scopes)
+        dwarf_decl_line(&level->scopes->function->die, &declared);
+    if (declared ? line_table_row_of_function(table, address, declared, &row)
+                 : line_table_row(table, debug->arena, address, &row)) {
         level->file = line_table_file(table, debug->arena, row.file);
         level->directory = table->compilation_directory;
         level->line = row.line;
@@ -144,6 +167,30 @@ static bool describe(struct debug_info *debug, struct place *place)
     name_levels(debug, place);
     if (unit)
         add_lines(debug, place, unit);
+    place->may_be_shared = shared_code_is_possible(debug, place);
+    return true;
+}
+
+struct place *place_create(struct debug_info *debug, uint64_t address, size_t level_count)
+{
+    struct place *place = ARENA_NEW(debug->arena, struct place);
+    struct place_level *levels = arena_alloc(debug->arena, level_count, sizeof *levels);
+    if (!place || !levels)
+        return NULL;
+    *place = (struct place){.address = address,
+                            .id = debug->indexes->place_count++,
+                            .level_count = level_count,
+                            .levels = levels};
+    return place;
+}
+
+bool place_describe_as(struct debug_info *debug, struct place *place, struct function *function)
+{
+    place->level_count = 0;
+    if (!add_levels(debug, place, function))
+        return false;
+    name_levels(debug, place);
+    add_lines(debug, place, function->unit);
     return true;
 }
 
@@ -159,4 +206,36 @@ const struct place *place_at(struct debug_info *debug, uint64_t address)
     return describe(debug, place) && map_put(&debug->indexes->places, debug->arena, address, place)
                ? place
                : NULL;
+}
+
+static bool has_flag(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    bool flag = false;
+    dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag);
+    return flag;
+}
+
+struct level_traits place_level_traits(const struct place_level *level)
+{
+    if (!level->scopes)
+        return (struct level_traits){0};
+    Dwarf_Die *die = level->scopes->dies, origin = die_origin(die);
+    struct unit *unit = level->scopes->function->unit;
+    const char *source = dwarf_diename(&unit->die);
+    struct level_traits traits = {
+        .never_returns = has_flag(die, DW_AT_noreturn),
+        .is_artificial = has_flag(die, DW_AT_artificial),
+        .is_in_main_source = source && level->file &&
+                             strcmp(text_file_name(source), text_file_name(level->file)) == 0,
+    };
+    if (function_die_entry(unit->owner, die, &traits.entry))
+        traits.entry += unit->owner->bias;
+    else
+        traits.entry = 0;
+    FOR_EACH_CHILD (child, &origin) {
+        traits.is_variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
+        traits.has_parameters |= dwarf_tag(&child) == DW_TAG_formal_parameter;
+    }
+    return traits;
 }

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "dwarf/debug_info.h"
+#include "dwarf/language.h"
 
 /* One source-level function at a place: the real one, or one inlined into it. */
 struct place_level {
-    const char *function;        /* demangled and qualified; any of these may be NULL */
-    const char *linkage_name;    /* only where it differs from `function` */
-    const char *file;            /* as the line table names it */
-    const char *directory;       /* the compilation's, which a relative `file` starts from */
-    uint32_t line, column;       /* 0 if unknown */
+    const char *function;     /* demangled and qualified; any of these may be NULL */
+    const char *linkage_name; /* only where it differs from `function` */
+    const char *file;         /* as the line table names it */
+    const char *directory;    /* the compilation's, which a relative `file` starts from */
+    uint32_t line, column;    /* 0 if unknown */
+    enum language language;
     struct level_scopes *scopes; /* private to this layer; NULL without DWARF */
 };
 
@@ -21,7 +23,24 @@ struct place {
     uint64_t function_entry;     /* where the real function is entered; 0 if unknown */
     size_t level_count;          /* at least 1 */
     struct place_level *levels;  /* the innermost inlined function first, the real one last */
+    /* Functions with identical code may share one copy of it: see dwarf/shared_code.h. */
+    bool may_be_shared;
+    struct text_list candidates;    /* their names, if nothing tells which of them ran */
+    const struct place *unresolved; /* the place that this one was chosen for; or NULL */
 };
 
 /* NULL only when out of memory. */
 const struct place *place_at(struct debug_info *debug, uint64_t address);
+
+/* A new place that place_at never returns, for the caller to fill in. NULL when out of memory. */
+struct place *place_create(struct debug_info *debug, uint64_t address, size_t level_count);
+
+/* What DWARF declares of a level's function. All false without DWARF. */
+struct level_traits {
+    bool never_returns, has_parameters, is_variadic;
+    bool is_artificial;     /* a wrapper that the programmer should not have to see */
+    bool is_in_main_source; /* defined in the file that was compiled, not in a header */
+    uint64_t entry;         /* where its code starts, also if it is inlined; or 0 */
+};
+
+struct level_traits place_level_traits(const struct place_level *level);

@@ -18,6 +18,7 @@ struct gathering {
     struct arena *scratch; /* for the arrays */
     struct unit *unit;
     ARRAY(struct candidate) concrete, ordered;
+    bool is_cut;
 };
 
 static bool is_variable(Dwarf_Die *die)
@@ -33,7 +34,10 @@ static void add_candidate(struct gathering *gathering, bool concrete, Dwarf_Die 
     const char *name = dwarf_diename(die);
     struct candidate candidate = {die_key(&origin), *die, name ? name : default_name, scope, false};
     __typeof__(gathering->concrete) *list = concrete ? &gathering->concrete : &gathering->ordered;
-    if (list->count < MAX_VARIABLES && !die_flag(&origin, DW_AT_declaration))
+    if (die_flag(&origin, DW_AT_declaration))
+        return;
+    gathering->is_cut |= list->count >= MAX_VARIABLES;
+    if (list->count < MAX_VARIABLES)
         (void)ARRAY_PUSH(gathering->scratch, list, candidate);
 }
 
@@ -180,7 +184,7 @@ static struct variable_list find_variables(struct debug_info *debug, const struc
         list_all(&listing, gathering.ordered.items, count);
     debug->arena->failed |= scratch.failed;
     arena_destroy(&scratch);
-    return (struct variable_list){listing.variables, listing.count};
+    return (struct variable_list){listing.variables, listing.count, gathering.is_cut};
 }
 
 struct variable_list place_variables(struct debug_info *debug, const struct place *place,

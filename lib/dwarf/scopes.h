@@ -17,5 +17,8 @@ static inline struct function *place_function(const struct place *place)
     return place && place->levels[0].scopes ? place->levels[0].scopes->function : NULL;
 }
 
+/* Gives a new place the levels, names and lines that it has as part of `function`. */
+bool place_describe_as(struct debug_info *debug, struct place *place, struct function *function);
+
 /* The variable in scope at `place` that is an instance of `die`, or else `die` itself. */
 Dwarf_Die scopes_find_instance(const struct place *place, Dwarf_Die *die);

@@ -19,6 +19,7 @@ struct variable {
 struct variable_list {
     const struct variable *items;
     size_t count;
+    bool is_cut; /* there are more than the limit */
 };
 
 /* Arguments in order, then locals from the innermost scope out; but a local that shadows another

@@ -2,8 +2,21 @@
 
 #include "process/roles.h"
 
-static void describe(const struct report *report, const struct stack *stack,
-                     const struct frame *frame, size_t level, struct source_frame *out)
+static void judge_in_crashed_thread(const struct diagnosis *diagnosis, struct source_frame *frame)
+{
+    if (frame->index < diagnosis->machinery_end) {
+        frame->role = SOURCE_OF_MACHINERY;
+        frame->interest = SHOW_NO_VARIABLES;
+    }
+    /* The call that went wrong tells its arguments, unless a message has told them already. */
+    if (frame->index + 1 == diagnosis->blamed_frame && !frame->interest && !diagnosis->message &&
+        !diagnosis->hang && frame->kind != SOURCE_SIGNAL &&
+        (frame->is_own || frame->role != SOURCE_OF_MACHINERY))
+        frame->interest = SHOW_ARGUMENTS;
+}
+
+static inline void describe(const struct report *report, const struct stack *stack,
+                            const struct frame *frame, size_t level, struct source_frame *out)
 {
     static const enum source_kind kinds[] = {[FRAME_NORMAL] = SOURCE_NORMAL,
                                              [FRAME_TAIL_CALL] = SOURCE_TAIL_CALL,
@@ -11,20 +24,20 @@ static void describe(const struct report *report, const struct stack *stack,
     const struct diagnosis *diagnosis = report->diagnosis;
     const struct place *place = frame->at.place;
     size_t count = frame_level_count(frame);
-    *out = (struct source_frame){
-        .index = frame->index + level,
-        .kind = level + 1 < count ? SOURCE_INLINE : kinds[frame->kind],
-        .machine = frame,
-        .place = place,
-        .level = place->level_count - count + level, /* a trampoline shows only its last */
-        .is_own = frame_level_is_own(report->postmortem, frame, level),
-    };
+    out->index = frame->index + level;
+    out->kind = level + 1 < count ? SOURCE_INLINE : kinds[frame->kind];
+    out->machine = frame;
+    out->place = place;
+    out->level = place->level_count - count + level; /* a trampoline shows only its last */
     out->at = &place->levels[out->level];
-    bool crashed = stack == report->stacks;
-    out->is_blamed = crashed && out->index == diagnosis->blamed_frame;
-    /* The call that went wrong tells its arguments, unless a message has told them already. */
-    out->is_notable = out->is_own || out->is_blamed ||
-                      (crashed && out->index + 1 == diagnosis->blamed_frame && !diagnosis->message);
+    out->is_own = frame_level_is_own(report->postmortem, frame, level);
+    out->role = out->is_own ? SOURCE_OF_PROGRAM : SOURCE_OF_RUNTIME;
+    out->is_lead = stack == diagnosis->lead_stack && out->index == diagnosis->lead_frame;
+    out->interest = out->is_own ? SHOW_VARIABLES : SHOW_NO_VARIABLES;
+    if (stack == report->stacks && out->index < diagnosis->blamed_frame)
+        judge_in_crashed_thread(diagnosis, out);
+    if (out->is_lead)
+        out->interest = SHOW_VARIABLES;
 }
 
 struct frame_cursor frame_cursor_start(const struct report *report, const struct stack *stack,
@@ -40,8 +53,10 @@ struct frame_cursor frame_cursor_start(const struct report *report, const struct
         cursor.cut_start = limit.newest;
         cursor.cut_end = rows - limit.oldest;
     }
-    if (limit.keeps_blamed && stack == report->stacks)
-        cursor.uncut_end = report->diagnosis->blamed_frame + 1;
+    cursor.has_own_frame =
+        stack_find_own(report->postmortem, stack, 0, &(struct stack_position){0});
+    if (limit.keeps_lead && stack == report->diagnosis->lead_stack)
+        cursor.uncut_end = report->diagnosis->lead_frame + 1;
     return cursor;
 }
 
@@ -78,6 +93,43 @@ bool frame_cursor_next(struct frame_cursor *cursor, struct source_frame *out)
         cursor->next_index = out->index + 1;
         return true;
     }
+}
+
+static bool is_dull(const struct frame_cursor *cursor, const struct source_frame *frame)
+{
+    const struct diagnosis *diagnosis = cursor->report->diagnosis;
+    bool crashed = cursor->stack == cursor->report->stacks;
+    if (frame->interest || frame->machine->trust == TRUST_SCAN)
+        return false;
+    if (crashed && frame->index <= diagnosis->machinery_end && !diagnosis->hang)
+        return frame->index < diagnosis->machinery_end; /* the next is the one that faulted */
+    return frame->kind != SOURCE_SIGNAL && frame->place->module && cursor->has_own_frame;
+}
+
+size_t frame_cursor_dull_run(const struct frame_cursor *cursor, const struct source_frame *first)
+{
+    enum { SHORTEST_BEFORE_LEAD = 2, SHORTEST = 5 };
+    const struct diagnosis *diagnosis = cursor->report->diagnosis;
+    if (!cursor->report->options->fold || !is_dull(cursor, first))
+        return 0;
+    struct frame_cursor ahead = *cursor;
+    struct source_frame next;
+    size_t count = 1;
+    while (frame_cursor_next(&ahead, &next) && !next.gap.count && is_dull(cursor, &next))
+        count++;
+    bool is_before_lead =
+        cursor->stack == diagnosis->lead_stack && first->index < diagnosis->lead_frame;
+    return count >= (is_before_lead ? SHORTEST_BEFORE_LEAD : SHORTEST) ? count : 0;
+}
+
+bool source_frame_own(const struct report *report, const struct stack *stack,
+                      struct source_frame *out)
+{
+    struct stack_position own = {0};
+    stack_find_own(report->postmortem, stack, 0, &own);
+    if (stack->count)
+        describe(report, stack, &stack->frames[own.frame], own.level, out);
+    return stack->count > 0;
 }
 
 bool source_frame_at(const struct report *report, const struct stack *stack, size_t index,

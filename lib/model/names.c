@@ -38,6 +38,41 @@ const char *stop_reason_name(enum stop_reason reason)
     return names[reason];
 }
 
+const char *source_role_name(enum source_role role)
+{
+    static const char *const names[] = {
+        [SOURCE_OF_PROGRAM] = "program",
+        [SOURCE_OF_RUNTIME] = "runtime",
+        [SOURCE_OF_MACHINERY] = "machinery",
+    };
+    return names[role];
+}
+
+const char *language_name(enum language language)
+{
+    static const char *const names[LANGUAGE_OTHER + 1] = {
+        [LANGUAGE_C] = "c",
+        [LANGUAGE_CXX] = "c++",
+        [LANGUAGE_RUST] = "rust",
+        [LANGUAGE_GO] = "go",
+        [LANGUAGE_PYTHON] = "python",
+        [LANGUAGE_JAVA] = "java",
+        [LANGUAGE_JAVASCRIPT] = "javascript",
+        [LANGUAGE_ASSEMBLY] = "assembly",
+        [LANGUAGE_FORTRAN] = "fortran",
+        [LANGUAGE_ADA] = "ada",
+        [LANGUAGE_D] = "d",
+    };
+    return names[language];
+}
+
+const char *signature_lack_name(enum signature_lack lack)
+{
+    static const char *const names[] = {
+        [LACKS_FRAMES] = "frames", [LACKS_NAMES] = "names", [LACKS_STACK] = "stack"};
+    return names[lack];
+}
+
 const char *value_status_name(enum value_status status)
 {
     static const char *const names[] = {

@@ -6,6 +6,11 @@
 const char *source_kind_name(enum source_kind kind);
 const char *frame_trust_name(enum frame_trust trust);
 const char *stop_reason_name(enum stop_reason reason);
+const char *source_role_name(enum source_role role);
+/* NULL for one that is not known, or has no name here. */
+const char *language_name(enum language language);
+/* NULL for LACKS_NOTHING. */
+const char *signature_lack_name(enum signature_lack lack);
 const char *value_status_name(enum value_status status);
 const char *variable_role_name(enum variable_role role);
 const char *module_status_name(enum module_status status);

@@ -64,5 +64,21 @@ struct report report_of(struct postmortem *postmortem, const struct diagnosis *d
 static inline bool report_shows_variables(const struct report *report, const struct stack *stack)
 {
     return report->options->locals == LOCALS_ALL ||
-           (report->options->locals == LOCALS_CRASHED && stack == report->stacks);
+           (report->options->locals == LOCALS_CRASHED &&
+            (stack == report->stacks || stack == report->diagnosis->lead_stack));
 }
+
+static inline const struct thread_wait *report_wait_of(const struct report *report,
+                                                       const struct stack *stack)
+{
+    return &report->diagnosis->waits[stack - report->stacks];
+}
+
+/* What a thread waits for: "the mutex cache_lock (0x4040), held by thread 7". NULL if the thread
+ * waits for nothing. */
+const char *report_describe_wait(const struct report *report, const struct thread_wait *wait,
+                                 struct arena *arena);
+/* Without the padding that a process leaves when it sets its title; or NULL. */
+const char *report_command_line(const struct report *report, struct arena *arena);
+/* "ENOENT"; NULL if errno was 0 or is not known. */
+const char *report_error_name(const struct report *report);

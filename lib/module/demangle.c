@@ -6,36 +6,99 @@
 
 #include <ctype.h>
 #include <setjmp.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it again, differently */
 #include <libiberty/demangle.h>
 
 /* The demangler's stack use grows with its input, and its output can grow exponentially. */
-enum { MAX_MANGLED = 4096, MAX_DEMANGLED = 64 * 1024 };
+enum { LONGEST_ON_OWN_STACK = 4096, LONGEST_MANGLED = 256 << 10, STACK_PER_BYTE = 1024 };
+enum { LONGEST_DEMANGLED = 64 << 10, LONGEST_SKIPPED = 4 << 20 };
 
 typedef int demangler(const char *, int, demangle_callbackref, void *);
 
-struct sink {
+struct job {
+    demangler *demangle;
+    const char *symbol;
+    int options;
     struct output text;
+    bool skips_arguments; /* of templates, which is the only way to shorten a huge name */
+    size_t depth, seen;
     jmp_buf too_long;
+    bool done;
 };
+
+static void append_without_arguments(struct job *job, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        /* Rust's "<Type as Trait>::f" starts with a bracket that holds the name itself. */
+        bool opens = bytes[i] == '<' && job->text.size;
+        if (!job->depth)
+            output_bytes(&job->text, opens ? "<...>" : bytes + i, opens ? strlen("<...>") : 1);
+        job->depth += opens - (bytes[i] == '>' && job->depth);
+    }
+}
 
 static void append(const char *bytes, size_t size, void *context)
 {
-    struct sink *sink = context;
-    if (sink->text.size + size > MAX_DEMANGLED)
-        longjmp(sink->too_long, 1);
-    output_bytes(&sink->text, bytes, size);
+    struct job *job = context;
+    job->seen += size;
+    if (job->skips_arguments)
+        append_without_arguments(job, bytes, size);
+    else
+        output_bytes(&job->text, bytes, size);
+    if (job->text.size > LONGEST_DEMANGLED || job->seen > LONGEST_SKIPPED)
+        longjmp(job->too_long, 1);
+}
+
+static void *work(void *context)
+{
+    struct job *job = context;
+    if (setjmp(job->too_long)) {
+        if (job->skips_arguments)
+            return NULL;
+        job->skips_arguments = true;
+        job->text.size = 0;
+    }
+    job->done = job->demangle(job->symbol, job->options, append, job);
+    return NULL;
+}
+
+/* makecontext passes only ints. */
+static void work_at(unsigned high, unsigned low)
+{
+    work((void *)(uintptr_t)((uint64_t)high << 32 | low));
+}
+
+/* A thread would be simpler, but the handler's sandbox allows none. */
+static void work_on_large_stack(struct job *job, size_t size)
+{
+    void *stack = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    ucontext_t here, there;
+    if (stack == MAP_FAILED)
+        return;
+    if (getcontext(&there) == 0) {
+        uint64_t address = (uintptr_t)job;
+        there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+        there.uc_link = &here;
+        makecontext(&there, (void (*)(void))work_at, 2, (unsigned)(address >> 32),
+                    (unsigned)address);
+        swapcontext(&here, &there);
+    }
+    munmap(stack, size);
 }
 
 static char *run(demangler *demangle, struct arena *arena, const char *symbol, int options)
 {
-    if (strnlen(symbol, MAX_MANGLED) == MAX_MANGLED)
-        return NULL;
-    struct sink sink = {.text = output_to_string(arena)};
-    if (setjmp(sink.too_long) || !demangle(symbol, options, append, &sink))
-        return NULL;
-    return output_string(&sink.text);
+    struct job job = {demangle, symbol, options, output_to_string(arena), .done = false};
+    size_t length = strnlen(symbol, LONGEST_MANGLED);
+    if (length < LONGEST_ON_OWN_STACK)
+        work(&job);
+    else if (length < LONGEST_MANGLED)
+        work_on_large_stack(&job, length * STACK_PER_BYTE);
+    return job.done ? output_string(&job.text) : NULL;
 }
 
 static char *demangle_symbol(struct arena *arena, const char *symbol, int options)

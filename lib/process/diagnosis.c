@@ -27,3 +27,12 @@ const char *cause_name(enum cause cause)
     };
     return names[cause];
 }
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[] = {
+        [WAIT_MUTEX] = "mutex",         [WAIT_RWLOCK] = "rwlock", [WAIT_CONDITION] = "condition",
+        [WAIT_SEMAPHORE] = "semaphore", [WAIT_JOIN] = "join",     [WAIT_FUTEX] = "futex",
+    };
+    return names[kind];
+}

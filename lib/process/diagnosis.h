@@ -47,23 +47,62 @@ struct sanitizer_finding {
     const char *leaker;       /* the program's function that allocated the largest leak */
 };
 
-struct lock_wait {
-    int32_t tid, held_by;
-    uint64_t lock;
-    const char *lock_name; /* or NULL */
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_MUTEX,
+    WAIT_RWLOCK,
+    WAIT_CONDITION,
+    WAIT_SEMAPHORE,
+    WAIT_JOIN,
+    WAIT_FUTEX,
+};
+
+/* As in waits_for.kind; NULL for WAIT_NONE. */
+const char *wait_kind_name(enum wait_kind kind);
+
+struct thread_wait {
+    int32_t tid;
+    enum wait_kind kind;
+    uint64_t address; /* of the object; 0 if only `futex` is known */
+    uint64_t futex;   /* the word inside it that the thread sleeps on; or 0 */
+    const char *name; /* or NULL */
+    int32_t held_by;  /* the holder, or the thread being joined; 0 if unknown */
     bool has_timeout;
 };
 
-struct lock_wait_list {
-    const struct lock_wait *items;
+static inline bool wait_is_for_held_lock(const struct thread_wait *wait)
+{
+    return wait->held_by && wait->kind != WAIT_JOIN;
+}
+
+struct wait_list {
+    const struct thread_wait *const *items;
     size_t count;
 };
 
+/* Why a process that did not crash was making no progress. */
+struct hang {
+    const struct wait_list *cycle; /* a deadlock; or NULL */
+    /* Otherwise the threads that are stuck behind the most wanted lock, which the first waits for
+     * directly. Empty if no lock is to blame. */
+    struct wait_list waiters;
+    const struct stack *holder; /* NULL if it has exited, or is in another process */
+};
+
+/* What a signature was made without. Each is worse than the one before. */
+enum signature_lack { LACKS_NOTHING, LACKS_FRAMES, LACKS_NAMES, LACKS_STACK };
+
+enum { SIGNATURE_SIZE = 17 };
+
 struct signature {
     unsigned version;
-    char hash[17];
-    const char *const *frames; /* what went into it, innermost first */
+    char hash[SIGNATURE_SIZE];
+    /* What went into it. The variety may be NULL, and the newest function comes first. */
+    const char *kind, *variety;
+    const char *const *frames;
     size_t frame_count;
+    enum signature_lack lacks;
+    char site[SIGNATURE_SIZE]; /* the same for the same machine code, with or without symbols */
 };
 
 struct diagnosis {
@@ -81,8 +120,14 @@ struct diagnosis {
     uint32_t blamed_frame;
     struct location location;           /* of the bad address; its region is NULL if none */
     struct sanitizer_finding sanitizer; /* its tool is NULL if none */
-    struct signature signature;
-    struct lock_wait_list lock_waits; /* every thread that waits for a mutex with a known holder */
-    const struct lock_wait_list *deadlocks;
+    uint32_t machinery_end; /* the frames before this index only raised or handled the crash */
+    /* Where a reader should start: the blamed frame or, in a hang, the frame of a lock's holder. */
+    const struct stack *lead_stack;
+    uint32_t lead_frame;
+    int error_number; /* the crashed thread's errno; 0 if unknown */
+    struct signature signature, previous_signature;
+    const struct thread_wait *waits; /* one for each thread */
+    const struct hang *hang;         /* or NULL */
+    const struct wait_list *deadlocks;
     size_t deadlock_count;
 };

@@ -1,9 +1,12 @@
 #include "process/evidence.h"
 
+#include "backends/code/constants.h"
 #include "base/cursor.h"
+#include "base/text.h"
 #include "target/code.h"
 
 #include <elf.h>
+#include <stdlib.h>
 
 enum { STACK_WORDS_LIMIT = 32 << 10 };
 
@@ -69,7 +72,7 @@ char *evidence_text(struct postmortem *postmortem, uint64_t address)
 bool evidence_is_writable(const struct postmortem *postmortem, uint64_t address)
 {
     const struct segment *segment = core_segment_at(postmortem->core, address);
-    return segment && (segment->flags & PF_W);
+    return segment && (segment->flags & PF_W) && !evidence_is_hidden_guard(postmortem, address);
 }
 
 uint64_t evidence_sp(const struct postmortem *postmortem, const struct frame *frame)
@@ -99,4 +102,62 @@ uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame
         target.kind != BRANCH_THROUGH_SLOT)
         return callee;
     return resolve(postmortem, target);
+}
+
+bool evidence_has_reserved_alias(const struct place *place, const struct place_level *level)
+{
+    const struct symbol *alias = place->symbol;
+    if (!level->function || level->scopes || !alias || alias->binding != STB_WEAK ||
+        alias->name[0] == '_')
+        return false;
+    size_t count;
+    const struct symbol *symbols = module_symbols(place->module, &count);
+    const struct symbol *last =
+        array_find_at_or_before(symbols, count, sizeof *symbols, alias->start);
+    for (size_t i = last ? last - symbols + 1 : 0; i-- > 0 && symbols[i].start == alias->start;)
+        if (text_starts_with(symbols[i].name, "__") || text_starts_with(symbols[i].name, "_IO_"))
+            return true;
+    return false;
+}
+
+size_t evidence_skip_handlers(const struct stack *stack)
+{
+    enum { DEEPEST_HANDLER = 512 };
+    size_t first = 0;
+    for (size_t i = 0; i < MIN(stack->count, DEEPEST_HANDLER); i++)
+        if (stack->frames[i].kind == FRAME_SIGNAL)
+            first = i + 1;
+    return first;
+}
+
+static struct code_range range_of(const struct symbol *symbol)
+{
+    return symbol ? (struct code_range){symbol->start, symbol->start + symbol->size}
+                  : (struct code_range){0};
+}
+
+struct function_code evidence_code_of(const struct place *place)
+{
+    const struct symbol *body =
+        place->module ? module_symbol_at(place->module, place->function_entry) : NULL;
+    return (struct function_code){range_of(body),
+                                  range_of(body == place->symbol ? NULL : place->symbol)};
+}
+
+struct word_list evidence_constant_arguments(struct postmortem *postmortem,
+                                             const struct frame *caller)
+{
+    const struct arch *arch = postmortem->arch;
+    size_t count = COUNT_OF(arch->argument_slots);
+    uint64_t *words = arena_alloc(&postmortem->arena, count, sizeof *words);
+    struct function_code code = evidence_code_of(caller->at.place);
+    struct registers registers;
+    void *scratch = malloc(CODE_SCRATCH_SIZE);
+    bool known =
+        words && scratch &&
+        code_constants_at_call(arch, postmortem->memory, &code, caller->at.pc, scratch, &registers);
+    free(scratch);
+    for (size_t i = 0; known && i < count; i++)
+        registers_get(&registers, arch->argument_slots[i], &words[i]);
+    return (struct word_list){words, known ? count : 0};
 }

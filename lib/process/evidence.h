@@ -21,6 +21,12 @@ uint64_t evidence_word(const struct postmortem *postmortem, uint64_t address, in
 /* A C string that is not empty and has no control characters but white space; or NULL. */
 char *evidence_text(struct postmortem *postmortem, uint64_t address);
 
+static inline bool evidence_is_hidden_guard(const struct postmortem *postmortem, uint64_t address)
+{
+    return postmortem->hidden_guard &&
+           address - postmortem->hidden_guard < postmortem->core->page_size;
+}
+
 bool evidence_is_writable(const struct postmortem *postmortem, uint64_t address);
 /* 0 if it is not known. */
 uint64_t evidence_sp(const struct postmortem *postmortem, const struct frame *frame);
@@ -28,6 +34,20 @@ uint64_t evidence_sp(const struct postmortem *postmortem, const struct frame *fr
 /* The function that a frame is calling, as its call instruction and the PLT name it; or 0. After a
  * tail call that is not the function of the frame before. */
 uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame *frame);
+
+/* What a frame passed in each argument register, where its code shows a constant; otherwise 0. */
+struct word_list evidence_constant_arguments(struct postmortem *postmortem,
+                                             const struct frame *caller);
+/* The function at a place: its body, and the part that the place is in if that is another. */
+struct function_code evidence_code_of(const struct place *place);
+
+/* The frame that the oldest signal handler interrupted; 0 if none is running. */
+size_t evidence_skip_handlers(const struct stack *stack);
+
+/* A C library or sanitizer that is linked into the program defines `getdelim` as a weak alias of a
+ * reserved name, such as __getdelim or __interceptor_getdelim. A frame gets the plain one,
+ * and this tells it from a function of the program's. */
+bool evidence_has_reserved_alias(const struct place *place, const struct place_level *level);
 
 /* The longest message that is read from a core. */
 enum { MESSAGE_LIMIT = 4096 };

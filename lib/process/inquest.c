@@ -13,6 +13,13 @@ bool inquest_conclude(struct inquest *self, enum cause cause, const char *format
     return true;
 }
 
+void inquest_keep_for_version_1(struct inquest *self, enum cause cause)
+{
+    self->version_1.differs = true;
+    self->version_1.cause = cause;
+    self->version_1.first_frame = self->first_frame;
+}
+
 bool inquest_frames_are_nameless(const struct inquest *self)
 {
     size_t first = self->strike.frame;
@@ -58,6 +65,7 @@ bool inquest_conclude_check(struct inquest *self, enum cause cause, const char *
     switch (cause) {
     case CAUSE_ASSERTION_FAILED:
         self->variety = message ? asserted_condition(&self->postmortem->arena, message) : NULL;
+        self->version_1.variety = self->variety;
         self->detail = self->variety ? self->variety : message;
         return inquest_conclude(self, cause, "assertion failed");
     case CAUSE_STACK_CORRUPTION:
@@ -66,9 +74,9 @@ bool inquest_conclude_check(struct inquest *self, enum cause cause, const char *
         self->detail = "caught by _FORTIFY_SOURCE";
         return inquest_conclude(self, cause, "buffer overflow");
     case CAUSE_HEAP_CORRUPTION:
-        /* Which other check trips depends on the heap's layout. */
+        /* Which check trips depends on the heap's layout, even for a double free. */
         if (message && strstr(message, "double free") && !strstr(message, "(out)"))
-            self->variety = "double free";
+            self->version_1.variety = "double free";
         return inquest_conclude(self, cause, "heap corruption");
     default:
         return message && inquest_conclude(self, cause, "abort");

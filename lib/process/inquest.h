@@ -13,8 +13,10 @@ enum {
     SIGNAL_BUS = 7,
     SIGNAL_FPE = 8,
     SIGNAL_SEGV = 11,
+    SIGNAL_ALRM = 14,
     SIGNAL_XCPU = 24,
     SIGNAL_XFSZ = 25,
+    SIGNAL_VTALRM = 26,
     SIGNAL_SYS = 31,
 };
 enum { SIGNAL_CODE_KERNEL = 0x80 };
@@ -34,19 +36,36 @@ struct inquest {
     const struct stack *stack; /* the crashed thread's */
     struct strike strike;      /* the first: the one that any crash handler was called for */
     struct diagnosis *out;
+    int handled_signal;          /* one that is no crash, whose handler was running; or 0 */
     bool handled_unknown_signal; /* a handler ran for one that is no fault, and left no siginfo */
 
     /* The summary is "<finding> in <function>: <detail>". */
     const char *finding, *detail;
     size_t first_frame;  /* those before it are handlers and abort machinery */
     const char *variety; /* what tells this bug from others in the same frames; or NULL */
+    /* The variety is a message that may hold the program's input, or else only its source text. */
+    bool variety_is_message;
+    const char *thrown_type; /* of an exception, beside its message */
+    bool thrower_is_unwound; /* the newest frames at the time of the error are gone */
     bool has_bad_address;
     uint64_t bad_address;
+
+    /* What version 1 of the signature hashes. The variety is always set apart, and the rest only
+     * where a later rule has concluded otherwise. */
+    struct {
+        const char *variety;
+        bool differs;
+        enum cause cause;
+        size_t first_frame;
+    } version_1;
 };
 
 /* Sets the cause and the finding. Always true, so that a test for a cause can end in it. */
 bool inquest_conclude(struct inquest *self, enum cause cause, const char *format, ...)
     PRINTF_LIKE(3);
+
+/* Call this before concluding what version 1 of the signature knew as another cause. */
+void inquest_keep_for_version_1(struct inquest *self, enum cause cause);
 
 /* Whether the frames that raised the signal have no names, as in a static program without symbols.
  * Only memory can then tell what was going on. */

@@ -7,6 +7,7 @@ struct location {
     const char *region; /* one of the names in docs/values.md; NULL if nothing can be said */
     const char *object; /* the function, variable or file; or NULL */
     const char *member; /* the path inside it, as ".slots[3].id"; or NULL */
+    const struct variable *variable; /* the object, if DWARF describes it */
     bool has_offset, has_size;
     int64_t offset; /* from the object's start: negative or at least `size` when outside it */
     uint64_t size;

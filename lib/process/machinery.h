@@ -16,6 +16,11 @@ enum machinery {
     MACHINERY_PANIC = 1 << 9,
     MACHINERY_MUTEX = 1 << 10,
     MACHINERY_THREAD_DESTRUCTOR = 1 << 11,
+    MACHINERY_RWLOCK = 1 << 12,
+    MACHINERY_CONDITION = 1 << 13,
+    MACHINERY_SEMAPHORE = 1 << 14,
+    MACHINERY_JOIN = 1 << 15,
+    MACHINERY_OUT_OF_MEMORY = 1 << 16,
 };
 
 /* No abort path is deeper than this. */

@@ -1,5 +1,6 @@
 #include "process/postmortem.h"
 
+#include "dwarf/shared_code.h"
 #include "process/roles.h"
 
 #include <stdlib.h>
@@ -29,13 +30,37 @@ static bool detect_runtimes(struct postmortem *self, const struct runtime *const
     while (known[count])
         count++;
     self->runtimes = arena_alloc(&self->arena, count + 1, sizeof(const struct runtime *));
-    self->roles = self->runtimes ? roles_create(self->runtimes, &self->arena) : NULL;
+    self->roles = self->runtimes
+                      ? roles_create(self->runtimes, self->options.ignored_frames, &self->arena)
+                      : NULL;
     if (!self->roles)
         return error_set_no_memory(error);
     for (size_t found = 0; *known; known++)
         if (!(*known)->detect || (*known)->detect(self))
             self->runtimes[found++] = *known;
     return true;
+}
+
+/* Runtimes have many aliases and much folded code, none of which changes what a user looks at. */
+static void resolve_shared_code(struct postmortem *self, struct stack *stack)
+{
+    struct frame *frames = (struct frame *)stack->frames;
+    uint32_t index = 0;
+    for (size_t i = stack->count; i-- > 0;) {
+        const struct place *place = frames[i].at.place;
+        if (!place->may_be_shared || runtime_owns_level(self, place, place->level_count - 1))
+            continue;
+        bool has_caller = i + 1 < stack->count && frames[i + 1].kind != FRAME_SIGNAL &&
+                          frames[i + 1].trust != TRUST_SCAN;
+        place = shared_code_resolve(self->debug, place, has_caller ? frames[i + 1].at.pc : 0);
+        frames[i].at.place = place ? place : frames[i].at.place;
+        stack->level_count = 0;
+    }
+    if (stack->level_count)
+        return;
+    for (size_t i = 0; i < stack->count; index += frame_level_count(&frames[i++]))
+        frames[i].index = index;
+    stack->level_count = index;
 }
 
 static bool walk_threads(struct postmortem *self, struct error *error)
@@ -48,9 +73,13 @@ static bool walk_threads(struct postmortem *self, struct error *error)
     for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++) {
         const struct core_thread *thread = &self->core->threads.items[i];
         unwinder_walk(unwinder, thread, &self->stacks[i]);
+        resolve_shared_code(self, &self->stacks[i]);
         if (!postmortem_stack_of(self, thread->tid))
             map_put(&self->stacks_by_tid, &self->arena, (uint32_t)thread->tid, &self->stacks[i]);
     }
+    FOR_EACH_RUNTIME_WITH (revise_stack, self)
+        for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++)
+            runtime->revise_stack(self, &self->stacks[i]);
     return postmortem_check(self, error);
 }
 

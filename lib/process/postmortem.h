@@ -19,6 +19,7 @@ struct postmortem {
     struct value_reader *values;
     struct stack *stacks; /* one for each of the core's threads, in their order */
     size_t stack_count;
+    uint64_t hidden_guard; /* a page that the fault shows to be a guard inside a mapping; or 0 */
     struct map stacks_by_tid;
     const struct runtime **runtimes; /* those that the process has, up to a NULL */
     struct map runtime_states;

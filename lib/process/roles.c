@@ -1,18 +1,23 @@
 #include "process/roles.h"
 
 #include "base/text.h"
+#include "process/stable_text.h"
+
+#include <fnmatch.h>
 
 struct roles {
     const struct runtime *const *runtimes;
+    struct text_list ignored;
     struct arena *arena;
     ARRAY(struct code_role *) places; /* by the place's id, then by level */
 };
 
-struct roles *roles_create(const struct runtime *const *runtimes, struct arena *arena)
+struct roles *roles_create(const struct runtime *const *runtimes, struct text_list ignored,
+                           struct arena *arena)
 {
     struct roles *roles = ARENA_NEW(arena, struct roles);
     if (roles)
-        *roles = (struct roles){.runtimes = runtimes, .arena = arena};
+        *roles = (struct roles){.runtimes = runtimes, .ignored = ignored, .arena = arena};
     return roles;
 }
 
@@ -25,6 +30,15 @@ bool name_is_listed(const char *const *patterns, const char *text)
         if (*pattern == '*' || *pattern == *rest)
             return true;
     }
+    return false;
+}
+
+bool name_is_ignored(struct text_list globs, const char *function, struct arena *arena)
+{
+    const char *bare = globs.count ? stable_name(arena, function) : NULL;
+    for (size_t i = 0; bare && i < globs.count; i++)
+        if (fnmatch(globs.items[i], function, 0) == 0 || fnmatch(globs.items[i], bare, 0) == 0)
+            return true;
     return false;
 }
 
@@ -83,6 +97,8 @@ static struct code_role judge(const struct roles *roles, const struct place *pla
                                  place->module && roles_module_is_runtime(roles, place->module)};
     for (const struct runtime *const *each = roles->runtimes; *each && !role.is_runtime; each++)
         role.is_runtime = code_owns(&(*each)->code, place, level);
+    role.is_ignored =
+        level->function && name_is_ignored(roles->ignored, level->function, roles->arena);
     if (role.is_runtime && level->function)
         role.machinery = machinery_named(roles, level->function);
     return role;
@@ -101,6 +117,12 @@ struct code_role roles_judge(struct roles *roles, const struct place *place, siz
             (*levels)[i] = judge(roles, place, &place->levels[i]);
     }
     return (*levels)[level];
+}
+
+void roles_give_to_runtime(struct roles *roles, const struct place *place, unsigned machinery)
+{
+    if (!roles_judge(roles, place, 0).is_runtime && !roles->arena->failed)
+        roles->places.items[place->id][0] = (struct code_role){true, false, machinery};
 }
 
 bool frame_level_is_own(const struct postmortem *postmortem, const struct frame *frame,

@@ -8,12 +8,16 @@
 
 struct code_role {
     bool is_runtime;
-    uint16_t machinery; /* an enum machinery, or 0 */
+    bool is_ignored;    /* by the user's wish, it is never blamed */
+    uint32_t machinery; /* an enum machinery, or 0 */
 };
 
 /* Remembers the judgement of each place. `runtimes` ends with NULL. NULL when out of memory. */
-struct roles *roles_create(const struct runtime *const *runtimes, struct arena *arena);
+struct roles *roles_create(const struct runtime *const *runtimes, struct text_list ignored,
+                           struct arena *arena);
 struct code_role roles_judge(struct roles *roles, const struct place *place, size_t level);
+/* Overrules that for a place whose callers show it to be a runtime's. */
+void roles_give_to_runtime(struct roles *roles, const struct place *place, unsigned machinery);
 bool roles_module_is_runtime(const struct roles *roles, const struct module *module);
 
 static inline bool runtime_owns_module(const struct postmortem *postmortem,
@@ -40,6 +44,8 @@ struct stack_position {
 bool stack_find_own(const struct postmortem *postmortem, const struct stack *stack, size_t first,
                     struct stack_position *out);
 
+/* Whether a glob of --ignore-frames matches the function, with or without template arguments. */
+bool name_is_ignored(struct text_list globs, const char *function, struct arena *arena);
 /* Whether `text` is one of `patterns`, which may be NULL and otherwise ends with NULL. A final '*'
  * matches anything. */
 bool name_is_listed(const char *const *patterns, const char *text);

@@ -6,9 +6,10 @@
 
 #include "process/postmortem.h"
 
+struct futex_wait;
 struct inquest;
 struct location;
-struct lock_wait;
+struct thread_wait;
 
 /* A list of patterns for name_is_listed. */
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -36,6 +37,9 @@ struct runtime {
     bool (*detect)(struct postmortem *postmortem);
     struct runtime_code code;
 
+    /* Called for each thread once all have been unwound, to correct or add to its frames. */
+    void (*revise_stack)(struct postmortem *postmortem, struct stack *stack);
+
     /* Last words: these conclude the inquest if the runtime ended the process. The first is asked
      * whatever the signal, and the second when the process raised SIGABRT. */
     bool (*explain_ending)(struct inquest *inquest);
@@ -51,9 +55,11 @@ struct runtime {
                             struct location *out);
     bool (*describe_memory)(struct postmortem *postmortem, uint64_t address, struct location *out);
 
-    /* What a blocked thread waits for. `call` is its system call, or NULL if it is in none. */
+    /* What a blocked thread waits for. `futex` is NULL if it is not asleep on one. */
     bool (*find_wait)(struct postmortem *postmortem, const struct stack *stack,
-                      const struct system_call *call, struct lock_wait *out);
+                      const struct futex_wait *futex, struct thread_wait *out);
+    /* A thread's errno. */
+    bool (*find_error_number)(struct postmortem *postmortem, const struct stack *stack, int *out);
 };
 
 /* Declares `runtime`, for each of the process's runtimes that has the hook. */

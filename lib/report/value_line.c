@@ -1,6 +1,7 @@
 #include "report/value_line.h"
 
 #include "base/output.h"
+#include "base/short_name.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -119,7 +120,8 @@ static void put_value(struct output *out, const struct value *value)
     if (value->value && !(value->shape == SHAPE_STRING && value->text))
         output_text(out, text_printable(out->arena, value->value));
     if (value->symbol && !value->text)
-        output_printf(out, " <%s>", text_printable(out->arena, value->symbol));
+        output_printf(out, " <%s>",
+                      text_printable(out->arena, short_name_of(value->symbol, out->arena)));
     if (value->bad_pointer)
         output_text(out, " <bad pointer>");
     if (value->text) {

@@ -5,6 +5,7 @@
 /* clang-format off */
 const struct runtime *const RUNTIMES[] = {
     &SANITIZER_RUNTIME,
+    &JVM_RUNTIME,
     &CXX_RUNTIME,
     &RUST_RUNTIME,
     &LOGGING_RUNTIME,

@@ -35,10 +35,12 @@ TEXT, FLAG, OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
 COUNT, ADDRESS = {"type": "integer", "minimum": 0}, matching("0x[0-9a-f]{1,16}")
 
 # The fields that we write, with the types and required keys that Sentry's relay/event.schema.json
-# gives them. Look a new field up there before adding it here. `trust` is the one that it lacks.
+# gives them. Look a new field up there before adding it here. It lacks `trust` and `data`,
+# which Relay passes on to the processing in sentry/lang/native.
 FRAME = fields(instruction_addr=ADDRESS, image_addr=ADDRESS, function=TEXT, symbol=TEXT,
                package=TEXT, filename=TEXT, abs_path=TEXT, lineno=COUNT, colno=COUNT, in_app=FLAG,
-               vars=OBJECT, trust={"enum": ["scan", "fp"]})
+               vars=OBJECT, data=fields(symbolicator_status={"const": "symbolicated"}),
+               trust={"enum": ["scan", "fp"]})
 STACK = fields("frames", frames=each(FRAME, minItems=1, maxItems=FRAME_LIMIT),
                registers=any_keys(ADDRESS))
 SIGNAL = fields(number=COUNT, name=TEXT, code={"type": "integer"}, code_name=TEXT)
@@ -46,7 +48,7 @@ MECHANISM = fields("type", type=TEXT, handled=FLAG, synthetic=FLAG, data=OBJECT,
                    meta=fields(signal=SIGNAL))
 EXCEPTION = fields("type", type=TEXT, value=TEXT, thread_id=COUNT, mechanism=MECHANISM,
                    stacktrace=STACK)
-THREAD = fields(id=COUNT, crashed=FLAG, main=FLAG, state=TEXT, stacktrace=STACK)
+THREAD = fields(id=COUNT, crashed=FLAG, current=FLAG, main=FLAG, state=TEXT, stacktrace=STACK)
 IMAGE = fields("type", "code_file", "debug_id", "image_addr", "image_size", type={"const": "elf"},
                code_file=TEXT, code_id=matching("[0-9a-f]+"), image_addr=ADDRESS, image_size=COUNT,
                debug_id=matching("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"), arch=TEXT)
@@ -77,8 +79,10 @@ def parse_event(text: str) -> Json:
     found = json.loads(data, object_pairs_hook=without_repeated_keys)
     validator()(found)
     assert uuid.UUID(found["event_id"]).version == 4
-    crashed = [thread["id"] for thread in found["threads"]["values"] if thread["crashed"]]
-    assert crashed == [exception(found)["thread_id"]]
+    first, threads = [exception(found)["thread_id"]], found["threads"]["values"]
+    assert [thread["id"] for thread in threads if thread.get("current")] == first
+    crashed = [thread["id"] for thread in threads if thread["crashed"]]
+    assert crashed == ([] if found["tags"]["cause"] == "snapshot" else first)
     return found
 
 

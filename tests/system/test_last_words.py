@@ -78,7 +78,7 @@ def test_static_stripped(programs: Programs, step: str, cause: str, message: str
 
 @pytest.mark.parametrize("library", ["libstdc++", "libc++"])
 @pytest.mark.parametrize("step, start", [
-    ("terminate_in_catch", "std::terminate called with active exception std::"),
+    ("terminate_in_catch", "std::terminate called while handling std::"),
     ("standard", "uncaught exception"),
     ("rethrown", "uncaught exception"),
     ("forbidden", "uncaught exception"),

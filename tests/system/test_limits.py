@@ -101,7 +101,7 @@ def test_very_deep_blocks(tmp_path: Path) -> None:
     blocks = "".join(f"{{ int v{i} = {i};" for i in range(600))
     core = crash_source(tmp_path, f"int main(void) {blocks} *(volatile int *)8 = 1; {'}' * 600}")
     names = {each["name"] for each in frame(report(core), "main")["variables"]}
-    assert "v400" in names and "v599" not in names
+    assert {"v0", "v400", "v599"} <= names
 
 
 def test_very_deep_and_very_wide_types(tmp_path: Path) -> None:

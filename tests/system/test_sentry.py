@@ -146,7 +146,8 @@ def test_a_snapshot_of_a_deadlock(tmp_path: Path) -> None:
     found = event(dump_with_gdb(program, "plain", "interrupt", stop_at="SIGINT"))
     assert found["level"] == "info" and "handled" not in exception(found)["mechanism"]
     states = sorted(thread["state"] for thread in found["threads"]["values"] if "state" in thread)
-    assert [state.split(",")[0] for state in states] == ["waits for accounts", "waits for journal"]
+    assert [state.split(" (")[0] for state in states] == [
+        "waits for the mutex accounts", "waits for the mutex journal"]
 
 
 def test_a_stored_crash_has_no_event() -> None:

@@ -32,11 +32,12 @@ def test_as_many_signatures_as_bugs(programs: Programs) -> None:
     assert len(set.union(*groups)) == len(BUGS)
 
 
-def test_version_1_is_fixed(programs: Programs) -> None:
+def test_each_version_is_fixed(programs: Programs) -> None:
     program = programs.get("signatures.c", "-O0", compiler="gcc")
     crash = programs.analyze(program, "0", "4")["crash"]
     assert crash["signature_frames"] == "load read_price dispatch visit_even visit_odd".split()
-    assert (crash["signature_version"], crash["signature"]) == (1, "038394caec3b6c15")
+    assert (crash["signature_version"], crash["signature"]) == (2, "19b12adfe8242659")
+    assert crash["previous_signatures"] == [{"version": 1, "signature": "038394caec3b6c15"}]
 
 
 @pytest.mark.parametrize("linking", [(), ("-static",)], ids=["shared", "static"])

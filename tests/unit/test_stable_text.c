@@ -1,5 +1,5 @@
-#include "analysis/stable_text.h"
 #include "base/array.h"
+#include "process/stable_text.h"
 #include "unit.h"
 
 #include <stdlib.h>

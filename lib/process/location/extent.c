@@ -56,6 +56,7 @@ void extent_describe(struct postmortem *postmortem, const struct extent *object,
 {
     struct arena *arena = &postmortem->arena;
     out->object = object->name;
+    out->variable = object->variable;
     out->has_offset = out->has_size = true;
     out->offset = (int64_t)(address - object->start);
     out->size = object->size;

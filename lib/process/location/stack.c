@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "module/demangle.h"
 #include "process/evidence.h"
+#include "process/futex.h"
 #include "process/location/regions.h"
 
 #include <elf.h>
@@ -9,7 +10,6 @@
 enum {
     MAIN_STACK_GAP = 1 << 20, /* the kernel's stack_guard_gap */
     STATIC_TLS_REACH = 1 << 20,
-    CONTROL_BLOCK_SIZE = 2304, /* glibc's struct pthread */
     SMALLEST_STACK = 16 << 10, /* PTHREAD_STACK_MIN */
 };
 
@@ -92,8 +92,9 @@ static uint64_t stack_start(struct postmortem *postmortem, const struct stack *s
     if (pointer <= segment->start || pointer >= segment->end)
         return segment->start;
     bool above = postmortem->arch->tls_layout == TLS_ABOVE_POINTER;
-    struct word_list words = evidence_words_at(
-        postmortem, above ? pointer - CONTROL_BLOCK_SIZE : pointer, CONTROL_BLOCK_SIZE);
+    struct word_list words =
+        evidence_words_at(postmortem, above ? pointer - THREAD_CONTROL_BLOCK_SIZE : pointer,
+                          THREAD_CONTROL_BLOCK_SIZE);
     for (size_t i = 0; i + 1 < words.count; i++) {
         uint64_t start = words.items[i], size = words.items[i + 1];
         if (start >= segment->start && start < pointer && size >= SMALLEST_STACK &&
@@ -137,7 +138,15 @@ bool location_near_stack(struct postmortem *postmortem, uint64_t address, struct
         const struct stack *stack = &postmortem->stacks[i];
         const struct segment *segment = home_segment(postmortem, stack);
         int32_t tid = stack->thread->tid;
-        if (segment && is_guard_of(postmortem->core, segment, address)) {
+        if (segment && evidence_is_hidden_guard(postmortem, address) &&
+            distance_between(evidence_sp(postmortem, stack->frames), address) < MAIN_STACK_GAP &&
+            address - stack_start(postmortem, stack, segment) < MAIN_STACK_GAP) {
+            *out = (struct location){.region = "guard_page", .tid = tid};
+            location_say(
+                postmortem, out, "the guard page at the end of the stack of thread %d (%s)", tid,
+                text_size(&postmortem->arena, stack_end(postmortem, stack, segment) -
+                                                  stack_start(postmortem, stack, segment)));
+        } else if (segment && is_guard_of(postmortem->core, segment, address)) {
             *out = (struct location){.region = "guard_page", .tid = tid};
             location_say(postmortem, out, "the guard page %s below the stack of thread %d (%s)",
                          text_size(&postmortem->arena, segment->start - address), tid,

@@ -55,8 +55,9 @@ static void write_sanitizer(struct json_stream *json, const struct sanitizer_fin
     json_stream_close(json, '}');
 }
 
-static void write_signature(struct json_stream *json, const struct signature *signature)
+static void write_signature(struct json_stream *json, const struct diagnosis *diagnosis)
 {
+    const struct signature *signature = &diagnosis->signature;
     if (!signature->hash[0])
         return;
     json_stream_string(json, "signature", signature->hash);
@@ -65,22 +66,81 @@ static void write_signature(struct json_stream *json, const struct signature *si
     for (size_t i = 0; i < signature->frame_count; i++)
         json_stream_string(json, NULL, signature->frames[i]);
     json_stream_close(json, ']');
+    json_stream_open(json, "signature_basis", '{');
+    json_stream_string(json, "kind", signature->kind);
+    json_stream_string(json, "variety", signature->variety);
+    json_stream_string(json, "lacks", signature_lack_name(signature->lacks));
+    json_stream_string(json, "site", signature->site[0] ? signature->site : NULL);
+    json_stream_close(json, '}');
+    json_stream_open(json, "previous_signatures", '[');
+    json_stream_open(json, NULL, '{');
+    json_stream_number(json, "version", diagnosis->previous_signature.version);
+    json_stream_string(json, "signature", diagnosis->previous_signature.hash);
+    json_stream_close(json, '}');
+    json_stream_close(json, ']');
 }
 
-static void write_waits(struct json_stream *json, const char *key,
-                        const struct lock_wait_list *waits)
+void json_wait_write(struct json_stream *json, const char *key, const struct thread_wait *wait)
 {
-    json_stream_open(json, key, '[');
-    for (size_t i = 0; i < waits->count; i++) {
-        const struct lock_wait *wait = &waits->items[i];
-        json_stream_open(json, NULL, '{');
-        json_stream_number(json, "tid", wait->tid);
-        json_stream_hex(json, "lock", wait->lock);
-        json_stream_string(json, "lock_name", wait->lock_name);
+    json_stream_open(json, key, '{');
+    json_stream_string(json, "kind", wait_kind_name(wait->kind));
+    if (wait->address)
+        json_stream_hex(json, "address", wait->address);
+    json_stream_string(json, "name", wait->name);
+    if (wait->held_by)
         json_stream_number(json, "held_by", wait->held_by);
-        json_stream_close(json, '}');
+    json_stream_close(json, '}');
+}
+
+static void write_held_wait(struct json_stream *json, const struct thread_wait *wait)
+{
+    json_stream_open(json, NULL, '{');
+    json_stream_number(json, "tid", wait->tid);
+    json_stream_string(json, "kind", wait_kind_name(wait->kind));
+    json_stream_hex(json, "lock", wait->address);
+    json_stream_string(json, "lock_name", wait->name);
+    json_stream_number(json, "held_by", wait->held_by);
+    json_stream_close(json, '}');
+}
+
+static void write_hang(struct json_stream *json, const struct diagnosis *diagnosis)
+{
+    const struct hang *hang = diagnosis->hang;
+    json_stream_open(json, "hang", '{');
+    json_stream_number(json, "tid", diagnosis->lead_stack->thread->tid);
+    json_stream_number(json, "frame", diagnosis->lead_frame);
+    if (hang->waiters.count) {
+        json_wait_write(json, "lock", hang->waiters.items[0]);
+        json_stream_bool(json, "holder_exited", !hang->holder);
+        json_stream_open(json, "waiters", '[');
+        for (size_t i = 0; i < hang->waiters.count; i++)
+            json_stream_number(json, NULL, hang->waiters.items[i]->tid);
+        json_stream_close(json, ']');
+    }
+    json_stream_close(json, '}');
+}
+
+static void write_waits(struct json_stream *json, const struct report *report)
+{
+    const struct diagnosis *diagnosis = report->diagnosis;
+    json_stream_open(json, "deadlocks", '[');
+    for (size_t i = 0; i < diagnosis->deadlock_count; i++) {
+        json_stream_open(json, NULL, '[');
+        for (size_t k = 0; k < diagnosis->deadlocks[i].count; k++)
+            write_held_wait(json, diagnosis->deadlocks[i].items[k]);
+        json_stream_close(json, ']');
     }
     json_stream_close(json, ']');
+    size_t written = 0;
+    for (size_t i = 0; i < report->stack_count; i++) {
+        if (!wait_is_for_held_lock(&diagnosis->waits[i]))
+            continue;
+        if (!written++)
+            json_stream_open(json, "lock_waits", '[');
+        write_held_wait(json, &diagnosis->waits[i]);
+    }
+    if (written)
+        json_stream_close(json, ']');
 }
 
 void json_crash_write(struct json_stream *json, const struct report *report)
@@ -107,15 +167,11 @@ void json_crash_write(struct json_stream *json, const struct report *report)
     }
     if (diagnosis->sanitizer.tool)
         write_sanitizer(json, &diagnosis->sanitizer);
-    write_signature(json, &diagnosis->signature);
+    json_stream_string(json, "errno", report_error_name(report));
+    if (diagnosis->hang)
+        write_hang(json, diagnosis);
+    write_signature(json, diagnosis);
     json_stream_close(json, '}');
-
-    if (!report->stack_count)
-        return;
-    json_stream_open(json, "deadlocks", '[');
-    for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-        write_waits(json, NULL, &diagnosis->deadlocks[i]);
-    json_stream_close(json, ']');
-    if (diagnosis->lock_waits.count)
-        write_waits(json, "lock_waits", &diagnosis->lock_waits);
+    if (report->stack_count)
+        write_waits(json, report);
 }

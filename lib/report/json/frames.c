@@ -177,6 +177,8 @@ static void write_variables(struct json_frames *frames, const struct source_fram
             break;
     }
     output_char(writer->out, ']');
+    if (variables.is_cut)
+        LITERAL(writer->out, ",\"variables_truncated\":true");
 }
 
 static struct json_fragment make_level(const struct writer *writer, const struct place *place,
@@ -186,6 +188,13 @@ static struct json_fragment make_level(const struct writer *writer, const struct
     struct json_stream json = {&out, .after_value = true};
     json_stream_string(&json, "module", place->module ? place->module->path : NULL);
     json_stream_string(&json, "function", level->function);
+    if (place->candidates.count) {
+        json_stream_open(&json, "function_candidates", '[');
+        for (size_t i = 0; i < place->candidates.count; i++)
+            json_stream_string(&json, NULL, place->candidates.items[i]);
+        json_stream_close(&json, ']');
+    }
+    json_stream_string(&json, "language", language_name(level->language));
     json_stream_string(&json, "linkage_name", level->linkage_name);
     json_stream_string(&json, "file", level->file);
     if (level->line)
@@ -212,6 +221,24 @@ static const struct json_fragment *level_fragments(struct json_frames *frames,
     return *levels;
 }
 
+/* From a frame's kind up to its pc. */
+static struct json_fragment nature_fragment(struct json_frames *frames,
+                                            const struct source_frame *frame)
+{
+    size_t key = ((size_t)frame->kind << 2 | frame->role) << 4 | frame->machine->trust;
+    struct json_fragment *fragment = &frames->natures[key];
+    if (!fragment->bytes) {
+        struct output out = output_to_string(frames->writer->scratch);
+        struct json_stream json = {&out, .after_value = true};
+        json_stream_string(&json, "kind", source_kind_name(frame->kind));
+        json_stream_string(&json, "role", source_role_name(frame->role));
+        json_stream_string(&json, "trust", frame_trust_name(frame->machine->trust));
+        LITERAL(&out, ",\"pc\":\"");
+        *fragment = finish_fragment(&out, frames->writer);
+    }
+    return *fragment;
+}
+
 static void write_frame(struct json_frames *frames, struct json_stream *json,
                         const struct source_frame *frame, bool with_variables)
 {
@@ -223,11 +250,8 @@ static void write_frame(struct json_frames *frames, struct json_stream *json,
     json_stream_key(json, NULL);
     LITERAL(out, "{\"index\":");
     output_unsigned(out, frame->index);
-    LITERAL(out, ",\"kind\":\"");
-    output_text(out, source_kind_name(frame->kind));
-    LITERAL(out, "\",\"trust\":\"");
-    output_text(out, frame_trust_name(frame->machine->trust));
-    LITERAL(out, "\",\"pc\":\"");
+    struct json_fragment nature = nature_fragment(frames, frame);
+    output_bytes(out, nature.bytes, nature.size);
     output_hex(out, frame->machine->at.pc);
     if (module) {
         LITERAL(out, "\",\"module_offset\":\"");

@@ -17,6 +17,7 @@ struct json_frames {
     ARRAY(struct json_fragment *) places;   /* by place id, then by level */
     ARRAY(struct json_fragment) invariants; /* by variable id; empty for one that varies */
     size_t invariants_size;
+    struct json_fragment natures[8 << 6]; /* by kind, role and trust */
 };
 
 /* A thread's "frames", and its "folds" if it has any. */

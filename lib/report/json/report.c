@@ -19,7 +19,7 @@ static void write_process(const struct writer *writer, struct json_stream *json)
     json_stream_string(json, "arch", writer->report->arch);
     json_stream_string(json, "name", process->name);
     json_stream_string(json, "executable", writer->report->executable);
-    json_stream_string(json, "command_line", writer->report->process.command_line);
+    json_stream_string(json, "command_line", report_command_line(writer->report, writer->arena));
     json_stream_close(json, '}');
 }
 
@@ -53,6 +53,8 @@ static void write_thread(struct json_frames *frames, struct json_stream *json,
     json_stream_open(json, NULL, '{');
     json_stream_number(json, "tid", stack->thread->tid);
     json_stream_bool(json, "crashed", stack == report->stacks);
+    if (report_wait_of(report, stack)->kind)
+        json_wait_write(json, "waits_for", report_wait_of(report, stack));
     json_stream_open(json, "registers", '{');
     struct register_walk walk = {.report = report, .stack = stack};
     for (struct named_register each; register_walk_next(&walk, &each);)

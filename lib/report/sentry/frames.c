@@ -88,6 +88,15 @@ static void write_frame(struct sentry_event *event, const struct source_frame *f
     write_source(event, level);
     json_stream_bool(json, "in_app", frame->is_own);
     json_stream_string(json, "trust", guess_name(frame->machine->trust));
+    /* Sentry symbolicates each frame without this mark again, and replaces it with all the
+     * functions that are inlined at its address. Frames that have no line are left for it to
+     * improve. */
+    if (level->scopes || level->line || frame->kind == SOURCE_SIGNAL ||
+        frame->place->candidates.count) {
+        json_stream_open(json, "data", '{');
+        json_stream_string(json, "symbolicator_status", "symbolicated");
+        json_stream_close(json, '}');
+    }
 }
 
 /* Without it, the frames on either side would seem to call one another. */

@@ -18,11 +18,10 @@ enum {
 };
 
 /* The first whose event fits is used. The last fits even if every string is as long as it may be
- * and each of its bytes needs six. */
+ * and each of its bytes needs six. Relay keeps the variables of 50 frames in a stack. */
 static const struct sentry_allowance ALLOWANCES[] = {
-    {248, 248, 99, 248, 1000}, {248, 100, 99, 32, 300}, {248, 50, 40, 32, 100},
-    {248, 20, 16, 24, 50},     {64, 10, 8, 16, 24},     {24, 3, 0, 0, 8},
-    {4, 0, 0, 0, 2},
+    {248, 50, 99, 248, 1000}, {248, 50, 99, 32, 300}, {248, 50, 40, 32, 100}, {248, 20, 16, 24, 50},
+    {64, 10, 8, 16, 24},      {24, 3, 0, 0, 8},       {4, 0, 0, 0, 2},
 };
 
 void sentry_write_text(struct sentry_event *event, const char *key, const char *text, size_t limit)
@@ -151,6 +150,7 @@ static void write_tags(struct sentry_event *event)
     write_tag(event, "cause", cause_name(writer->diagnosis->cause));
     write_tag(event, "signal", signal_name(first_signal(writer->diagnosis)->number));
     write_tag(event, "signature", writer->diagnosis->signature.hash);
+    write_tag(event, "signature.1", writer->diagnosis->previous_signature.hash);
     write_tag(event, "arch", writer->report->arch);
     if (writer->report->context) {
         write_tag(event, "unit", writer->report->context->unit);
@@ -173,7 +173,8 @@ static void write_contexts(struct sentry_event *event)
     json_stream_close(json, '}');
     json_stream_open(json, "process", '{');
     sentry_write_text(event, "executable", writer->report->executable, SENTRY_NAME_SIZE);
-    sentry_write_text(event, "command_line", writer->report->process.command_line, SENTENCE_SIZE);
+    sentry_write_text(event, "command_line", report_command_line(writer->report, writer->arena),
+                      SENTENCE_SIZE);
     if (process->known) {
         json_stream_number(json, "pid", process->pid);
         json_stream_number(json, "uid", process->uid);
@@ -202,6 +203,7 @@ static void write_extra(struct sentry_event *event)
                       SANITIZER_REPORT_SIZE);
     json_stream_string(json, "stop_reason",
                        stop_reason_name(event->writer->report->stacks->stop_reason));
+    json_stream_string(json, "errno", report_error_name(event->writer->report));
     write_count(json, "deadlocks", diagnosis->deadlock_count);
     size_t shown = MIN(warnings->list.count, MOST_WARNINGS);
     json_stream_open(json, "warnings", '[');

@@ -2,21 +2,6 @@
 #include "model/threads.h"
 #include "report/sentry/event.h"
 
-#include <inttypes.h>
-
-static const char *describe_wait(const struct sentry_event *event, int32_t tid)
-{
-    const struct lock_wait_list *waits = &event->writer->diagnosis->lock_waits;
-    for (const struct lock_wait *wait = waits->items; wait < waits->items + waits->count; wait++)
-        if (wait->tid == tid)
-            return wait->lock_name
-                       ? arena_printf(event->arena, "waits for %s, held by thread %d",
-                                      wait->lock_name, wait->held_by)
-                       : arena_printf(event->arena, "waits for %#" PRIx64 ", held by thread %d",
-                                      wait->lock, wait->held_by);
-    return NULL;
-}
-
 static void write_thread(struct sentry_event *event, const struct stack *stack)
 {
     const struct report *report = event->writer->report;
@@ -24,10 +9,15 @@ static void write_thread(struct sentry_event *event, const struct stack *stack)
     bool crashed = stack == report->stacks;
     json_stream_open(json, NULL, '{');
     json_stream_number(json, "id", (uint32_t)stack->thread->tid);
-    json_stream_bool(json, "crashed", crashed);
+    json_stream_bool(json, "crashed", crashed && report->diagnosis->cause != CAUSE_SNAPSHOT);
+    if (crashed)
+        json_stream_bool(json, "current", true);
     if (report->process.known)
         json_stream_bool(json, "main", stack->thread->tid == report->process.pid);
-    sentry_write_text(event, "state", describe_wait(event, stack->thread->tid), SENTRY_NAME_SIZE);
+    const char *wait = report_describe_wait(report, report_wait_of(report, stack), event->arena);
+    if (wait)
+        sentry_write_text(event, "state", arena_printf(event->arena, "waits for %s", wait),
+                          SENTRY_NAME_SIZE);
     if (!crashed) /* whose stack is the exception's */
         sentry_write_stacktrace(event, stack);
     json_stream_close(json, '}');

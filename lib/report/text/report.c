@@ -1,4 +1,4 @@
-/* The text report's outline: what happened, the crashed thread, then the others. */
+/* The text report's outline: what happened, the thread to look at, the details, then the others. */
 #include "model/registers.h"
 #include "model/threads.h"
 #include "report/text/stack.h"
@@ -47,18 +47,24 @@ static void write_registers(const struct writer *writer, const struct stack *sta
     text_end_line(writer);
 }
 
-static void write_thread(const struct writer *writer, const struct map *waits,
-                         const struct stack *stack)
+static void put_wait(const struct writer *writer, const char *verb, const struct thread_wait *wait)
 {
-    bool crashed = stack == writer->report->stacks && writer->diagnosis->cause != CAUSE_SNAPSHOT;
-    text_end_line(writer);
-    text_putf(writer, STYLE_HEADING, "Thread %d%s", stack->thread->tid,
-              crashed ? " (crashed)" : "");
-    const struct lock_wait *wait = map_get(waits, (uint32_t)stack->thread->tid);
-    if (wait) {
-        text_put(writer, STYLE_PLAIN, " ");
-        text_lock_wait_put(writer, wait);
+    const char *wanted = report_describe_wait(writer->report, wait, writer->scratch);
+    if (wanted) {
+        text_put(writer, STYLE_PLAIN, verb);
+        text_put(writer, STYLE_NAME, wanted);
     }
+}
+
+static void write_thread(const struct writer *writer, const struct stack *stack)
+{
+    const struct diagnosis *diagnosis = writer->diagnosis;
+    const char *remark = stack != writer->report->stacks || diagnosis->cause == CAUSE_SNAPSHOT ? ""
+                         : diagnosis->cause == CAUSE_KILLED ? " (took the signal)"
+                                                            : " (crashed)";
+    text_end_line(writer);
+    text_putf(writer, STYLE_HEADING, "Thread %d%s", stack->thread->tid, remark);
+    put_wait(writer, " waits for ", report_wait_of(writer->report, stack));
     text_end_line(writer);
     text_stack_write(writer, stack);
 }
@@ -72,49 +78,59 @@ static void write_group(const struct writer *writer, const struct thread_group *
         text_putf(writer, STYLE_PLAIN, "%s %d", i ? "," : "", group->tids.items[i]);
     if (count > MOST_TIDS_LISTED)
         text_put(writer, STYLE_PLAIN, ", ...");
+    put_wait(writer, "; each waits for ", &group->wait);
     if (report_shows_variables(writer->report, group->stack))
         text_put(writer, STYLE_QUIET, " (values of the first; --no-fold shows each)");
     text_end_line(writer);
     text_stack_write(writer, group->stack);
 }
 
-static void write_other_threads(const struct writer *writer, const struct map *waits)
+static void write_other_threads(const struct writer *writer)
 {
-    const struct stack *others = writer->report->stacks + 1;
-    size_t count = writer->report->stack_count - 1;
+    const struct report *report = writer->report;
+    const struct stack *lead = writer->diagnosis->lead_stack;
+    if (lead != report->stacks)
+        write_thread(writer, report->stacks);
     if (!writer->options->fold) {
-        for (size_t i = 0; i < count && !writer->out->failure; i++)
-            write_thread(writer, waits, &others[i]);
+        for (size_t i = 1; i < report->stack_count && !writer->out->failure; i++)
+            if (&report->stacks[i] != lead)
+                write_thread(writer, &report->stacks[i]);
         return;
     }
-    struct thread_group_list groups = thread_groups_find(others, count, writer->arena);
+    struct thread_group_list groups = thread_groups_find(report, writer->arena);
     for (size_t i = 0; i < groups.count && !writer->out->failure; i++) {
         if (groups.items[i]->tids.count > 1)
             write_group(writer, groups.items[i]);
         else
-            write_thread(writer, waits, groups.items[i]->stack);
+            write_thread(writer, groups.items[i]->stack);
     }
 }
 
-static struct map waits_by_thread(const struct writer *writer)
+/* A frame that cannot be shown in full is explained before it, and otherwise the frame comes first.
+ */
+static bool warnings_explain_lead(const struct writer *writer)
 {
-    const struct lock_wait_list *list = &writer->diagnosis->lock_waits;
-    struct map waits = {0};
-    for (size_t i = 0; i < list->count; i++)
-        if (!map_get(&waits, (uint32_t)list->items[i].tid))
-            map_put(&waits, writer->arena, (uint32_t)list->items[i].tid, (void *)&list->items[i]);
-    return waits;
+    const struct stack *stack = writer->diagnosis->lead_stack;
+    struct source_frame lead;
+    return !stack ||
+           !source_frame_at(writer->report, stack, writer->diagnosis->lead_frame, &lead) ||
+           !lead.at->line || !lead.is_own || writer->report->core->lost_bytes;
 }
 
 void text_report_write(const struct writer *writer)
 {
     const struct sanitizer_finding *sanitizer = &writer->diagnosis->sanitizer;
-    struct map waits = waits_by_thread(writer);
+    const struct stack *lead = writer->diagnosis->lead_stack;
     text_summary_write(writer);
-    size_t warnings_written = write_warnings(writer, 0);
-    if (!writer->report->stack_count)
+    if (!lead)
+        text_details_write(writer);
+    size_t warnings_written = warnings_explain_lead(writer) ? write_warnings(writer, 0) : 0;
+    if (!lead)
         return;
-    write_thread(writer, &waits, writer->report->stacks);
+    write_thread(writer, lead);
+    text_end_line(writer);
+    text_details_write(writer);
+    warnings_written = write_warnings(writer, warnings_written);
     if (writer->options->registers)
         write_registers(writer, writer->report->stacks);
     if (sanitizer->tool && sanitizer->report) {
@@ -123,7 +139,7 @@ void text_report_write(const struct writer *writer)
         output_text(writer->out, "\n  ");
         text_paragraph(writer, STYLE_PLAIN, 2, sanitizer->report, false);
     }
-    write_other_threads(writer, &waits);
+    write_other_threads(writer);
     /* Reading variables can raise more. */
     write_warnings(writer, warnings_written);
 }

@@ -1,7 +1,8 @@
 #include "report/text/stack.h"
 
+#include "base/short_name.h"
 #include "base/text.h"
-#include "report/text/name.h"
+#include "model/names.h"
 #include "report/text/source.h"
 #include "report/text/style.h"
 #include "report/text/variables.h"
@@ -12,30 +13,48 @@ enum { MARGIN = 2 };
 
 /* Recursion with no regular cycle cannot be folded. */
 static const struct frame_limit LONG_STACK = {
-    .most = 300, .newest = 16, .oldest = 12, .keeps_blamed = true};
+    .most = 300, .newest = 16, .oldest = 12, .keeps_lead = true};
 
 struct stack_text {
     const struct writer *writer;
     const struct stack *stack;
     int index_width;
+    struct map shown_targets; /* see text_variables_write */
 };
+
+const char *text_function(const struct writer *writer, const struct source_frame *frame)
+{
+    const char *name = frame->at->function ? frame->at->function : "??";
+    if (frame->kind == SOURCE_SIGNAL)
+        return "<signal handler called>";
+    return writer->options->fold ? short_name_of(name, writer->scratch) : name;
+}
+
+/* A path that climbs out of the directory it was compiled in says more together with that. */
+static const char *shown_path(const struct place_level *level, struct arena *arena)
+{
+    const char *path = level->file;
+    if (text_starts_with(path, "../") && level->directory)
+        path = arena_printf(arena, "%s/%s", level->directory, path);
+    path = text_tidy_path(arena, path);
+    while (text_starts_with(path, "../"))
+        path += strlen("../");
+    return path;
+}
 
 void text_frame_put(const struct writer *writer, const struct source_frame *frame)
 {
     const struct place *place = frame->place;
     const struct place_level *at = frame->at;
     uint64_t pc = frame->machine->at.pc;
-    if (frame->kind == SOURCE_SIGNAL) {
-        text_put(writer, STYLE_CAUTION, "<signal handler called>");
+    text_put(writer, frame->kind == SOURCE_SIGNAL ? STYLE_CAUTION : STYLE_FUNCTION,
+             text_function(writer, frame));
+    if (frame->kind == SOURCE_SIGNAL)
         return;
-    }
-    const char *name = at->function ? at->function : "??";
-    text_put(writer, STYLE_FUNCTION,
-             writer->options->fold ? text_name_shorten(name, writer->scratch) : name);
     bool has_line = at->file && at->line;
     if (has_line) {
         text_put(writer, STYLE_PLAIN, " at ");
-        text_putf(writer, STYLE_FILE, "%s:%u", at->file, at->line);
+        text_putf(writer, STYLE_FILE, "%s:%u", shown_path(at, writer->scratch), at->line);
     }
     if (!place->module)
         text_putf(writer, STYLE_PLAIN, " at 0x%" PRIx64 ", in no module", pc);
@@ -68,7 +87,7 @@ static void write_gap(const struct stack_text *text, const struct source_frame *
     if (period)
         output_printf(&remark, " %zu more times", frame->gap.count / period);
     else
-        output_printf(&remark, "... %zu more frames", frame->gap.count);
+        output_printf(&remark, "... %u more frames", frame->gap.count);
     output_text(&remark, " (--no-fold shows them)");
     write_remark(text, output_string(&remark));
 }
@@ -105,38 +124,74 @@ static void mention_smashed_return(const struct stack_text *text, const struct s
                                   stack->smashed_return.value));
 }
 
-static void write_frame(const struct stack_text *text, const struct source_frame *frame)
+static void write_frame(struct stack_text *text, const struct source_frame *frame)
 {
     const struct writer *writer = text->writer;
-    text_put(writer, frame->is_blamed ? STYLE_ALARM : STYLE_PLAIN, frame->is_blamed ? "> " : "  ");
+    text_put(writer, frame->is_lead ? STYLE_ALARM : STYLE_PLAIN, frame->is_lead ? "> " : "  ");
     output_printf(writer->out, "#%-*u ", text->index_width, frame->index);
     text_frame_put(writer, frame);
     if (frame->kind == SOURCE_INLINE)
         text_put(writer, STYLE_QUIET, " [inlined]");
     else if (frame->kind == SOURCE_TAIL_CALL)
         text_put(writer, STYLE_QUIET, " [tail call]");
+    if (frame->place->candidates.count)
+        text_put(writer, STYLE_CAUTION, " [these functions share their code]");
     if (frame->machine->trust == TRUST_SCAN)
-        text_put(writer, STYLE_CAUTION, " [found by a stack scan; frames above may be missing]");
+        text_put(writer, STYLE_CAUTION, " [found by a stack scan; newer frames may be missing]");
     text_end_line(writer);
-    if (frame->is_blamed)
+    if (frame->is_lead)
         text_source_write(writer, frame, body_indent(text));
     if (report_shows_variables(writer->report, text->stack) &&
-        (frame->is_notable || !writer->options->fold))
-        text_variables_write(writer, frame, body_indent(text) + 2);
+        (frame->interest || !writer->options->fold))
+        text_variables_write(writer, frame, &text->shown_targets, body_indent(text) + 2);
     mention_smashed_return(text, frame);
+    arena_reset(writer->scratch);
+}
+
+/* One line for `count` frames. It names the oldest, which the program called, and as many of the
+ * better-known newer ones as there is room for. */
+static void write_run(const struct stack_text *text, struct frame_cursor *cursor,
+                      struct source_frame *frame, size_t count)
+{
+    enum { NAMES_WIDTH = 64 };
+    const struct writer *writer = text->writer;
+    ARRAY(const char *) names = {0};
+    uint32_t first = frame->index;
+    for (size_t i = 0; i < count && (!i || frame_cursor_next(cursor, frame)); i++) {
+        const char *name = text_function(writer, frame);
+        bool is_known = frame->is_own || frame->kind == SOURCE_SIGNAL ||
+                        (frame->kind == SOURCE_NORMAL && frame->at->function && *name != '_');
+        if (i + 1 == count ||
+            (is_known && (!names.count || strcmp(names.items[names.count - 1], name) != 0)))
+            (void)ARRAY_PUSH(writer->scratch, &names, name);
+    }
+    size_t shown = names.count, width = 0;
+    while (shown &&
+           ((width += strlen(names.items[shown - 1]) + 3) <= NAMES_WIDTH || shown == names.count))
+        shown--;
+    text_putf(writer, STYLE_PLAIN, "  #%u-%u ", first, frame->index);
+    text_put(writer, STYLE_QUIET, "...");
+    for (size_t i = shown; i < names.count; i++)
+        text_putf(writer, STYLE_QUIET, " < %s", names.items[i]);
+    text_putf(writer, STYLE_QUIET, " [%s]", source_role_name(frame->role));
+    text_end_line(writer);
     arena_reset(writer->scratch);
 }
 
 void text_stack_write(const struct writer *writer, const struct stack *stack)
 {
     int digits = snprintf(NULL, 0, "%zu", stack->level_count - (stack->level_count > 0));
-    struct stack_text text = {writer, stack, digits};
+    struct stack_text text = {writer, stack, digits, {0}};
     struct frame_cursor cursor = frame_cursor_start(
         writer->report, stack, writer->options->fold ? LONG_STACK : NO_FRAME_LIMIT, writer->arena);
     for (struct source_frame frame; !writer->out->failure && frame_cursor_next(&cursor, &frame);) {
         if (frame.gap.count)
             write_gap(&text, &frame);
-        write_frame(&text, &frame);
+        size_t run = frame_cursor_dull_run(&cursor, &frame);
+        if (run)
+            write_run(&text, &cursor, &frame, run);
+        else
+            write_frame(&text, &frame);
     }
     write_ending(&text);
 }

@@ -63,6 +63,11 @@ void text_paragraph(const struct writer *writer, enum style style, unsigned colu
     }
 }
 
+void text_start_fact(const struct writer *writer, const char *label)
+{
+    text_putf(writer, STYLE_QUIET, "%-*s", TEXT_LABEL_WIDTH, label);
+}
+
 void text_indent(const struct writer *writer, unsigned columns)
 {
     while (columns--)

@@ -3,7 +3,7 @@
 
 #include "report/writer.h"
 
-enum { TEXT_WIDTH = 100 };
+enum { TEXT_WIDTH = 100, TEXT_LABEL_WIDTH = 11 };
 
 enum style {
     STYLE_PLAIN,
@@ -26,5 +26,7 @@ void text_putf(const struct writer *writer, enum style style, const char *format
 void text_paragraph(const struct writer *writer, enum style style, unsigned column,
                     const char *text, bool wrap);
 
+/* Starts a line with a label, which may be "". */
+void text_start_fact(const struct writer *writer, const char *label);
 void text_indent(const struct writer *writer, unsigned columns);
 void text_end_line(const struct writer *writer);

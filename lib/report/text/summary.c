@@ -3,34 +3,43 @@
 #include "base/text.h"
 #include "report/text/stack.h"
 #include "report/text/style.h"
+#include "report/text/waits.h"
 
 #include <inttypes.h>
 
-enum { LABEL_WIDTH = 11 };
+enum { LONGEST_FACT = 400, MOST_FACT_LINES = 3 };
 
-static void start_fact(const struct writer *writer, const char *label)
+/* The first screen has no room for a message of many lines, or for a name of a thousand bytes. */
+static const char *shorten(const struct writer *writer, const char *text)
 {
-    text_putf(writer, STYLE_QUIET, "%-*s", LABEL_WIDTH, label);
+    size_t length = 0;
+    for (unsigned lines = 0; text[length] && length < LONGEST_FACT; length++)
+        if (text[length] == '\n' && ++lines == MOST_FACT_LINES)
+            break;
+    while (length && (text[length] & 0xc0) == 0x80) /* keep characters whole */
+        length--;
+    if (!writer->options->fold || !text[length])
+        return text;
+    return arena_printf(writer->scratch, "%.*s ... (--no-fold shows the rest)", (int)length, text);
 }
 
 static void write_fact(const struct writer *writer, const char *label, const char *text)
 {
     if (!text)
         return;
-    start_fact(writer, label);
-    text_paragraph(writer, STYLE_PLAIN, LABEL_WIDTH, text, false);
+    text_start_fact(writer, label);
+    text_paragraph(writer, STYLE_PLAIN, TEXT_LABEL_WIDTH, shorten(writer, text), false);
 }
 
-static void write_blamed_frame(const struct writer *writer)
+static void write_lead_frame(const struct writer *writer)
 {
-    const struct report *report = writer->report;
+    const struct stack *stack = writer->diagnosis->lead_stack;
     struct source_frame frame;
-    if (!report->stack_count ||
-        !source_frame_at(report, report->stacks, writer->diagnosis->blamed_frame, &frame))
+    if (!stack || !source_frame_at(writer->report, stack, writer->diagnosis->lead_frame, &frame))
         return;
-    start_fact(writer, "Where");
+    text_start_fact(writer, "Where");
     text_frame_put(writer, &frame);
-    text_putf(writer, STYLE_PLAIN, " (thread %d, frame #%u)", report->crashed_tid, frame.index);
+    text_putf(writer, STYLE_PLAIN, " (thread %d, frame #%u)", stack->thread->tid, frame.index);
     text_end_line(writer);
 }
 
@@ -43,7 +52,7 @@ static void write_signal(const struct writer *writer, const char *label,
                                         [ACCESS_EXECUTE] = "executing"};
     if (!signal->number)
         return;
-    start_fact(writer, label);
+    text_start_fact(writer, label);
     if (signal_name(signal->number))
         text_put(writer, STYLE_PLAIN, signal_name(signal->number));
     else
@@ -66,7 +75,7 @@ static void write_program(const struct writer *writer)
     const struct report *report = writer->report;
     const struct core_process *process = &report->process;
     const char *executable = report->executable;
-    start_fact(writer, "Program");
+    text_start_fact(writer, "Program");
     text_put(writer, STYLE_PLAIN,
              executable      ? executable
              : process->name ? process->name
@@ -79,52 +88,44 @@ static void write_program(const struct writer *writer)
         text_putf(writer, STYLE_PLAIN, ", %zu threads", report->stack_count);
     text_put(writer, STYLE_PLAIN, ")");
     text_end_line(writer);
-    const char *command_line = writer->report->process.command_line;
-    if (command_line && !(executable && strcmp(command_line, executable) == 0)) {
-        start_fact(writer, "Command");
-        text_put(writer, STYLE_PLAIN, command_line);
-        text_end_line(writer);
-    }
 }
 
-static void write_context(const struct writer *writer, const struct crash_context *context)
+/* A fact of one line, whatever its text has. */
+static void write_line(const struct writer *writer, const char *label, const char *text)
 {
-    const struct {
-        const char *label, *text;
-    } facts[] = {
-        {"Time", text_time(writer->arena, context->time)},
-        {"Host", context->host},
-        {context->unit ? "Unit" : "Cgroup", context->unit ? context->unit : context->cgroup},
-        {"Container", context->container_id},
-        {"Id", context->id},
-    };
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        if (!facts[i].text)
-            continue;
-        start_fact(writer, facts[i].label);
-        text_put(writer, STYLE_PLAIN, facts[i].text);
-        text_end_line(writer);
-    }
-}
-
-static void write_deadlock(const struct writer *writer, const struct lock_wait_list *cycle)
-{
+    if (!text)
+        return;
+    text_start_fact(writer, label);
+    text_put(writer, STYLE_PLAIN, shorten(writer, text));
     text_end_line(writer);
-    text_put(writer, STYLE_ALARM, "Deadlock");
-    text_end_line(writer);
-    for (size_t i = 0; i < cycle->count; i++) {
-        text_putf(writer, STYLE_PLAIN, "  thread %d ", cycle->items[i].tid);
-        text_lock_wait_put(writer, &cycle->items[i]);
-        text_end_line(writer);
-    }
 }
 
-void text_lock_wait_put(const struct writer *writer, const struct lock_wait *wait)
+void text_details_write(const struct writer *writer)
 {
-    text_put(writer, STYLE_PLAIN, "waits for ");
-    text_put(writer, STYLE_NAME, wait->lock_name ? wait->lock_name : "a mutex");
-    text_putf(writer, STYLE_PLAIN, " (0x%" PRIx64 "), held by thread %d", wait->lock,
-              wait->held_by);
+    const struct report *report = writer->report;
+    const struct crash_context *context = report->context;
+    const char *command_line = report_command_line(report, writer->arena),
+               *error = report_error_name(report);
+    if (error)
+        write_line(writer, "errno",
+                   arena_printf(writer->scratch,
+                                "%s (%s), from the thread's last failed call, however old", error,
+                                strerrordesc_np(writer->diagnosis->error_number)));
+    if (command_line && !(report->executable && strcmp(command_line, report->executable) == 0))
+        write_line(writer, "Command", command_line);
+    if (context) {
+        write_line(writer, "Time", text_time(writer->arena, context->time));
+        write_line(writer, "Host", context->host);
+        write_line(writer, context->unit ? "Unit" : "Cgroup",
+                   context->unit ? context->unit : context->cgroup);
+        write_line(writer, "Container", context->container_id);
+        write_line(writer, "Id", context->id);
+    }
+    if (report->core && report->core->slim_version)
+        write_line(writer, "Core",
+                   "slim: it holds the stacks and what they point to, not the heap");
+    if (writer->diagnosis->signature.hash[0])
+        write_line(writer, "Signature", writer->diagnosis->signature.hash);
 }
 
 void text_summary_write(const struct writer *writer)
@@ -134,7 +135,8 @@ void text_summary_write(const struct writer *writer)
     text_end_line(writer);
     text_end_line(writer);
     write_fact(writer, "Message", diagnosis->message);
-    write_blamed_frame(writer);
+    text_waits_write(writer);
+    write_lead_frame(writer);
     if (diagnosis->has_original)
         write_signal(writer, "Fault", &diagnosis->original, diagnosis->access);
     write_signal(writer, diagnosis->has_original ? "Ended by" : "Signal", &diagnosis->signal,
@@ -142,13 +144,4 @@ void text_summary_write(const struct writer *writer)
     if (diagnosis->cause != CAUSE_NULL_DEREFERENCE)
         write_fact(writer, "Address", diagnosis->location.description);
     write_program(writer);
-    if (writer->report->context)
-        write_context(writer, writer->report->context);
-    if (writer->report->core && writer->report->core->slim_version)
-        write_fact(writer, "Core",
-                   "slim: it holds the stacks and what they point to, not the heap");
-    if (diagnosis->signature.hash[0])
-        write_fact(writer, "Signature", diagnosis->signature.hash);
-    for (size_t i = 0; i < diagnosis->deadlock_count; i++)
-        write_deadlock(writer, &diagnosis->deadlocks[i]);
 }

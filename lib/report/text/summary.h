@@ -1,8 +1,9 @@
-/* The top of the text report: what happened. */
+/* The facts of a text report, each on a line with its label. */
 #pragma once
 
 #include "report/writer.h"
 
+/* What happened and where. With the lead frame, this must fit on the first screen. */
 void text_summary_write(const struct writer *writer);
-/* "waits for journal_lock (0x4040), held by thread 12". */
-void text_lock_wait_put(const struct writer *writer, const struct lock_wait *wait);
+/* The circumstances, which follow the first thread. */
+void text_details_write(const struct writer *writer);

@@ -41,8 +41,27 @@ static void write_wrapped(const struct writer *writer, const char *line, size_t 
     text_end_line(writer);
 }
 
+/* A pointer that is passed down through many frames is followed in the first alone. */
+static const char *line_of(const struct writer *writer, const struct source_frame *frame,
+                           struct map *shown_targets, const struct value *value)
+{
+    enum { LONGEST_REPEATED = 48 };
+    const char *line = value_line(value, writer->scratch);
+    if (!writer->options->fold || value->shape != SHAPE_POINTER || !value->child_count ||
+        !value->value || strlen(line) <= LONGEST_REPEATED)
+        return line;
+    uintptr_t first = (uintptr_t)map_get_bytes(shown_targets, line, strlen(line));
+    if (!first)
+        map_put_bytes(shown_targets, writer->arena, line, strlen(line),
+                      (void *)((uintptr_t)frame->index + 1));
+    const char *brief = first ? arena_printf(writer->scratch, "%s -> (as in #%u)", value->value,
+                                             (unsigned)first - 1)
+                              : NULL;
+    return brief ? brief : line;
+}
+
 void text_variables_write(const struct writer *writer, const struct source_frame *frame,
-                          unsigned indent)
+                          struct map *shown_targets, unsigned indent)
 {
     const struct report *report = writer->report;
     struct variable_list variables;
@@ -52,6 +71,9 @@ void text_variables_write(const struct writer *writer, const struct source_frame
     for (size_t i = 0; i < variables.count; i++) {
         const struct variable *variable = &variables.items[i];
         struct value value;
+        if (frame->interest == SHOW_ARGUMENTS && variable->role != ROLE_ARGUMENT &&
+            writer->options->fold)
+            continue;
         if (!report->reader->value(report, frame, variable, writer->scratch, &value))
             return;
         if (value.status == VALUE_OPTIMIZED_OUT && !value.value && !value.child_count) {
@@ -65,8 +87,13 @@ void text_variables_write(const struct writer *writer, const struct source_frame
         text_indent(writer, indent);
         text_put(writer, STYLE_NAME, variable->name);
         text_put(writer, STYLE_PLAIN, " = ");
-        write_wrapped(writer, value_line(&value, writer->scratch),
+        write_wrapped(writer, line_of(writer, frame, shown_targets, &value),
                       indent + strlen(variable->name) + 3, indent);
+    }
+    if (variables.is_cut) {
+        text_indent(writer, indent);
+        text_paragraph(writer, STYLE_CAUTION, indent, "... more variables than corewalk's limit",
+                       false);
     }
     if (optimized_out.size) {
         text_indent(writer, indent);

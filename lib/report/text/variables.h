@@ -3,5 +3,6 @@
 
 #include "report/writer.h"
 
+/* `shown_targets` remembers which pointers the stack's newer frames have followed already. */
 void text_variables_write(const struct writer *writer, const struct source_frame *frame,
-                          unsigned indent);
+                          struct map *shown_targets, unsigned indent);

@@ -325,22 +325,51 @@ static const char *plain_value(const struct thrown *thrown, const char *mangled)
     return NULL;
 }
 
+static void describe(const struct thrown *thrown, struct exception *out)
+{
+    struct postmortem *postmortem = thrown->postmortem;
+    const char *mangled = mangled_name(postmortem, thrown->type_info);
+    const char *type = *mangled ? demangle_type(&postmortem->arena, mangled) : "of an unknown type";
+    const char *what = stored_what(thrown);
+    *out = (struct exception){.type = type_name_shorten(&postmortem->arena, type),
+                              .what = what ? what : plain_value(thrown, mangled),
+                              .object = thrown->object};
+}
+
+/* A std::nested_exception has a pointer to the earlier exception's object after its vtable. */
+static void add_nested(struct thrown thrown, struct exception *outer)
+{
+    enum { NESTING_LIMIT = 8 };
+    struct postmortem *postmortem = thrown.postmortem;
+    struct base base;
+    for (int depth = 0; depth < NESTING_LIMIT && find_base(&thrown, "St16nested_exception", &base);
+         depth++) {
+        thrown.object = evidence_word(postmortem, base.object, 1);
+        thrown.type_info = evidence_word(
+            postmortem, thrown.object - unwind_header_size(postmortem) - record_size(postmortem),
+            TYPE_WORD);
+        struct exception *inner = *mangled_name(postmortem, thrown.type_info)
+                                      ? ARENA_NEW(&postmortem->arena, struct exception)
+                                      : NULL;
+        if (!inner)
+            return;
+        describe(&thrown, inner);
+        if (inner->type)
+            outer->nested = inner;
+        outer = inner;
+    }
+}
+
 bool exception_find(struct postmortem *postmortem, const struct stack *stack, size_t first,
                     struct exception *out)
 {
     struct thrown thrown = {.postmortem = postmortem};
     if (!find_thrown(&thrown, stack, first))
         return false;
-    const char *mangled = mangled_name(postmortem, thrown.type_info);
-    const char *type = *mangled ? demangle_type(&postmortem->arena, mangled) : "of an unknown type";
-    *out = (struct exception){
-        .type = type_name_shorten(&postmortem->arena, type),
-        .what = stored_what(&thrown),
-        .is_terminating = find_handler(&thrown, stack, first) != NULL,
-    };
+    describe(&thrown, out);
+    out->is_terminating = find_handler(&thrown, stack, first) != NULL;
     if (!out->what)
         out->what = printed_what(&thrown, stack, first);
-    if (!out->what)
-        out->what = plain_value(&thrown, mangled);
+    add_nested(thrown, out);
     return out->type != NULL;
 }

@@ -50,7 +50,7 @@ static const char *last_message(struct postmortem *postmortem, const struct stac
 {
     size_t abort = first;
     bool named = machinery_find(postmortem, stack, first, MACHINERY_ABORT, &abort);
-    struct module *libc = stack->frames[abort].at.place->module;
+    struct module *libc = abort < stack->count ? stack->frames[abort].at.place->module : NULL;
     if (!libc)
         return NULL;
     const struct symbol *symbol = module_symbol_named(libc, "__abort_msg");
@@ -89,13 +89,13 @@ static enum cause cause_of_message(const char *message)
 }
 
 /* A program may survive an abort, and glibc keeps that message. It is today's only if glibc itself
- * called abort. */
+ * called abort, or if the frames that could tell are lost. */
 static bool libc_called_abort(const struct inquest *self)
 {
     const struct stack *stack = self->stack;
     size_t abort;
     if (!machinery_find(self->postmortem, stack, self->strike.frame, MACHINERY_ABORT, &abort))
-        return inquest_frames_are_nameless(self);
+        return inquest_frames_are_nameless(self) || stack->stop_reason == STOP_MEMORY_MISSING;
     if (abort + 1 == stack->count)
         return false;
     const struct place *caller = stack->frames[abort + 1].at.place;
@@ -137,5 +137,14 @@ bool glibc_explain_abort(struct inquest *self)
     bool is_another_threads =
         (said != cause && said != CAUSE_ABORT) ||
         (cause == CAUSE_ASSERTION_FAILED && is_another_threads_assertion(self, message));
-    return !is_another_threads && inquest_conclude_check(self, cause, message);
+    if (is_another_threads || !inquest_conclude_check(self, cause, message))
+        return false;
+    size_t abort;
+    if (!inquest_frames_are_nameless(self) &&
+        !machinery_find(self->postmortem, self->stack, self->strike.frame, MACHINERY_ABORT,
+                        &abort)) {
+        inquest_keep_for_version_1(self, shown);
+        self->version_1.variety = NULL;
+    }
+    return true;
 }

@@ -1,28 +1,94 @@
 /* glibc, with the dynamic linker and the vDSO. The standard names here serve every C library. */
 #include "runtime/glibc/glibc.h"
 
+#include "backends/code.h"
 #include "base/text.h"
+#include "process/evidence.h"
 #include "process/machinery.h"
+#include "process/roles.h"
 #include "runtime/runtimes.h"
 
 #include <elf.h>
 
-/* A C library or sanitizer that is linked into the program defines `getdelim` as a weak alias of a
- * reserved name, such as __getdelim or __interceptor_getdelim. A frame gets the plain one. */
-static bool has_reserved_alias(const struct place *place, const struct place_level *level)
+struct module *glibc_module(const struct postmortem *postmortem)
 {
-    const struct symbol *alias = place->symbol;
-    if (!level->function || level->scopes || !alias || alias->binding != STB_WEAK ||
-        alias->name[0] == '_')
+    struct module *keeper = module_set_executable(postmortem->modules);
+    for (size_t i = 0; i < module_set_count(postmortem->modules); i++) {
+        struct module *module = module_set_at(postmortem->modules, i);
+        const char *name = text_file_name(module->path);
+        if (text_starts_with(name, "libc.so") || text_starts_with(name, "libc-"))
+            keeper = module;
+    }
+    return keeper;
+}
+
+/* With _FORTIFY_SOURCE, strcpy and its kin are inline wrappers that are marked as artificial,
+ * wherever the headers lie. */
+static bool owns(const struct place *place, const struct place_level *level)
+{
+    bool is_inlined = level < &place->levels[place->level_count - 1];
+    if (is_inlined && level->function &&
+        name_is_listed(GLIBC_RUNTIME.code.common_names, level->function))
+        return place_level_traits(level).is_artificial;
+    return evidence_has_reserved_alias(place, level);
+}
+
+static bool is_named_as_libc(const struct place *place)
+{
+    const struct place_level *level = &place->levels[place->level_count - 1];
+    return level->function && !level->linkage_name && !level->scopes &&
+           (name_is_listed(GLIBC_RUNTIME.code.reserved_names, level->function) ||
+            name_is_listed(GLIBC_RUNTIME.code.common_names, level->function) ||
+            evidence_has_reserved_alias(place, level));
+}
+
+/* In a static program, the library's private functions look like the program's, and each release
+ * has new ones. But the library reaches the program only through pointers. So a function is the
+ * library's if the library calls it directly, or if a call into the library ended up in it. */
+static void claim_private_functions(struct postmortem *postmortem, struct stack *stack)
+{
+    uint64_t loader;
+    if (core_auxv(postmortem->core, AT_BASE, &loader) && loader)
+        return;
+    bool caller_is_libc = false;
+    for (size_t i = MIN(stack->count, MACHINERY_DEPTH); i-- > 1;) {
+        const struct frame *caller = &stack->frames[i];
+        const struct place *callee = caller[-1].at.place;
+        bool was_claimed = caller_is_libc;
+        caller_is_libc = false;
+        if (callee->levels->scopes || callee->levels->linkage_name || !callee->symbol ||
+            caller->trust == TRUST_SCAN || runtime_owns_level(postmortem, callee, 0))
+            continue;
+        struct branch_target call;
+        const struct place *called =
+            caller->kind == FRAME_NORMAL && !caller->at.registers->origin.whole_context &&
+                    code_call_before(postmortem->arch, postmortem->memory, caller->at.pc, &call) &&
+                    call.kind == BRANCH_DIRECT
+                ? place_at(postmortem->debug, call.address)
+                : NULL;
+        if (!called || strcmp(callee->symbol->name, "main") == 0)
+            continue;
+        bool jumped = called->function_entry != callee->function_entry;
+        caller_is_libc =
+            jumped ? is_named_as_libc(called) : was_claimed || is_named_as_libc(caller->at.place);
+        if (caller_is_libc)
+            roles_give_to_runtime(postmortem->roles, callee,
+                                  jumped ? roles_judge(postmortem->roles, called, 0).machinery : 0);
+    }
+}
+
+static bool find_error_number(struct postmortem *postmortem, const struct stack *stack, int *out)
+{
+    struct module *libc = glibc_module(postmortem);
+    const struct symbol *symbol = libc ? module_symbol_named(libc, "errno") : NULL;
+    uint64_t pointer, address, number;
+    if (!symbol || symbol->kind != SYMBOL_THREAD_LOCAL ||
+        !postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) ||
+        !module_tls_address(libc, pointer, symbol->start, &address) ||
+        !memory_read_unsigned(postmortem->memory, address, sizeof(int32_t), &number))
         return false;
-    size_t count;
-    const struct symbol *symbols = module_symbols(place->module, &count);
-    const struct symbol *last =
-        array_find_at_or_before(symbols, count, sizeof *symbols, alias->start);
-    for (size_t i = last ? last - symbols + 1 : 0; i-- > 0 && symbols[i].start == alias->start;)
-        if (text_starts_with(symbols[i].name, "__") || text_starts_with(symbols[i].name, "_IO_"))
-            return true;
-    return false;
+    *out = (int32_t)number;
+    return true;
 }
 
 /* clang-format off */
@@ -49,9 +115,9 @@ const struct runtime GLIBC_RUNTIME = {
             "fread", "fwrite", "fflush", "fclose", "qsort", "qsort_r", "msort_with_tmp", "read",
             "write", "poll", "select", "epoll_wait", "pause", "sleep", "usleep", "nanosleep",
             "clock_nanosleep"),
-        .source_starts = PATTERNS("/usr/include/*", "../sysdeps/*"),
-        .source_parts = PATTERNS("-linux-gnu/include/"),
-        .owns = has_reserved_alias,
+        .source_starts = PATTERNS("../sysdeps/*"),
+        .source_parts = PATTERNS("/usr/include/", "-linux-gnu/include/", "/include/bits/"),
+        .owns = owns,
         .machinery = (const struct machinery_names[]){
             {MACHINERY_RAISE, PATTERNS("raise", "gsignal", "kill", "tgkill", "pthread_kill*")},
             {MACHINERY_ABORT, PATTERNS("abort")},
@@ -62,12 +128,22 @@ const struct runtime GLIBC_RUNTIME = {
                                            "malloc_printerr", "int_malloc", "int_free*",
                                            "int_realloc")},
             {MACHINERY_MUTEX, PATTERNS("pthread_mutex_lock*", "pthread_mutex_timedlock*",
-                                       "pthread_mutex_clocklock*", "pthread_mutex_cond_lock*")},
+                                       "pthread_mutex_clocklock*", "pthread_mutex_cond_lock*",
+                                       "mtx_lock", "mtx_timedlock")},
+            {MACHINERY_RWLOCK, PATTERNS("pthread_rwlock_*")},
+            {MACHINERY_CONDITION, PATTERNS("pthread_cond_wait*", "pthread_cond_timedwait*",
+                                           "pthread_cond_clockwait*", "cnd_wait", "cnd_timedwait")},
+            {MACHINERY_SEMAPHORE, PATTERNS("sem_wait", "sem_timedwait*", "sem_clockwait*",
+                                           "new_sem_wait*")},
+            {MACHINERY_JOIN, PATTERNS("pthread_join", "pthread_clockjoin*", "pthread_timedjoin*",
+                                      "thrd_join")},
             {0},
         },
     },
+    .revise_stack = claim_private_functions,
     .explain_abort = glibc_explain_abort,
     .describe_memory = glibc_describe_heap,
     .find_wait = glibc_find_wait,
+    .find_error_number = find_error_number,
 };
 /* clang-format on */

@@ -8,16 +8,9 @@
 
 enum { CHUNK_FLAGS = 7, CHUNK_IS_MAPPED = 2, MAPPED_CHUNKS_SEARCHED = 4096, HEAP_INFO_LIMIT = 64 };
 
-/* The current program break, which libc or, for a static program, the executable keeps. */
 static uint64_t program_break(struct postmortem *postmortem)
 {
-    struct module *keeper = module_set_executable(postmortem->modules);
-    for (size_t i = 0; i < module_set_count(postmortem->modules); i++) {
-        struct module *module = module_set_at(postmortem->modules, i);
-        const char *name = text_file_name(module->path);
-        if (text_starts_with(name, "libc.so") || text_starts_with(name, "libc-"))
-            keeper = module;
-    }
+    struct module *keeper = glibc_module(postmortem);
     const struct symbol *symbol = keeper ? module_symbol_named(keeper, "__curbrk") : NULL;
     return symbol ? evidence_word(postmortem, symbol->start, 0) : 0;
 }

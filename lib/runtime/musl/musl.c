@@ -49,20 +49,19 @@ static bool explain_abort(struct inquest *self)
 /* The lock word follows the mutex's type, and holds a thread id for every type but the plain one.
  */
 static bool find_wait(struct postmortem *postmortem, const struct stack *stack,
-                      const struct system_call *call, struct lock_wait *out)
+                      const struct futex_wait *futex, struct thread_wait *out)
 {
+    (void)stack;
     enum { OWNED_TYPES = 15, ALL_TYPES = 0x8f };
-    struct futex_wait futex;
     uint32_t ints[LOCK_INTS];
-    if (!futex_wait_for_lock(call, &futex) ||
-        !(futex.inherits_priority || futex.expected & FUTEX_WAITERS) ||
-        !futex_read_ints(postmortem, futex.address - 4, ints) || !(ints[0] & OWNED_TYPES) ||
+    if (!futex || !(futex->inherits_priority || futex->expected & FUTEX_WAITERS) ||
+        !futex_read_ints(postmortem, futex->address - 4, ints) || !(ints[0] & OWNED_TYPES) ||
         ints[0] & ~ALL_TYPES || !(ints[1] & FUTEX_WAITERS))
         return false;
-    *out = (struct lock_wait){.lock = futex.address - 4,
-                              .held_by = (int32_t)(ints[1] & FUTEX_TID),
-                              .has_timeout = futex.has_timeout};
-    return futex_holder_is_credible(postmortem, stack, out->held_by);
+    out->kind = WAIT_MUTEX;
+    out->address = futex->address - 4;
+    out->held_by = (int32_t)(ints[1] & FUTEX_TID);
+    return futex_holder_is_credible(postmortem, futex, out->held_by);
 }
 
 /* clang-format off */

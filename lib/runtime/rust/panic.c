@@ -77,6 +77,11 @@ static bool find_location(struct postmortem *postmortem, const uint64_t after_pa
     return false;
 }
 
+static bool is_rust_class(const void *class)
+{
+    return memcmp(class, "MOZ\0RUST", 8) == 0 || memcmp(class, "TSUR\0ZOM", 8) == 0;
+}
+
 /* A panic unwinds as an _Unwind_Exception, followed by its boxed payload. Catching it frees that,
  * which overwrites the class at its start. */
 static const char *read_unwinding(struct postmortem *postmortem, struct word_list pointers)
@@ -87,8 +92,7 @@ static const char *read_unwinding(struct postmortem *postmortem, struct word_lis
         char class[8];
         if (exception % 8 || !evidence_is_writable(postmortem, exception) ||
             !memory_read(postmortem->memory, exception, class, sizeof class) ||
-            (memcmp(class, "MOZ\0RUST", sizeof class) != 0 &&
-             memcmp(class, "TSUR\0ZOM", sizeof class) != 0))
+            !is_rust_class(class))
             continue;
         for (int word = PAYLOAD_FIRST_WORD; word <= PAYLOAD_LAST_WORD; word++) {
             uint64_t data = evidence_word(postmortem, exception, word);
@@ -116,6 +120,33 @@ static const char *find_earlier(struct postmortem *postmortem, const struct stac
     return NULL;
 }
 
+/* Optimised code keeps no pointer to a panic that it cannot pass on. The exception is still on the
+ * heap, and counts if it is the only one. */
+static const char *search_heap(struct postmortem *postmortem)
+{
+    enum { SEARCH_LIMIT = 256 << 20, PIECE = 64 << 10 };
+    const struct core *core = postmortem->core;
+    ARRAY(uint64_t) found = {0};
+    uint64_t budget = SEARCH_LIMIT, *piece = arena_alloc(&postmortem->arena, PIECE, 1);
+    for (const struct segment *each = core->segments.items;
+         piece && each < core->segments.items + core->segments.count; each++) {
+        if (!evidence_is_writable(postmortem, each->start) || core_mapping_at(core, each->start))
+            continue;
+        if (each->present > budget)
+            return NULL;
+        budget -= each->present;
+        for (uint64_t at = each->start; at < each->start + each->present; at += PIECE) {
+            size_t count =
+                memory_read_some(&core->memory, at, piece, MIN(PIECE, each->end - at)) / 8;
+            for (size_t i = 0; i < count; i++)
+                if (is_rust_class(&piece[i]) &&
+                    read_unwinding(postmortem, (struct word_list){&(uint64_t){at + 8 * i}, 1}))
+                    (void)ARRAY_PUSH(&postmortem->arena, &found, at + 8 * i);
+        }
+    }
+    return found.count == 1 ? read_unwinding(postmortem, (struct word_list){found.items, 1}) : NULL;
+}
+
 bool panic_find(struct postmortem *postmortem, const struct stack *stack, size_t first,
                 struct panic *out)
 {
@@ -136,5 +167,8 @@ bool panic_find(struct postmortem *postmortem, const struct stack *stack, size_t
     }
     if (found)
         out->earlier = find_earlier(postmortem, stack, first);
+    if (found && !out->earlier && out->message &&
+        (strstr(out->message, "cannot unwind") || strstr(out->message, "during cleanup")))
+        out->earlier = search_heap(postmortem);
     return found;
 }

@@ -25,7 +25,7 @@ static bool explain_ending(struct inquest *self)
     out->has_original &= self->strike.signal.number != SIGNAL_TRAP;
     out->access = found->access;
     out->location = found->location;
-    self->variety = found->leaker ? found->leaker : found->kind;
+    self->version_1.variety = self->variety = found->leaker ? found->leaker : found->kind;
     /* The stack at exit says nothing about a leak. */
     if (found->leaker) {
         self->first_frame = self->stack->count;

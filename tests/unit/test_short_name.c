@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "report/text/name.h"
+#include "base/short_name.h"
 
 #define LONG "std::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 
@@ -17,7 +17,7 @@ TEST(only_long_template_arguments_of_long_names_are_dropped)
     };
     struct arena arena = {0};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        assert_string_equal(text_name_shorten(cases[i][0], &arena),
+        assert_string_equal(short_name_of(cases[i][0], &arena),
                             cases[i][1] ? cases[i][1] : cases[i][0]);
     arena_destroy(&arena);
 }

@@ -1,9 +1,9 @@
-#include "report/text/name.h"
+#include "base/short_name.h"
 
 #include "base/output.h"
 #include "base/text.h"
 
-enum { LONGEST_WHOLE_NAME = 72, LONGEST_KEPT_ARGUMENTS = 20 };
+enum { LONGEST_WHOLE_NAME = 72, LONGEST_KEPT_ARGUMENTS = 20, LONGEST_SHORT_NAME = 160 };
 
 /* How many characters from `at` on are text rather than brackets: an operator's, an arrow's. */
 static size_t plain_length(const char *at)
@@ -30,7 +30,7 @@ static const char *after_arguments(const char *open)
     return NULL;
 }
 
-const char *text_name_shorten(const char *name, struct arena *arena)
+static const char *without_arguments(const char *name, struct arena *arena)
 {
     if (strlen(name) <= LONGEST_WHOLE_NAME)
         return name;
@@ -49,4 +49,18 @@ const char *text_name_shorten(const char *name, struct arena *arena)
     }
     const char *shortened = output_string(&out);
     return shortened ? shortened : name;
+}
+
+const char *short_name_of(const char *name, struct arena *arena)
+{
+    name = without_arguments(name, arena);
+    size_t length = strlen(name), head = LONGEST_SHORT_NAME / 2, tail = length - head;
+    if (length <= LONGEST_SHORT_NAME)
+        return name;
+    while (head && (name[head] & 0xc0) == 0x80) /* keep characters whole */
+        head--;
+    while ((name[tail] & 0xc0) == 0x80)
+        tail++;
+    const char *cut = arena_printf(arena, "%.*s...%s", (int)head, name, name + tail);
+    return cut ? cut : name;
 }

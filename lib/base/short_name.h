@@ -4,4 +4,4 @@
 #include "base/arena.h"
 
 /* A long name loses its longer template arguments: "std::map<...>::find". Never NULL. */
-const char *text_name_shorten(const char *name, struct arena *arena);
+const char *short_name_of(const char *name, struct arena *arena);

@@ -1,4 +1,4 @@
-#include "analysis/stable_text.h"
+#include "process/stable_text.h"
 
 #include "base/output.h"
 #include "base/text.h"
@@ -53,6 +53,42 @@ const char *stable_name(struct arena *arena, const char *function)
             out.size = before;
     }
     return out.size ? output_string(&out) : function;
+}
+
+/* Where `word` occurs in [at, end) outside all brackets; or NULL. */
+static const char *find_outside_brackets(const char *at, const char *end, const char *word)
+{
+    while (at < end && !text_starts_with(at, word))
+        at = strchr("<([{", *at) ? skip_brackets(at) : at + 1;
+    return at < end ? at : NULL;
+}
+
+static const char *stable_part(struct arena *arena, const char *start, const char *end)
+{
+    const char *part = arena_copy(arena, start, end - start);
+    part = part ? stable_name(arena, part) : NULL;
+    return part ? part : "";
+}
+
+/* v0 mangling gives <Type>::f and <Type as Trait>::f. The older one gives Type::f, the same
+ * <Type as Trait>::f, or module::<impl Type>::f and module::<impl Trait for Type>::f. */
+const char *stable_rust_name(struct arena *arena, const char *function)
+{
+    const char *impl = find_outside_brackets(function, strchr(function, '\0'), "<impl ");
+    const char *open = impl ? impl : function, *rest = *open == '<' ? skip_brackets(open) : NULL;
+    if (!rest || !text_starts_with(rest, "::"))
+        return stable_name(arena, function);
+    const char *start = open + strlen(impl ? "<impl " : "<"), *end = rest - 1;
+    const char *joint = impl ? " for " : " as ", *middle = find_outside_brackets(start, end, joint);
+    const char *type = stable_part(arena, start, middle ? middle : end), *trait = NULL;
+    if (middle) {
+        const char *second = stable_part(arena, middle + strlen(joint), end);
+        trait = impl ? type : second;
+        type = impl ? second : type;
+        trait = strrchr(trait, ':') ? strrchr(trait, ':') + 1 : trait;
+    }
+    return arena_printf(arena, "%s::%s%s%s", type, trait ? trait : "", trait ? "::" : "",
+                        stable_part(arena, rest + 2, strchr(rest, '\0')));
 }
 
 static bool is_word_byte(char byte)
