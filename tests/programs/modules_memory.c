@@ -6,13 +6,14 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <unistd.h>
 
 static void call_from_memfd(const char *library)
 {
-    char path[32];
+    char path[64];
     int fd = memfd_create("plugin", 0);
     sendfile(fd, open(library, O_RDONLY), NULL, 1 << 24);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), fd); /* gdb would open its own self */
     int (*post_entry)(const void *, long) = dlsym(dlopen(path, RTLD_NOW), "post_entry");
     post_entry(NULL, 1234);
 }

@@ -11,7 +11,7 @@ from support.crashes import build, crash
 from support.module_cases import (assert_complete, build_whole, build_with_library, module, place,
                                   split_off)
 from support.paths import COREWALK
-from support.reports import functions, report
+from support.reports import frames, functions, report, shown
 
 pytestmark = pytest.mark.xdist_group("modules_by_build_id")
 
@@ -45,9 +45,10 @@ def test_stripped_program_debug_file_and_library_are_found(case: Path) -> None:
 def test_a_library_from_a_memfd(tmp_path: Path) -> None:
     library = build(tmp_path / "kept/v1", "modules_library.c", "-shared", "-fPIC", "-Wl,--build-id")
     core = crash(build(tmp_path / "bin", "modules_memory.c"), library)
-    assert functions(report(core))[0] is None
-    assert functions(report(core, "--debug-dir", tmp_path / "kept"))[:2] == [
-        "post_entry", "call_from_memfd"]
+    assert "variables" not in frames(report(core))[0]
+    analysis = report(core, "--debug-dir", tmp_path / "kept")
+    assert functions(analysis)[:2] == ["post_entry", "call_from_memfd"]
+    assert shown(analysis, "post_entry.amount") == "1234"
 
 
 def folders_opened(tmp_path: Path, *arguments: Argument) -> tuple[list[str], str]:
