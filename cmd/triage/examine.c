@@ -26,6 +26,7 @@ static struct kin kin_of(const struct report *report, struct arena *arena)
         .kind = signature->kind,
         .variety = signature->variety,
         .frames = output_string(&frames),
+        .possible_callee = signature->possible_callee,
         .lacks = signature->lacks,
         .has_lines = source_frame_at(report, report->stacks, diagnosis->blamed_frame, &blamed) &&
                      blamed.at->line};

@@ -117,6 +117,7 @@ static struct kin kin_of(json_object *report, struct arena *arena)
         .kind = string_of(basis, "kind"),
         .variety = string_of(basis, "variety"),
         .frames = output_string(&names),
+        .possible_callee = string_of(basis, "possible_callee"),
         .has_lines = member(element(frames, json_object_get_int(member(crash, "frame"))), "line")};
     const char *lacks = string_of(basis, "lacks");
     for (enum signature_lack lack = LACKS_FRAMES; lacks && lack <= LACKS_STACK; lack++)

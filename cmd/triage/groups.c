@@ -35,9 +35,10 @@ static struct group *group_for(struct groups *groups, const struct kin *kin)
         !map_put_bytes(&groups->by_kin, arena, key, size, group))
         return NULL;
     group->kin = *kin;
-    const char **strings[] = {&group->kin.signature, &group->kin.previous, &group->kin.site,
-                              &group->kin.build_id,  &group->kin.kind,     &group->kin.variety,
-                              &group->kin.frames};
+    const char **strings[] = {&group->kin.signature, &group->kin.previous,
+                              &group->kin.site,      &group->kin.build_id,
+                              &group->kin.kind,      &group->kin.variety,
+                              &group->kin.frames,    &group->kin.possible_callee};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         *strings[i] = copy_of(*strings[i], arena);
     return arena->failed ? NULL : group;

@@ -2,6 +2,7 @@
 
 #include "analysis/signature/hash.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -115,6 +116,24 @@ static kin_list *relatives_of(struct map *families, const struct kin *kin, struc
     return list;
 }
 
+static const char *bug_with_callee(struct map *families, const struct kin *kin, struct arena *arena)
+{
+    struct kin longer = *kin;
+    longer.frames =
+        arena_printf(arena, "%s\n%s", kin->possible_callee,
+                     strcmp(or_empty(kin->frames), "main\n") ? or_empty(kin->frames) : "");
+    const kin_list *relatives = relatives_of(families, &longer, arena);
+    for (size_t i = 0; relatives && i < MIN(relatives->count, RELATIVE_LIMIT); i++) {
+        const struct kin *other = relatives->items[i];
+        /* Within one build, the callee would be missing from both or neither. */
+        if (strcmp(or_empty(kin->build_id), or_empty(other->build_id)) != 0 && other->frames &&
+            text_starts_with(or_empty(longer.frames), other->frames) &&
+            (count_frames(other) >= TRAIL_CHOSEN || count_frames(other) == count_frames(&longer)))
+            return other->bug;
+    }
+    return NULL;
+}
+
 void kinship_resolve(struct kin **kins, size_t count, struct arena *arena)
 {
     struct map by_site = {0}, by_signature = {0}, by_previous = {0}, families = {0};
@@ -130,6 +149,8 @@ void kinship_resolve(struct kin **kins, size_t count, struct arena *arena)
         bool is_new = !bug;
         if (!bug && relatives && kin->lacks == LACKS_FRAMES)
             bug = only_bug_that_fits(kin, relatives);
+        if (!bug && kin->possible_callee)
+            bug = bug_with_callee(&families, kin, arena);
         kin->bug = bug ? bug : kin->signature;
         if (kin->site)
             claim(&by_site, kin->site, kin->bug, arena);

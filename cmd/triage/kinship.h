@@ -14,6 +14,7 @@ struct kin {
     const char *site, *build_id;
     const char *kind, *variety;
     const char *frames; /* each followed by a newline */
+    const char *possible_callee;
     enum signature_lack lacks;
     bool has_lines;
     const char *bug; /* the result: the signature of the group that it belongs in */

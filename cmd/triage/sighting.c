@@ -6,9 +6,9 @@
     {                                                                                              \
         &(sighting)->member, &(sighting)->problem, &(sighting)->kin.signature,                     \
             &(sighting)->kin.previous, &(sighting)->kin.site, &(sighting)->kin.kind,               \
-            &(sighting)->kin.variety, &(sighting)->kin.frames, &(sighting)->summary,               \
-            &(sighting)->cause, &(sighting)->executable, &(sighting)->kin.build_id,                \
-            &(sighting)->identity                                                                  \
+            &(sighting)->kin.variety, &(sighting)->kin.frames, &(sighting)->kin.possible_callee,   \
+            &(sighting)->summary, &(sighting)->cause, &(sighting)->executable,                     \
+            &(sighting)->kin.build_id, &(sighting)->identity                                       \
     }
 
 void sighting_pack(const struct sighting *sighting, struct output *out)

@@ -121,7 +121,9 @@ static void diagnose(struct inquest *self)
     if (!self->strike.is_fault) {
         if (number != SIGNAL_ABRT || !diagnose_abort(self))
             diagnose_raised_signal(self);
-        if (self->handled_unknown_signal && !self->detail)
+        if (self->handled_signal == SIGNAL_ALRM && !self->detail)
+            self->detail = "a timer ran out";
+        else if (self->handled_unknown_signal && !self->detail)
             self->detail = "it follows a signal that may have come from another process";
     } else {
         fault_diagnose(self);

@@ -130,3 +130,9 @@ bool call_site_at(struct debug_info *debug, uint64_t return_address, uint64_t *c
     *callee = destination_of_call(debug, function, site, return_address).address;
     return true;
 }
+
+bool call_sites_are_recorded(struct debug_info *debug, uint64_t address)
+{
+    const struct call_sites *sites = site_index_of(debug, function_at(debug, address));
+    return sites && sites->list.count;
+}

@@ -7,6 +7,10 @@
  * function's entry, or 0 for an indirect call or an unknown function. */
 bool call_site_at(struct debug_info *debug, uint64_t return_address, uint64_t *callee);
 
+/* Whether the function at `address` records any, as compilers make it do only when they optimise.
+ */
+bool call_sites_are_recorded(struct debug_info *debug, uint64_t address);
+
 struct tail_calls {
     /* The functions that left by a jump, innermost first. Each `pc` stands where a return address
      * would, so that the jump is at place_at(pc - 1). */

@@ -207,35 +207,3 @@ const struct place *place_at(struct debug_info *debug, uint64_t address)
                ? place
                : NULL;
 }
-
-static bool has_flag(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    bool flag = false;
-    dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag);
-    return flag;
-}
-
-struct level_traits place_level_traits(const struct place_level *level)
-{
-    if (!level->scopes)
-        return (struct level_traits){0};
-    Dwarf_Die *die = level->scopes->dies, origin = die_origin(die);
-    struct unit *unit = level->scopes->function->unit;
-    const char *source = dwarf_diename(&unit->die);
-    struct level_traits traits = {
-        .never_returns = has_flag(die, DW_AT_noreturn),
-        .is_artificial = has_flag(die, DW_AT_artificial),
-        .is_in_main_source = source && level->file &&
-                             strcmp(text_file_name(source), text_file_name(level->file)) == 0,
-    };
-    if (function_die_entry(unit->owner, die, &traits.entry))
-        traits.entry += unit->owner->bias;
-    else
-        traits.entry = 0;
-    FOR_EACH_CHILD (child, &origin) {
-        traits.is_variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
-        traits.has_parameters |= dwarf_tag(&child) == DW_TAG_formal_parameter;
-    }
-    return traits;
-}

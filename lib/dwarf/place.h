@@ -35,6 +35,10 @@ const struct place *place_at(struct debug_info *debug, uint64_t address);
 /* A new place that place_at never returns, for the caller to fill in. NULL when out of memory. */
 struct place *place_create(struct debug_info *debug, uint64_t address, size_t level_count);
 
+/* An optimiser may credit an instruction of an inlined function to the line that calls it. This is
+ * the one function that is inlined on the place's line, but not at its address; or NULL. */
+const char *place_function_inlined_nearby(struct debug_info *debug, const struct place *place);
+
 /* What DWARF declares of a level's function. All false without DWARF. */
 struct level_traits {
     bool never_returns, has_parameters, is_variadic;

@@ -102,7 +102,8 @@ struct signature {
     const char *const *frames;
     size_t frame_count;
     enum signature_lack lacks;
-    char site[SIGNATURE_SIZE]; /* the same for the same machine code, with or without symbols */
+    const char *possible_callee; /* an inlined function that may be missing before the first */
+    char site[SIGNATURE_SIZE];   /* the same for the same machine code, with or without symbols */
 };
 
 struct diagnosis {

@@ -27,6 +27,25 @@ static void names_lose_what_compilers_spell_differently(void **state)
     arena_destroy(&arena);
 }
 
+static void rust_methods_have_one_spelling(void **state)
+{
+    (void)state;
+    static const char *const rows[][3] = {
+        {"shop::Parser::new", "<shop::Parser>::new", "shop::Parser::new"},
+        {"shop::Cart<T>::total", "<shop::Cart<u8>>::total::<i32>", "shop::Cart::total"},
+        {"shop::io::<impl shop::Cart>::save", "<shop::Cart>::save", "shop::Cart::save"},
+        {"shop::<impl core::convert::From<shop::Id> for alloc::vec::Vec<u8>>::from",
+         "<alloc::vec::Vec<u8> as core::convert::From<shop::Id>>::from",
+         "alloc::vec::Vec::From::from"},
+        {"shop::Cart::run::{{closure}}", "<shop::Cart>::run::{closure#0}", "shop::Cart::run"},
+    };
+    struct arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        for (size_t mangling = 0; mangling < 2; mangling++)
+            assert_string_equal(stable_rust_name(&arena, rows[i][mangling]), rows[i][2]);
+    arena_destroy(&arena);
+}
+
 static void messages_lose_their_data(void **state)
 {
     (void)state;
@@ -53,6 +72,7 @@ static void any_text_is_safe_and_loses_its_digits(void **state)
         for (int i = rand_r(&seed) % (int)sizeof text; i-- > 0;)
             text[i] = alphabet[rand_r(&seed) % (sizeof alphabet - 1)];
         assert_in_range(strlen(stable_name(&arena, text)), 0, 2 * strlen(text));
+        assert_non_null(stable_rust_name(&arena, text));
         assert_null(strchr(stable_message(&arena, text), '1'));
     }
     arena_destroy(&arena);
@@ -62,6 +82,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lose_what_compilers_spell_differently),
+        cmocka_unit_test(rust_methods_have_one_spelling),
         cmocka_unit_test(messages_lose_their_data),
         cmocka_unit_test(any_text_is_safe_and_loses_its_digits),
     };

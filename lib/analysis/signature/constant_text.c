@@ -11,7 +11,6 @@ enum {
     GROUP = 4,
     SHORTEST = 8, /* less could be anywhere by chance */
     LONGEST = 128,
-    VECTOR = 16,
     NEARBY = 192,
     MATCH_LIMIT = 4096,
     SEARCH_LIMIT = 96 << 20,
@@ -30,23 +29,26 @@ static size_t common_length(const char *text, size_t length, const char *at, con
     return same;
 }
 
-/* How much of the text is matched by the bytes at `at` and by the pieces that follow them. */
+static const char *find_nearby(struct image image, const char *at, const char *group)
+{
+    const char *from = at - MIN(NEARBY, at - image.bytes);
+    return memmem(from, MIN(2 * NEARBY, image.bytes + image.size - from), group, GROUP);
+}
+
+/* How much of the text is matched by the bytes at `at`, and by the pieces near them. */
 static size_t length_from(struct image image, const char *at, const char *text, size_t length)
 {
-    const char *end = image.bytes + image.size;
-    size_t whole = common_length(text, length, at, end), known = whole - whole % GROUP;
-    if (whole == length || whole % VECTOR >= SHORTEST + GROUP ||
-        (at + whole < end && !at[whole] && whole % SHORTEST))
-        return whole == length ? length : known;
-    while (known + GROUP <= length) {
-        const char *from = at - MIN(NEARBY, at - image.bytes);
-        const char *piece = memmem(from, MIN(2 * NEARBY, end - from), text + known, GROUP);
-        if (!piece)
-            break;
+    size_t whole = common_length(text, length, at, image.bytes + image.size);
+    size_t known = whole - whole % GROUP;
+    if (whole == length)
+        return length;
+    /* Only a match that ends where a piece would can go on elsewhere. */
+    if (whole % SHORTEST >= GROUP)
+        return known;
+    for (const char *piece;
+         known + GROUP <= length && (piece = find_nearby(image, at, text + known)); known += GROUP)
         at = piece;
-        known += GROUP;
-    }
-    return known + GROUP > length ? length : known;
+    return known + GROUP > length && find_nearby(image, at, text + length - GROUP) ? length : known;
 }
 
 static size_t length_in(struct image image, const char *text, size_t length)

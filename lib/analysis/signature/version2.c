@@ -44,12 +44,11 @@ static void note_lack(struct maker *maker, enum signature_lack lack)
 static bool may_hide_functions(struct postmortem *postmortem, const struct frame *frame,
                                bool is_caller)
 {
-    uint64_t callee;
     if (!frame->at.place->levels->scopes)
         return true;
     return is_caller && frame->kind == FRAME_NORMAL &&
-           call_site_at(postmortem->debug, frame->at.pc, &callee) &&
-           (!callee || !frame[-1].entered_by_next);
+           call_sites_are_recorded(postmortem->debug, frame->at.place->address) &&
+           (!evidence_callee(postmortem, frame) || !frame[-1].entered_by_next);
 }
 
 static void judge_frames(struct maker *maker, const struct stack *stack, size_t first,
@@ -89,7 +88,8 @@ static void add_to_site(struct maker *maker, const struct stack *stack, size_t f
                              &code);
         if (!map_get(&maker->site_pcs, frame->at.pc) &&
             map_put(&maker->site_pcs, arena, frame->at.pc, maker))
-            (void)ARRAY_PUSH(arena, &maker->site, (frame->at.pc - module->start) << 32 ^ code);
+            (void)ARRAY_PUSH(arena, &maker->site,
+                             (frame->at.place->address - module->start) << 32 ^ code);
     }
 }
 
@@ -193,6 +193,14 @@ static const char *variety_of_its_own(const struct inquest *self)
                         self->stack->thread->tid, sp);
 }
 
+static const char *find_possible_callee(struct postmortem *postmortem, const struct place *place)
+{
+    struct place_level callee = {.function =
+                                     place_function_inlined_nearby(postmortem->debug, place),
+                                 .language = place->levels->language};
+    return callee.function ? name_of(&postmortem->arena, &callee) : NULL;
+}
+
 static void hash_site(struct maker *maker, struct signature *out)
 {
     struct output text = output_to_string(&maker->rules.postmortem->arena);
@@ -217,7 +225,11 @@ void signature_make(const struct inquest *self, const struct blame *blame, struc
         choose_from_crash(&maker, blame);
         out->variety = variety_of(self, blame);
     }
-    if (self->thrower_is_unwound)
+    if (!diagnosis->hang && self->strike.is_fault && blame->is_found &&
+        blame->at.frame == self->strike.frame && !blame->at.level)
+        out->possible_callee =
+            find_possible_callee(postmortem, self->stack->frames[blame->at.frame].at.place);
+    if (self->thrower_is_unwound || out->possible_callee)
         note_lack(&maker, LACKS_FRAMES);
     if (!maker.names.count && !out->variety) {
         note_lack(&maker, LACKS_STACK);

@@ -70,6 +70,7 @@ static void write_signature(struct json_stream *json, const struct diagnosis *di
     json_stream_string(json, "kind", signature->kind);
     json_stream_string(json, "variety", signature->variety);
     json_stream_string(json, "lacks", signature_lack_name(signature->lacks));
+    json_stream_string(json, "possible_callee", signature->possible_callee);
     json_stream_string(json, "site", signature->site[0] ? signature->site : NULL);
     json_stream_close(json, '}');
     json_stream_open(json, "previous_signatures", '[');

@@ -71,8 +71,8 @@ bool cxx_explain_assertion(struct inquest *self)
     if (!strstr(name, "libcpp"))
         /* __glibcxx_assert_fail(file, line, function, condition) */
         return conclude(self,
-                        texts[3] ? arena_printf(&postmortem->arena, "%s: Assertion '%s' failed.",
-                                                texts[2] ? texts[2] : "libstdc++", texts[3])
+                        texts[3] ? arena_printf(&postmortem->arena, "Assertion '%s' failed in %s",
+                                                texts[3], texts[2] ? texts[2] : "libstdc++")
                                  : NULL,
                         texts[3]);
     inquest_keep_for_version_1(self, CAUSE_ABORT);

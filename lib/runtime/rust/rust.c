@@ -6,8 +6,6 @@
 #include "runtime/runtimes.h"
 #include "runtime/rust/panic.h"
 
-#include <inttypes.h>
-
 static const char *const rust_crates[] = {
     "std::*", "core::*", "alloc::*", "hashbrown::*", "panic_abort::*", "panic_unwind::*", NULL,
 };
@@ -47,7 +45,7 @@ static void mention_earlier_panic(struct inquest *self, const struct panic *pani
     if (!suffix || !self->out->message)
         return;
     self->out->message = arena_printf(arena, "%s%s", self->out->message, suffix);
-    self->detail = arena_printf(arena, "%s%s", panic->message, suffix);
+    self->detail = arena_printf(arena, "%s, and then %s", panic->earlier, panic->message);
     self->variety = panic->earlier;
     self->thrower_is_unwound = true;
 }
@@ -80,45 +78,54 @@ static bool diagnose_panic(struct inquest *self)
     return inquest_conclude(self, CAUSE_PANIC, "panic");
 }
 
+/* The size in the first `Layout` that is part of a value. */
+static const char *size_in(const struct value *value)
+{
+    bool is_layout = value_name(value) && strcmp(value_name(value), "layout") == 0;
+    for (uint32_t i = 0; i < value->child_count; i++) {
+        const struct value *child = &value->children[i];
+        const char *name = value_name(child);
+        const char *size =
+            is_layout && name && strcmp(name, "size") == 0 ? child->value : size_in(child);
+        if (size)
+            return size;
+    }
+    return NULL;
+}
+
 /* The library's generic code is compiled into the program, with its debug information. */
-static bool find_wanted_size(const struct inquest *self, size_t first, uint64_t *size)
+static const char *find_wanted_size(const struct inquest *self, size_t first)
 {
     struct postmortem *postmortem = self->postmortem;
     for (size_t i = first; i < MIN(self->stack->count, first + MACHINERY_DEPTH); i++) {
         const struct frame *frame = &self->stack->frames[i];
-        struct scope scope = postmortem_scope(postmortem, &frame->at, &postmortem->arena);
         for (size_t level = 0; level < frame_level_count(frame); level++) {
             if (frame_level_is_own(postmortem, frame, level))
-                return false;
+                return NULL;
             struct variable_list list = place_variables(postmortem->debug, frame->at.place, level);
-            for (const struct variable *each = list.items; each < list.items + list.count; each++) {
-                struct object layout, member;
-                struct field *field;
-                if (strcmp(each->name, "layout") == 0 &&
-                    object_of_variable(&scope, each, &layout) == VALUE_OK &&
-                    (field = type_member(scope.types, layout.type, "size")) &&
-                    object_field(&scope, &layout, field, &member) == VALUE_OK &&
-                    object_number(&scope, &member, size) == VALUE_OK)
-                    return true;
-            }
+            struct value value;
+            for (const struct variable *each = list.items; each < list.items + list.count; each++)
+                if (name_is_listed(PATTERNS("layout", "err"), each->name) &&
+                    value_read(postmortem->values, each, &frame->at, &VALUE_DEFAULT_LIMITS,
+                               &postmortem->arena, &value) &&
+                    size_in(&value))
+                    return size_in(&value);
         }
     }
-    return false;
+    return NULL;
 }
 
 static bool diagnose_allocation(struct inquest *self)
 {
     size_t handler;
-    uint64_t size;
     if (!machinery_find(self->postmortem, self->stack, self->strike.frame, MACHINERY_OUT_OF_MEMORY,
                         &handler))
         return false;
+    const char *size = find_wanted_size(self, handler);
     self->variety = "memory allocation failed";
     self->out->message = self->detail =
-        find_wanted_size(self, handler, &size)
-            ? arena_printf(&self->postmortem->arena,
-                           "memory allocation of %" PRIu64 " bytes failed", size)
-            : self->variety;
+        size ? arena_printf(&self->postmortem->arena, "memory allocation of %s bytes failed", size)
+             : self->variety;
     return inquest_conclude(self, CAUSE_ABORT, "out of memory");
 }
 
