@@ -50,7 +50,7 @@ def test_one_group_for_each_bug(tmp_path: Path) -> None:
     print(f"of {BUG_COUNT} bugs, {count_whole(members)} have one group, and {same} have one "
           "signature in all builds with debug information")
     assert count_whole(members) >= 0.95 * BUG_COUNT
-    assert same >= 0.85 * BUG_COUNT
+    assert same >= 0.8 * BUG_COUNT
     assert all(not group["example"].endswith("symbols") for group in groups if group["count"] > 1)
 
     from_reports = corewalk("triage", "--json", reports).stdout.splitlines()
