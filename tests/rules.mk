@@ -6,12 +6,13 @@ TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools
 MARKED := slow or guest or registry or package
 # One build serves the sanitized tests and the fuzzers. Warnings are for the plain build to judge.
 # The check that is left out objects to NULL + 0, which is how an empty array ends.
+# As a PIE, the program would spend each start relocating the sanitizers' tables.
 SANITIZED_BUILD := $(BUILD)/sanitized
 SANITIZED_CC ?= clang
-SANITIZED_LEVEL ?= -O1
+SANITIZED_FLAGS ?= -g
 MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
-	CFLAGS='$(SANITIZED_LEVEL) -g -fsanitize=address,undefined,fuzzer-no-link \
-	-fno-sanitize-recover=all -fno-sanitize=pointer-overflow'
+	CFLAGS='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+	-fno-sanitize=pointer-overflow $(SANITIZED_FLAGS)' LDFLAGS='$(LDFLAGS) -no-pie'
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
 .PHONY: test test-slow test-guest test-registry test-package test-marked test-thorough

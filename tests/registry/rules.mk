@@ -1,7 +1,10 @@
 # A recent libdw takes other paths than Debian's. That build has the sanitizers, so that one more run
-# of the tests serves both ends. Its runs are short, so optimizing would cost more than it saves.
+# of the tests serves both ends.
+# Only long fuzzing gains from tracing comparisons, which slows every test.
+RECENT_FLAGS := -gline-tables-only -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls
 RECENT_GOALS := recent-sanitized-programs recent-test-sanitized recent-test-fuzz
 
 .PHONY: $(RECENT_GOALS)
 $(RECENT_GOALS): recent-%: | $(AFTER_DEPS)
-	@tests/registry/with-elfutils $(MAKE) SANITIZED_BUILD=$(BUILD)/recent SANITIZED_LEVEL=-O0 $*
+	@tests/registry/with-elfutils $(MAKE) SANITIZED_BUILD=$(BUILD)/recent \
+		SANITIZED_FLAGS='$(RECENT_FLAGS)' $*

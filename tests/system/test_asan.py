@@ -75,7 +75,8 @@ def check_error(core: Path, arguments: str) -> Json:
 
 
 @pytest.mark.parametrize("toolchains", [
-    pytest.param(QUICK, id="quick"), pytest.param(SLOW, id="slow", marks=pytest.mark.slow)])
+    pytest.param(QUICK, id="quick"),
+    pytest.param(SLOW, id="slow", marks=[pytest.mark.slow, pytest.mark.plain_build])])
 @pytest.mark.parametrize("arguments", ERRORS)
 def test_error(program: Builder, arguments: str, toolchains: list[str]) -> None:
     crashes = [check_error(dump(program(each), arguments), arguments) for each in toolchains]
