@@ -11,14 +11,13 @@ static const struct other_machine {
     uint16_t machine;
     const char *name_32, *name_64;
 } OTHERS[] = {
-    {EM_386, "i386", "i386"},
     {EM_X86_64, "x32", "big-endian x86_64"},
-    {EM_ARM, "arm", "arm"},
+    {EM_ARM, "big-endian arm", "arm"},
     {EM_AARCH64, "aarch64 ILP32", "big-endian aarch64"},
     {EM_S390, "little-endian s390", "little-endian s390x"},
-    {EM_RISCV, "riscv32", "riscv64"},
+    {EM_RISCV, "riscv32", "big-endian riscv64"},
     {EM_PPC, "ppc", "ppc"},
-    {EM_PPC64, "ppc64", "ppc64"},
+    {EM_PPC64, "ppc64", "big-endian ppc64"},
     {EM_MIPS, "mips", "mips64"},
     {MACHINE_LOONGARCH, "loongarch32", "loongarch64"},
     {EM_SPARC, "sparc", "sparc"},
@@ -48,9 +47,8 @@ const struct arch *backends_find(unsigned machine, unsigned word_size, bool big_
             return *arch;
     for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
         if (OTHERS[i].machine == machine) {
-            error_set(error, ERROR_UNSUPPORTED, "the architecture %s%s " ADVICE,
-                      word_size == 8 ? OTHERS[i].name_64 : OTHERS[i].name_32,
-                      machine == EM_PPC64 && !big_endian ? "le" : "");
+            error_set(error, ERROR_UNSUPPORTED, "the architecture %s " ADVICE,
+                      word_size == 8 ? OTHERS[i].name_64 : OTHERS[i].name_32);
             return NULL;
         }
     error_set(error, ERROR_UNSUPPORTED, "the architecture with ELF machine number %u " ADVICE,

@@ -4,14 +4,20 @@
 
 #include "target/arch.h"
 
-enum { CODE_SCRATCH_SIZE = 4 << 20 };
+enum { CODE_SCRATCH_SIZE = 4352 << 10 };
+
+/* An address of code is given as a pointer to it would be, with its mode bit. */
 
 /* Whether a call instruction ends at `return_address`. */
 bool code_call_before(const struct arch *arch, const struct memory *memory, uint64_t return_address,
                       struct branch_target *target);
-/* Whether the code at `address` only jumps on, as a PLT entry or a veneer does. */
+/* The size of what DWARF counts as part of that call, though it lies after it; or 0. */
+unsigned code_call_trailer(const struct arch *arch, const struct memory *memory,
+                           uint64_t return_address);
+/* Whether the code at `address` only jumps on, as a PLT entry or a veneer does. `got` is where
+ * its module's global offset table lies, or 0. */
 bool code_stub_target(const struct arch *arch, const struct memory *memory, uint64_t address,
-                      struct branch_target *target);
+                      uint64_t got, struct branch_target *target);
 /* Lists the jumps that leave the function. A count of `capacity` means that there may be more. */
 size_t code_exits(const struct arch *arch, const struct memory *memory,
                   const struct function_code *function, struct branch_target *targets,

@@ -23,6 +23,15 @@ void context_start(struct registers *out, const struct register_origin *origin)
     out->origin.whole_context = true;
 }
 
+bool waits_at_instruction(const struct memory *memory, uint64_t pc, uint32_t instruction, size_t size, uint64_t first_argument)
+{
+    enum { LAST_ERRNO = 4095 };
+    uint64_t found;
+    bool has_result = (uint64_t)sign_extend(first_argument, 8 * memory->word_size) + LAST_ERRNO <= 2 * LAST_ERRNO;
+    return (memory_read_unsigned(memory, pc, size, &found) && found == instruction) ||
+           (!has_result && memory_read_unsigned(memory, pc - size, size, &found) && found == instruction);
+}
+
 bool signal_frame_found(struct register_origin *origin, uint64_t address, unsigned layout)
 {
     origin->signal_frame = address;
@@ -42,7 +51,7 @@ uint64_t siginfo_if_written(const struct memory *memory, uint64_t address)
     int64_t code = sign_extend(bytes_load(head + 8, 4, memory->big_endian), 32);
     bool plausible = number >= 1 && number <= LAST_SIGNAL && error <= UINT16_MAX &&
                      code >= FIRST_CODE && code <= LAST_CODE;
-    /* The kernel's own siginfo has 48 bytes, and it clears the rest of the 128. */
+    /* The kernel's own siginfo has up to 48 bytes, and it clears the rest of the 128. */
     static const uint8_t ZEROS[80];
     uint8_t tail[sizeof ZEROS];
     return plausible && memory_read(memory, address + 48, tail, sizeof tail) &&

@@ -61,6 +61,12 @@ bool corewalk_set_option(corewalk *analysis, const char *name, const char *value
 typedef void corewalk_progress(void *context, const char *task, uint64_t done, uint64_t total);
 void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void *context);
 
+/* Before opening: has corewalk_open tell of every candidate for every frame, and why it was taken or
+ * rejected, as --trace-unwind does. A line is printable and has no newline; its wording may change.
+ * The function must not use the analysis. */
+typedef void corewalk_trace(void *context, const char *line);
+void corewalk_trace_unwind(corewalk *analysis, corewalk_trace *trace, void *context);
+
 /* Analyzes a core, which may be compressed; "-" is standard input. An analysis holds one core,
  * but after a failure it can be given another. */
 bool corewalk_open(corewalk *analysis, const char *path);

@@ -4,21 +4,13 @@
 enum { X8 = 8, X19 = 19, FP = 29, LR = 30, SP = 31, D0 = 32, DWARF_V0 = 64 };
 
 /* clang-format off */
-#define X(n) [n] = {"x" #n, n, false}
-#define V(n) [DWARF_V0 + (n)] = {"v" #n, D0 + (n), true}
+#define X(n) GENERAL_REGISTER(n, (n) == SP ? "sp" : "x" #n, n)
+#define V(n) FLOAT_REGISTER(DWARF_V0 + (n), "v" #n, D0 + (n))
 
 static const struct register_info REGISTERS[] = {
-    X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7),
-    X(8), X(9), X(10), X(11), X(12), X(13), X(14), X(15),
-    X(16), X(17), X(18), X(19), X(20), X(21), X(22), X(23),
-    X(24), X(25), X(26), X(27), X(28), X(29), X(30), [SP] = {"sp", SP, false},
-    [32] = {"pc", NO_SLOT, false},
-    [34] = {"ra_sign_state", NO_SLOT, false},
-    [46] = {"vg", NO_SLOT, false},
-    V(0), V(1), V(2), V(3), V(4), V(5), V(6), V(7),
-    V(8), V(9), V(10), V(11), V(12), V(13), V(14), V(15),
-    V(16), V(17), V(18), V(19), V(20), V(21), V(22), V(23),
-    V(24), V(25), V(26), V(27), V(28), V(29), V(30), V(31),
+    EACH_OF_32(X), GENERAL_REGISTER(32, "pc", NO_SLOT),
+    GENERAL_REGISTER(34, "ra_sign_state", NO_SLOT), GENERAL_REGISTER(46, "vg", NO_SLOT),
+    EACH_OF_32(V),
 };
 /* clang-format on */
 
@@ -112,23 +104,12 @@ static bool thread_pointer(const struct thread_notes *notes, uint64_t *pointer)
     return *pointer != 0;
 }
 
-static bool is_svc(const struct memory *memory, uint64_t address)
-{
-    uint64_t instruction;
-    return memory_read_unsigned(memory, address, 4, &instruction) && instruction == SVC_0;
-}
-
-/* Before it dumps, the kernel prepares an interrupted call for a restart: the pc is back on the
- * svc, and x0 is the first argument again. An emulator leaves the pc after it. */
 static bool system_call(const struct thread_notes *notes, const struct memory *memory,
                         struct system_call *out)
 {
-    enum { LAST_ERRNO = 4095 };
     struct registers registers;
-    if (!load_registers(notes, &registers))
-        return false;
-    bool has_result = registers.slots[0] + LAST_ERRNO <= 2 * LAST_ERRNO;
-    if (!is_svc(memory, registers.pc) && (has_result || !is_svc(memory, registers.pc - 4)))
+    if (!load_registers(notes, &registers) ||
+        !waits_at_instruction(memory, registers.pc, SVC_0, 4, registers.slots[0]))
         return false;
     out->kind = registers.slots[X8] == SYSTEM_FUTEX ? SYSTEM_CALL_FUTEX : SYSTEM_CALL_OTHER;
     memcpy(out->arguments, registers.slots, sizeof out->arguments);
@@ -208,10 +189,9 @@ const struct arch aarch64_arch = {
     .exit_sequences = EXITS,
     .exit_sequence_count = COUNT_OF(EXITS),
     .instructions = &aarch64_instructions,
-    .code = &aarch64_code_reader,
     .load_registers = load_registers,
     .read_wide_register = read_wide_register,
-    .thread_pointer = thread_pointer,
+    .thread_pointer_in_notes = thread_pointer,
     .system_call = system_call,
     .strip_code_address = strip_code_address,
     .read_signal_frame = read_signal_frame,

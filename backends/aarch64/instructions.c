@@ -1,20 +1,8 @@
 /* What A64 instructions do to the registers, the stack and the flow of control. The classes and
  * their fields are those of the Arm Architecture Reference Manual's encoding index. */
-#include "backends/code/instruction.h"
-
-#include "base/cursor.h"
+#include "backends/code/decoder.h"
 
 enum { X16 = 16, X17 = 17, FP = 29, LR = 30, SP = 31, D0 = 32 };
-
-static unsigned field(uint32_t word, unsigned low, unsigned width)
-{
-    return word >> low & ((1u << width) - 1);
-}
-
-static int64_t signed_field(uint32_t word, unsigned low, unsigned width)
-{
-    return sign_extend(field(word, low, width), width);
-}
 
 /* Register 31 is the stack pointer in some fields, and zero in those that this reads. */
 static int register_or_zero(uint32_t word, unsigned low)

@@ -20,7 +20,7 @@ static struct branch_target target_of(const struct instruction_set *set,
 bool code_call_before(const struct arch *arch, const struct memory *memory, uint64_t return_address,
                       struct branch_target *target)
 {
-    const struct instruction_set *set = arch->instructions;
+    const struct instruction_set *set = instruction_set_at(arch, return_address);
     if (!set)
         return false;
     bool found = false;
@@ -42,6 +42,18 @@ bool code_call_before(const struct arch *arch, const struct memory *memory, uint
     return found;
 }
 
+unsigned code_call_trailer(const struct arch *arch, const struct memory *memory,
+                           uint64_t return_address)
+{
+    uint64_t word;
+    struct branch_target target;
+    return arch->call_trailers[0] && memory_read_unsigned(memory, return_address, 4, &word) &&
+                   (word == arch->call_trailers[0] || word == arch->call_trailers[1]) &&
+                   code_call_before(arch, memory, return_address, &target)
+               ? 4
+               : 0;
+}
+
 /* A stub is run rather than matched, which covers every linker's flavour of it. */
 struct stub_machine {
     struct registers registers;
@@ -52,7 +64,8 @@ struct stub_machine {
 static bool stub_step(const struct instruction_set *set, const struct memory *memory,
                       const struct step *step, struct stub_machine *machine)
 {
-    if (step->kind == STEP_STORE || step->count != 1 || !(set->stub_scratch & SLOT_BIT(step->slot)))
+    if (step->kind == STEP_STORE || step->later_slots ||
+        !(set->stub_scratch & SLOT_BIT(step->slot)))
         return false;
     uint64_t value;
     bool known =
@@ -85,11 +98,21 @@ static struct branch_target stub_destination(const struct instruction_set *set,
         .kind = jump->target_in_memory ? BRANCH_THROUGH_SLOT : BRANCH_DIRECT, .address = address};
 }
 
-bool code_stub_target(const struct arch *arch, const struct memory *memory, uint64_t address,
-                      struct branch_target *target)
+/* Where each module has a base of its own, a stub first saves the caller's on the stack. */
+static bool saves_base(const struct arch *arch, const struct instruction *instruction)
 {
-    const struct instruction_set *set = arch->instructions;
+    const struct step *step = instruction->steps;
+    return arch->stub_base.offset && instruction->step_count == 1 && step->kind == STEP_STORE &&
+           step->slot == arch->stub_base.slot && step->sum.base == arch->sp_slot;
+}
+
+bool code_stub_target(const struct arch *arch, const struct memory *memory, uint64_t address,
+                      uint64_t got, struct branch_target *target)
+{
+    const struct instruction_set *set = instruction_set_at(arch, address);
     struct stub_machine machine = {0};
+    if (got && arch->stub_base.is_used)
+        registers_set(&machine.registers, arch->stub_base.slot, got + arch->stub_base.offset);
     for (int count = 0; set && count < STUB_MAX_INSTRUCTIONS; count++) {
         struct instruction instruction;
         if (!instruction_read(set, memory, address, &instruction))
@@ -98,15 +121,17 @@ bool code_stub_target(const struct arch *arch, const struct memory *memory, uint
             *target = stub_destination(set, &instruction, &machine);
             return true;
         }
-        if (instruction.flow != FLOW_NEXT || instruction.access == ACCESS_WRITE ||
-            instruction.clobbered & ~set->stub_scratch)
+        address += instruction.length;
+        if (saves_base(arch, &instruction))
+            continue;
+        if (instruction.flow != FLOW_NEXT || instruction.conditional ||
+            instruction.access == ACCESS_WRITE || instruction.clobbered & ~set->stub_scratch)
             return false;
         for (unsigned i = 0; i < instruction.step_count; i++)
             if (!stub_step(set, memory, &instruction.steps[i], &machine))
                 return false;
         machine.registers.known &= ~instruction.clobbered;
         machine.loaded &= ~instruction.clobbered;
-        address += instruction.length;
     }
     return false;
 }
@@ -138,44 +163,82 @@ static bool is_switch(const struct instruction *jump, uint64_t sums)
            (jump->target.index != NO_SLOT || sums & SLOT_BIT(jump->target.base));
 }
 
-/* Spares a sweep one read of memory for each instruction. */
-struct window {
+enum { LITERAL_REACH = 8192 };
+
+/* Goes through code in order, with one read of memory for many instructions. */
+struct sweep {
     uint64_t start;
     size_t size;
     uint8_t bytes[1024];
+    bool is_data[LITERAL_REACH / 2]; /* for the halfwords to come, by their address's low bits */
 };
 
-static bool window_decode(const struct instruction_set *set, const struct memory *memory,
-                          struct window *window, uint64_t address, struct instruction *out)
+static bool *data_mark(struct sweep *sweep, uint64_t address)
 {
-    if (address - window->start + INSTRUCTION_MAX_LENGTH > window->size) {
-        window->start = address;
-        window->size = memory_read_some(memory, address, window->bytes, sizeof window->bytes);
+    return &sweep->is_data[address % LITERAL_REACH / 2];
+}
+
+static void mark_data(struct sweep *sweep, uint64_t start, size_t size)
+{
+    for (size_t at = 0; at < size; at += 2)
+        *data_mark(sweep, start + at) = true;
+}
+
+static bool sweep_decode(const struct instruction_set *set, const struct memory *memory,
+                         struct sweep *sweep, uint64_t address, struct instruction *out)
+{
+    if (*data_mark(sweep, address)) {
+        *data_mark(sweep, address) = *data_mark(sweep, address + set->alignment - 1) = false;
+        return false;
     }
-    size_t offset = address - window->start;
-    return instruction_decode(set, window->bytes + offset, window->size - offset, address, out);
+    if (address - sweep->start + INSTRUCTION_MAX_LENGTH > sweep->size) {
+        sweep->start = address;
+        sweep->size = memory_read_some(memory, address, sweep->bytes, sizeof sweep->bytes);
+    }
+    size_t offset = address - sweep->start;
+    if (!instruction_decode(set, sweep->bytes + offset, sweep->size - offset, address, out))
+        return false;
+    if (out->literal_size && out->operand.offset - address < LITERAL_REACH / 2)
+        mark_data(sweep, out->operand.offset, out->literal_size);
+    if (out->table_entry_size) {
+        sweep->start = address + out->length;
+        sweep->size = memory_read_some(memory, sweep->start, sweep->bytes, sizeof sweep->bytes);
+        mark_data(sweep, sweep->start, instruction_table_size(out, sweep->bytes, sweep->size));
+    }
+    return true;
+}
+
+/* The slots that hold the sum of two registers after an instruction, given those that did before.
+ */
+static uint64_t follow_sums(const struct instruction *instruction, uint64_t sums)
+{
+    const struct step *step = instruction->steps;
+    bool copies_sum = instruction->step_count == 1 && step->kind == STEP_SET &&
+                      step->sum.base != NO_SLOT && sums & SLOT_BIT(step->sum.base) &&
+                      !step->sum.offset;
+    uint64_t written = instruction_writes(instruction);
+    if (instruction->flow != FLOW_NEXT && !instruction->conditional)
+        return 0;
+    return instruction->adds_to_register || copies_sum ? sums | written : sums & ~written;
 }
 
 static void add_exits_of(const struct instruction_set *set, const struct memory *memory,
                          struct code_range range, struct exit_list *list)
 {
-    struct window window = {.start = range.start};
+    struct sweep sweep = {.start = range.start};
     uint64_t sums = 0;
     uint64_t size = range.end > range.start ? MIN(range.end - range.start, EXITS_MAX_BYTES) : 0;
     for (uint64_t offset = 0; offset < size && list->count < list->capacity;) {
         struct instruction instruction;
-        if (!window_decode(set, memory, &window, range.start + offset, &instruction)) {
-            if (window.size == 0)
+        if (!sweep_decode(set, memory, &sweep, range.start + offset, &instruction)) {
+            if (sweep.size == 0)
                 return;
             offset += set->alignment;
             continue;
         }
         if (instruction.flow == FLOW_JUMP && !is_switch(&instruction, sums))
             add_exit(list, target_of(set, &instruction), range.start + offset + instruction.length);
-        uint64_t written = instruction_writes(&instruction);
-        sums = instruction.adds_to_register ? sums | written : sums & ~written;
-        if (instruction.flow != FLOW_NEXT && !instruction.conditional)
-            sums = 0;
+        sums = follow_sums(&instruction, sums);
         offset += instruction.length;
     }
 }
@@ -184,7 +247,7 @@ size_t code_exits(const struct arch *arch, const struct memory *memory,
                   const struct function_code *function, struct branch_target *targets,
                   size_t capacity)
 {
-    const struct instruction_set *set = arch->instructions;
+    const struct instruction_set *set = instruction_set_at(arch, function->mode);
     struct exit_list list = {function, targets, 0, capacity};
     while (!set && list.count < capacity)
         targets[list.count++] = (struct branch_target){.kind = BRANCH_UNKNOWN};

@@ -19,8 +19,8 @@ bool code_constants_at_call(const struct arch *arch, const struct memory *memory
                             const struct function_code *function, uint64_t return_address,
                             void *scratch, struct registers *out)
 {
-    struct graph *graph =
-        arch->instructions ? graph_build(arch->instructions, memory, function, scratch) : NULL;
+    const struct instruction_set *set = instruction_set_at(arch, function->mode);
+    struct graph *graph = set ? graph_build(set, memory, function, scratch) : NULL;
     int32_t last = graph ? graph_position(graph, return_address - 1) : NO_POSITION, position = last;
     if (last == NO_POSITION)
         return false;
@@ -31,7 +31,7 @@ bool code_constants_at_call(const struct arch *arch, const struct memory *memory
     for (struct instruction at; graph_decode(graph, position, &at); position += at.length) {
         if (position + at.length > last)
             return at.flow == FLOW_CALL;
-        run(arch->instructions, &at, out);
+        run(set, &at, out);
     }
     return false;
 }

@@ -43,7 +43,7 @@ static void describe_target(const struct instruction_set *set, const struct memo
 bool code_describe(const struct arch *arch, const struct memory *memory,
                    const struct registers *registers, struct instruction_effect *out)
 {
-    const struct instruction_set *set = arch->instructions;
+    const struct instruction_set *set = instruction_set_at(arch, registers->origin.mode);
     struct instruction instruction;
     if (!set || !instruction_read(set, memory, registers->pc, &instruction))
         return false;

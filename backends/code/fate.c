@@ -38,14 +38,14 @@ static bool reach(struct walk *walk, uint64_t address, bool is_backward)
 enum code_fate code_fate(const struct arch *arch, const struct memory *memory,
                          const struct function_code *function, uint64_t start, uint64_t dead_end)
 {
+    const struct instruction_set *set = instruction_set_at(arch, function->mode);
     struct walk walk = {function, {start}, 1, false};
     for (size_t i = 0; i < walk.count; i++) {
         uint64_t address = walk.addresses[i];
         struct instruction at;
-        if (!arch->instructions || !instruction_read(arch->instructions, memory, address, &at) ||
-            at.flow == FLOW_RETURN)
+        if (!set || !instruction_read(set, memory, address, &at) || at.flow == FLOW_RETURN)
             return FATE_MAY_RETURN;
-        uint64_t target = (uint64_t)at.target.offset & arch->address_mask;
+        uint64_t target = (uint64_t)at.target.offset & arch->address_mask & ~(uint64_t)set->mode;
         if (at.flow == FLOW_JUMP && (!instruction_is_direct(&at) || !is_inside(&walk, target) ||
                                      !reach(&walk, target, target <= address)))
             return FATE_MAY_RETURN;
@@ -53,10 +53,15 @@ enum code_fate code_fate(const struct arch *arch, const struct memory *memory,
         uint64_t next = address + at.length;
         bool ends = at.flow == FLOW_JUMP || at.flow == FLOW_STOP || at.traps ||
                     (at.flow == FLOW_CALL && next == dead_end);
-        bool stays = contains(contains(function->body, address) ? function->body : function->cold,
-                              next);
+        bool stays =
+            contains(contains(function->body, address) ? function->body : function->cold, next);
         if ((!ends || at.conditional) && stays && !reach(&walk, next, false))
             return FATE_MAY_RETURN;
+        /* Any of the instructions that this one makes conditional may be passed over. */
+        for (unsigned left = at.predicated_count; left; left--)
+            if (!instruction_read(set, memory, next, &at) ||
+                !reach(&walk, next += at.length, false))
+                return FATE_MAY_RETURN;
     }
     return walk.loops ? FATE_LOOPS : FATE_ENDS;
 }

@@ -83,7 +83,7 @@ static void assign(const struct instruction_set *set, struct slot_state *state, 
     if (slot == set->sp_slot && value.origin == slot) {
         int64_t from = frame_state_on_stack(set, state, slot) ? state[slot].offset : -OFFSET_LIMIT;
         if (from < value.offset)
-            overwrite(set, state, from, value.offset);
+            overwrite(set, state, from - set->saves_below_sp, value.offset - set->saves_below_sp);
     }
     state[slot].origin = value.origin;
     state[slot].offset = value.offset;
@@ -114,16 +114,18 @@ static void transfer(const struct instruction_set *set, struct slot_state *state
 {
     struct value address = evaluate(set, state, step->sum);
     bool on_stack = address.origin == set->sp_slot;
-    struct value loaded[16];
-    for (unsigned i = 0; i < step->count; i++) {
-        int64_t at = address.offset + i * step->size;
+    struct value loaded[REGISTER_SLOTS];
+    int64_t at = address.offset;
+    int slot = step->slot;
+    do {
         if (step->kind == STEP_LOAD)
-            loaded[i] = on_stack ? load(set, state, at, step->size) : UNKNOWN;
+            loaded[slot] = on_stack ? load(set, state, at, step->size) : UNKNOWN;
         else if (on_stack)
-            store(set, state, step_slot(step, i), at, step->size);
-    }
-    for (unsigned i = 0; step->kind == STEP_LOAD && i < step->count; i++)
-        assign(set, state, step_slot(step, i), loaded[i]);
+            store(set, state, slot, at, step->size);
+        at += step->size;
+    } while ((slot = step_next_slot(step, slot)) != NO_SLOT);
+    for (slot = step->slot; step->kind == STEP_LOAD && slot != NO_SLOT; slot = step_next_slot(step, slot))
+        assign(set, state, slot, loaded[slot]);
 }
 
 static struct value insert(struct value value, const struct step *step)

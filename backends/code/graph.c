@@ -1,7 +1,6 @@
 #include "backends/code/graph.h"
 
-#include "base/array.h"
-#include "base/cursor.h"
+#include "backends/code/decoder.h"
 
 #include <string.h>
 
@@ -10,6 +9,8 @@ enum { BUDGET_PER_BYTE = 16, BUDGET_BASE = 4096 };
 
 /* What block_numbers holds until the blocks are numbered. */
 enum { MARK_START = 1, MARK_JUMPED_TO = 2, MARK_AFTER_CALL = 4 };
+
+enum { TRAIT_DATA = 1, TRAIT_CONDITIONAL = 2 };
 
 _Static_assert(sizeof(struct graph) < CODE_SCRATCH_SIZE / 2, "states need most of the scratch");
 
@@ -28,7 +29,8 @@ int32_t graph_jump_position(const struct graph *graph, const struct instruction 
 {
     if (jump->flow != FLOW_JUMP || !instruction_is_direct(jump))
         return NO_POSITION;
-    return graph_position(graph, (uint64_t)jump->target.offset & graph->set->address_mask);
+    return graph_position(graph, (uint64_t)jump->target.offset & graph->set->address_mask &
+                                     ~(uint64_t)graph->set->mode);
 }
 
 static int32_t part_end(const struct graph *graph, int32_t position)
@@ -40,7 +42,8 @@ int32_t graph_next(const struct graph *graph, int32_t position,
                    const struct instruction *instruction)
 {
     int32_t next = position + instruction->length;
-    return next < part_end(graph, position) ? next : NO_POSITION;
+    return next < part_end(graph, position) && !(graph->traits[next] & TRAIT_DATA) ? next
+                                                                                   : NO_POSITION;
 }
 
 /* gcc for s390 keeps the size of a large frame in the function's pool of literals. */
@@ -58,7 +61,7 @@ static void read_literal(const struct graph *graph, struct instruction *add)
 static void note_constants(struct graph *graph, const struct instruction *instruction)
 {
     const struct step *step = instruction->steps;
-    if (instruction->step_count && step->count > 1) /* an epilogue */
+    if (instruction->step_count && step->later_slots) /* an epilogue */
         return;
     uint64_t written = instruction_writes(instruction);
     graph->constants.known &= ~written;
@@ -66,6 +69,19 @@ static void note_constants(struct graph *graph, const struct instruction *instru
         !(graph->written & written))
         registers_set(&graph->constants, step->slot, step->sum.offset);
     graph->written |= written;
+}
+
+/* The analysis follows one state through a block, so it cannot let an instruction both run and not
+ * run. One that moves the stack pointer belongs to a conditional return, and is left out with that
+ * return. Any other makes what it writes unknown. */
+static void drop_condition(const struct instruction_set *set, struct instruction *instruction)
+{
+    uint64_t written = instruction_writes(instruction);
+    bool leaves = instruction->flow == FLOW_RETURN || written & SLOT_BIT(set->sp_slot);
+    instruction->clobbered = leaves ? 0 : written;
+    instruction->step_count = 0;
+    if (leaves || instruction->flow == FLOW_STOP)
+        instruction->flow = FLOW_NEXT;
 }
 
 bool graph_decode(struct graph *graph, int32_t position, struct instruction *out)
@@ -78,11 +94,15 @@ bool graph_decode(struct graph *graph, int32_t position, struct instruction *out
     uint64_t address = position < graph->body_size
                            ? graph->function.body.start + position
                            : graph->function.cold.start + (position - graph->body_size);
-    if (!instruction_decode(graph->set, graph->code + position,
+    if (graph->traits[position] & TRAIT_DATA ||
+        !instruction_decode(graph->set, graph->code + position,
                             part_end(graph, position) - position, address, out))
         return false;
     if (out->added_literal)
         read_literal(graph, out);
+    out->conditional |= graph->traits[position] & TRAIT_CONDITIONAL;
+    if (out->conditional && graph->set->predicates)
+        drop_condition(graph->set, out);
     return true;
 }
 
@@ -123,17 +143,34 @@ static void undo_veneer(struct graph *graph, int32_t position, struct instructio
         *jump = moved;
 }
 
+static void mark_data(struct graph *graph, int32_t position, const struct instruction *instruction)
+{
+    int32_t next = position + instruction->length, end = part_end(graph, position);
+    int32_t literal = instruction->literal_size ? graph_position(graph, instruction->operand.offset)
+                                                : NO_POSITION;
+    if (literal >= next && literal < end)
+        memset(graph->traits + literal, TRAIT_DATA, MIN(instruction->literal_size, end - literal));
+    memset(graph->traits + next, TRAIT_DATA,
+           instruction_table_size(instruction, graph->code + next, end - next));
+}
+
 static void mark_blocks(struct graph *graph, int32_t position, int32_t end)
 {
     unsigned due = MARK_START; /* for the next instruction that is more than padding */
     bool just_called = false;
+    unsigned predicated = 0;
     while (position < end) {
         struct instruction instruction;
+        graph->traits[position] |= predicated ? TRAIT_CONDITIONAL : 0;
         if (!graph_decode(graph, position, &instruction)) {
             position += graph->set->alignment;
             due = MARK_START;
+            just_called &= !(graph->traits[position - graph->set->alignment] & TRAIT_DATA);
+            predicated = 0;
             continue;
         }
+        predicated = predicated ? predicated - 1 : instruction.predicated_count;
+        mark_data(graph, position, &instruction);
         note_constants(graph, &instruction);
         if (just_called || !instruction.padding)
             graph->block_numbers[position] |= due;
@@ -189,6 +226,7 @@ struct graph *graph_build(const struct instruction_set *set, const struct memory
          !memory_read(memory, function->cold.start, graph->code + body_size, cold_size)))
         return NULL;
     memset(graph->block_numbers, 0, graph->size * sizeof *graph->block_numbers);
+    memset(graph->traits, 0, graph->size);
     graph->block_numbers[0] = MARK_START;
     mark_blocks(graph, 0, graph->body_size);
     mark_blocks(graph, graph->body_size, graph->size);

@@ -49,6 +49,7 @@ struct graph {
     struct block blocks[GRAPH_MAX_BLOCKS];  /* in order of position */
     uint16_t block_numbers[GRAPH_MAX_CODE]; /* by position: 1 + the block's index, or 0 */
     uint8_t code[GRAPH_MAX_CODE];
+    uint8_t traits[GRAPH_MAX_CODE]; /* by position: what earlier instructions say of it */
     size_t pool_used;
     struct slot_state pool[];
 };
@@ -60,7 +61,7 @@ struct graph *graph_build(const struct instruction_set *set, const struct memory
 int32_t graph_position(const struct graph *graph, uint64_t address);
 /* Where a direct jump lands, if that is inside the function. */
 int32_t graph_jump_position(const struct graph *graph, const struct instruction *jump);
-/* The position after an instruction, unless its part of the function ends there. */
+/* The position after an instruction, unless data follows or its part of the function ends. */
 int32_t graph_next(const struct graph *graph, int32_t position,
                    const struct instruction *instruction);
 /* The first position from this one on that is jumped to or holds more than padding. */

@@ -1,6 +1,7 @@
 #include "backends/code/instruction.h"
 
-#include <string.h>
+#include "base/array.h"
+#include "base/cursor.h"
 
 bool instruction_decode(const struct instruction_set *set, const uint8_t *bytes, size_t size,
                         uint64_t address, struct instruction *out)
@@ -22,8 +23,21 @@ bool instruction_read(const struct instruction_set *set, const struct memory *me
                       uint64_t address, struct instruction *out)
 {
     uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    address &= ~(uint64_t)set->mode;
     size_t size = memory_read_some(memory, address, bytes, sizeof bytes);
     return instruction_decode(set, bytes, size, address, out);
+}
+
+/* Nothing states its length, but it ends where the nearest of its targets begins. */
+size_t instruction_table_size(const struct instruction *instruction, const uint8_t *bytes, size_t size)
+{
+    size_t at = 0, entry = instruction->table_entry_size;
+    for (; entry && at + entry <= size; at += entry) {
+        size_t target = 2 * bytes_load(bytes + at, entry, false);
+        if (target > at)
+            size = MIN(size, target);
+    }
+    return at;
 }
 
 uint64_t instruction_writes(const struct instruction *instruction)
@@ -31,8 +45,8 @@ uint64_t instruction_writes(const struct instruction *instruction)
     uint64_t slots = instruction->clobbered;
     for (unsigned i = 0; i < instruction->step_count; i++) {
         const struct step *step = &instruction->steps[i];
-        for (unsigned nth = 0; step->kind != STEP_STORE && nth < step->count; nth++)
-            slots |= SLOT_BIT(step_slot(step, nth));
+        if (step->kind != STEP_STORE)
+            slots |= SLOT_BIT(step->slot) | step->later_slots;
     }
     return slots;
 }

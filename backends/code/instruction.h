@@ -24,13 +24,18 @@ struct step {
     } kind;
     int8_t slot;
     uint8_t size;
-    uint8_t count; /* of registers moved; after the first, their numbers wrap round at 16 */
     struct sum sum;
+    uint64_t later_slots; /* moved after `slot`, in rising order from it and then from the lowest */
 };
 
-static inline int step_slot(const struct step *step, unsigned nth)
+/* The slot that a step moves after this one, or NO_SLOT. */
+static inline int step_next_slot(const struct step *step, int slot)
 {
-    return nth ? (int)(step->slot + nth) % 16 : step->slot;
+    if (!step->later_slots)
+        return NO_SLOT;
+    uint64_t all = step->later_slots | SLOT_BIT(step->slot), higher = all & -(2 * SLOT_BIT(slot));
+    int next = __builtin_ctzll(higher ? higher : all);
+    return next == step->slot ? NO_SLOT : next;
 }
 
 enum flow {
@@ -64,6 +69,11 @@ struct instruction {
     int8_t compared_with_sp; /* a register, or NO_SLOT */
     bool adds_to_register;   /* a variable amount, as the dispatch of a jump table does */
     bool padding, traps, divides;
+
+    /* Data among the code, which must not be decoded. */
+    uint8_t literal_size;     /* of what lies at `operand`, which is then a constant; or 0 */
+    uint8_t table_entry_size; /* of a table of forward distances, in halfwords, that follows; or 0 */
+    uint8_t predicated_count; /* of the next instructions that this one makes conditional */
 };
 
 struct instruction_set {
@@ -71,6 +81,8 @@ struct instruction_set {
      * INSTRUCTION_MAX_LENGTH bytes. False if they are no instruction. */
     bool (*decode)(const uint8_t *bytes, uint64_t address, struct instruction *out);
     uint8_t alignment;
+    uint8_t mode;    /* the bit that addresses of such code have */
+    bool predicates; /* any instruction may be conditional, not only a branch */
     uint8_t call_lengths[8]; /* the likeliest first, up to a 0 */
     uint8_t word_size;
     uint64_t address_mask;
@@ -81,16 +93,26 @@ struct instruction_set {
     int8_t link_slot; /* where calls push the return address, a slot that no register has */
     bool call_pushes;
     uint8_t cfa_above_entry_sp;
+    uint16_t saves_below_sp; /* how far under the stack pointer saved registers stay safe */
     uint8_t callee_area;   /* bytes above the stack pointer that a callee may write */
     uint64_t callee_saved; /* without the stack pointer */
     uint64_t stub_scratch; /* what a PLT entry or a veneer may change */
 };
+
+/* The set of the code that `pointer` points to, or of that mode. NULL if there is no decoder. */
+static inline const struct instruction_set *instruction_set_at(const struct arch *arch, uint64_t pointer)
+{
+    return pointer & arch->mode_bit ? arch->mode_instructions : arch->instructions;
+}
 
 /* False if the `size` bytes do not begin with a whole instruction. */
 bool instruction_decode(const struct instruction_set *set, const uint8_t *bytes, size_t size,
                         uint64_t address, struct instruction *out);
 bool instruction_read(const struct instruction_set *set, const struct memory *memory,
                       uint64_t address, struct instruction *out);
+
+/* The size of the table that follows an instruction with a `table_entry_size`, in these bytes. */
+size_t instruction_table_size(const struct instruction *instruction, const uint8_t *bytes, size_t size);
 
 /* Every slot that it changes, apart from what a callee does. */
 uint64_t instruction_writes(const struct instruction *instruction);
@@ -119,44 +141,3 @@ static inline bool instruction_is_direct(const struct instruction *instruction)
     return !instruction->target_in_memory && sum_is_constant(instruction->target);
 }
 
-/* The rest is for decoders. All of it accepts NO_SLOT, which stands for a zero register. */
-
-static inline void instruction_clobber(struct instruction *instruction, int slot)
-{
-    if (slot != NO_SLOT)
-        instruction->clobbered |= SLOT_BIT(slot);
-}
-
-static inline void instruction_add_step(struct instruction *instruction, enum step_kind kind,
-                                        int slot, unsigned size, struct sum sum)
-{
-    if (slot != NO_SLOT || kind == STEP_STORE)
-        instruction->steps[instruction->step_count++] = (struct step){kind, slot, size, 1, sum};
-}
-
-static inline void instruction_assign(struct instruction *instruction, int slot, struct sum sum)
-{
-    instruction_add_step(instruction, STEP_SET, slot, 0, sum);
-}
-
-static inline void instruction_access(struct instruction *instruction, enum access_kind access,
-                                      struct sum address)
-{
-    instruction->access = access;
-    instruction->has_operand = true;
-    instruction->operand = address;
-}
-
-static inline void instruction_branch(struct instruction *instruction, enum flow flow,
-                                      bool conditional, struct sum target)
-{
-    instruction->flow = flow;
-    instruction->conditional = conditional;
-    instruction->target = target;
-}
-
-static inline void instruction_compare(struct instruction *instruction, int sp, int left, int right)
-{
-    if (left == sp || right == sp)
-        instruction->compared_with_sp = left == sp ? right : left;
-}

@@ -69,7 +69,7 @@ static void leave_probe_loop(const struct instruction_set *set, const struct blo
 static bool only_reads_pc(const struct graph *graph, const struct instruction *call, int32_t next)
 {
     return call->flow == FLOW_CALL && next != NO_POSITION && instruction_is_direct(call) &&
-           graph_position(graph, call->target.offset) == next;
+           graph_position(graph, call->target.offset & ~(uint64_t)graph->set->mode) == next;
 }
 
 static void run_block(struct graph *graph, struct block *block)
@@ -81,9 +81,9 @@ static void run_block(struct graph *graph, struct block *block)
     struct instruction instruction;
     for (int32_t position = block->start; graph_decode(graph, position, &instruction);) {
         bool returns = trial_is_return(set, state, &instruction);
+        frame_state_execute(set, state, &instruction);
         if (returns && trial_leave(set, state) == VERDICT_REFUTED)
             graph->failed = true;
-        frame_state_execute(set, state, &instruction);
         graph->sp_varies |= !frame_state_on_stack(set, state, set->sp_slot);
         if (instruction.compared_with_sp != NO_SLOT)
             sp_limit = instruction.compared_with_sp;
@@ -307,7 +307,7 @@ bool code_frame_layout(const struct arch *arch, const struct memory *memory,
                        const struct function_code *function, uint64_t pc, bool in_call,
                        void *scratch, struct frame_layout *out)
 {
-    const struct instruction_set *set = arch->instructions;
+    const struct instruction_set *set = instruction_set_at(arch, function->mode);
     struct graph *graph = set ? prologue_analyze(set, memory, function, scratch) : NULL;
     struct slot_state state[REGISTER_SLOTS];
     return graph && prologue_state_at(graph, pc, in_call, state) &&

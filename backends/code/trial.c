@@ -58,9 +58,10 @@ enum verdict trial_run(struct graph *graph, int32_t position, const struct slot_
         if (!graph_decode(graph, position, &instruction) || instruction.flow == FLOW_STOP ||
             instruction.flow == FLOW_PAUSE)
             break;
-        if (trial_is_return(set, state, &instruction))
-            return trial_leave(set, state);
+        bool returns = trial_is_return(set, state, &instruction);
         frame_state_execute(set, state, &instruction);
+        if (returns)
+            return trial_leave(set, state);
         if (is_impossible(graph, state, &instruction, lost))
             return VERDICT_REFUTED;
 

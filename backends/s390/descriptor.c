@@ -11,10 +11,10 @@ enum { DWARF_F0 = 16, DWARF_A0 = 48, DWARF_V16 = 68 };
 static const uint8_t FLOAT_ORDER[16] = {0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15};
 
 /* clang-format off */
-#define R(n) [n] = {"r" #n, n, false}
-#define F(position, n) [DWARF_F0 + (position)] = {"f" #n, DWARF_F0 + (position), true}
-#define A(n) [DWARF_A0 + (n)] = {"a" #n, NO_SLOT, false}
-#define V(position, n) [DWARF_V16 + (position)] = {"v" #n, NO_SLOT, true}
+#define R(n) GENERAL_REGISTER(n, "r" #n, n)
+#define F(position, n) FLOAT_REGISTER(DWARF_F0 + (position), "f" #n, DWARF_F0 + (position))
+#define A(n) GENERAL_REGISTER(DWARF_A0 + (n), "a" #n, NO_SLOT)
+#define V(position, n) FLOAT_REGISTER(DWARF_V16 + (position), "v" #n, NO_SLOT)
 
 static const struct register_info REGISTERS[] = {
     R(0), R(1), R(2), R(3), R(4), R(5), R(6), R(7),
@@ -25,8 +25,7 @@ static const struct register_info REGISTERS[] = {
     V(8, 24), V(9, 26), V(10, 28), V(11, 30), V(12, 25), V(13, 27), V(14, 29), V(15, 31),
     A(0), A(1), A(2), A(3), A(4), A(5), A(6), A(7),
     A(8), A(9), A(10), A(11), A(12), A(13), A(14), A(15),
-    [64] = {"pswm", NO_SLOT, false},
-    [65] = {"pswa", NO_SLOT, false},
+    GENERAL_REGISTER(64, "pswm", NO_SLOT), GENERAL_REGISTER(65, "pswa", NO_SLOT),
 };
 /* clang-format on */
 
@@ -286,9 +285,8 @@ const struct arch s390x_arch = {
     .cfa_above_sp = SAVE_AREA_SIZE(8),
     .callee_saved = SAVED_GENERAL | SLOT_RANGE(DWARF_F0 + 8, DWARF_F0 + 15), /* f8 to f15 */
     .instructions = &s390x_instructions,
-    .code = &s390x_code_reader,
     .load_registers = load_registers_64,
-    .thread_pointer = thread_pointer_64,
+    .thread_pointer_in_notes = thread_pointer_64,
     .tls_vector_at = 8,
 };
 
@@ -301,9 +299,8 @@ const struct arch s390_arch = {
     .callee_saved = SAVED_GENERAL | SLOT_RANGE(DWARF_F0 + 2, DWARF_F0 + 3), /* f4 and f6 */
     .preserved_unknown_to_libdw = SLOT_RANGE(DWARF_F0 + 2, DWARF_F0 + 3),
     .instructions = &s390_instructions,
-    .code = &s390_code_reader,
     .load_registers = load_registers_31,
-    .thread_pointer = thread_pointer_31,
+    .thread_pointer_in_notes = thread_pointer_31,
     .tls_vector_at = 4,
     .word_shift_in_float = 32,
 };

@@ -1,6 +1,6 @@
 /* What s390 instructions do to the registers, the stack and the flow of control, in the 64-bit and
  * the 31-bit addressing mode. */
-#include "backends/code/instruction.h"
+#include "backends/code/decoder.h"
 
 #include "backends/s390/opcodes.h"
 #include "base/cursor.h"
@@ -205,7 +205,8 @@ static bool transfer(struct decoding *d, enum step_kind kind, int slot, unsigned
 static bool transfer_multiple(struct decoding *d, enum step_kind kind, unsigned size)
 {
     transfer(d, kind, d->r1, size);
-    d->out->steps[0].count = ((d->r2 - d->r1) & 15) + 1;
+    for (int slot = d->r1; slot != d->r2; slot = (slot + 1) % 16)
+        d->out->steps[0].later_slots |= SLOT_BIT((slot + 1) % 16);
     return true;
 }
 

@@ -1,15 +1,13 @@
 /* x86_64: registers, signal frames and the frame-pointer chain. */
 #include "backends/descriptors.h"
-#include "backends/x86_64/wide_registers.h"
+#include "backends/x86_64/x86.h"
 
 #include <signal.h>
 
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
-
 /* clang-format off */
-#define GENERAL(number, name) [number] = {name, number, false}
-#define SPECIAL(number, name) [number] = {name, NO_SLOT, false}
-#define WIDE(first, prefix, n) [(first) + (n)] = {#prefix #n, NO_SLOT, true}
+#define GENERAL(number, name) GENERAL_REGISTER(number, name, number)
+#define SPECIAL(number, name) GENERAL_REGISTER(number, name, NO_SLOT)
+#define WIDE(first, prefix, n) FLOAT_REGISTER((first) + (n), #prefix #n, NO_SLOT)
 #define XMM(n) WIDE((n) < 16 ? X86_64_DWARF_XMM0 : X86_64_DWARF_XMM16 - 16, xmm, n)
 #define ST(n) WIDE(X86_64_DWARF_ST0, st, n)
 #define MM(n) WIDE(X86_64_DWARF_MM0, mm, n)
@@ -22,10 +20,7 @@ static const struct register_info REGISTERS[] = {
     SPECIAL(16, "rip"), SPECIAL(49, "rflags"), SPECIAL(58, "fs.base"), SPECIAL(59, "gs.base"),
     SPECIAL(50, "es"), SPECIAL(51, "cs"), SPECIAL(52, "ss"), SPECIAL(53, "ds"),
     SPECIAL(54, "fs"), SPECIAL(55, "gs"),
-    XMM(0), XMM(1), XMM(2), XMM(3), XMM(4), XMM(5), XMM(6), XMM(7),
-    XMM(8), XMM(9), XMM(10), XMM(11), XMM(12), XMM(13), XMM(14), XMM(15),
-    XMM(16), XMM(17), XMM(18), XMM(19), XMM(20), XMM(21), XMM(22), XMM(23),
-    XMM(24), XMM(25), XMM(26), XMM(27), XMM(28), XMM(29), XMM(30), XMM(31),
+    EACH_OF_32(XMM),
     ST(0), ST(1), ST(2), ST(3), ST(4), ST(5), ST(6), ST(7),
     MM(0), MM(1), MM(2), MM(3), MM(4), MM(5), MM(6), MM(7),
 };
@@ -51,6 +46,7 @@ enum {
     SIGNAL_ERROR = 192,
     SIGNAL_TRAP = 200,
     SIGNAL_CR2 = 216,
+    SIGNAL_FPSTATE = 224,
     SIGNAL_SIGINFO = 304,
 };
 
@@ -91,6 +87,16 @@ static bool load_registers(const struct thread_notes *notes, struct registers *o
     return true;
 }
 
+static size_t read_wide_register(const struct register_origin *origin, const struct memory *memory,
+                                 unsigned number, uint8_t out[REGISTER_MAX_SIZE])
+{
+    uint64_t area = 0;
+    if (origin->signal_frame &&
+        !memory_read_word(memory, origin->signal_frame + SIGNAL_FPSTATE, &area))
+        return 0;
+    return x86_read_wide_register(origin, memory, area, NT_FPREGSET, number, out);
+}
+
 static bool thread_pointer(const struct thread_notes *notes, uint64_t *pointer)
 {
     const uint8_t *user = user_registers(notes);
@@ -117,18 +123,18 @@ static bool system_call(const struct thread_notes *notes, const struct memory *m
 
 /* The kernel copies the thread's last exception into every frame, however old it is. But only a
  * fault sets the resume flag, and a system call or most interrupts do not. */
-static void read_exception(const uint8_t *frame, struct signal_frame *out)
+void x86_read_exception(struct x86_exception exception, struct signal_frame *out)
 {
     static const uint8_t SIGNALS[] = {[0] = SIGFPE,   [3] = SIGTRAP, [6] = SIGILL,  [12] = SIGBUS,
                                       [13] = SIGSEGV, [16] = SIGFPE, [17] = SIGBUS, [19] = SIGFPE};
-    uint64_t trap = load(frame, SIGNAL_TRAP), error = load(frame, SIGNAL_ERROR);
-    if (!(load(frame, SIGNAL_RFLAGS) & RESUME_FLAG) && trap != TRAP_BREAKPOINT)
+    uint64_t trap = exception.trap, error = exception.error;
+    if (!(exception.flags & RESUME_FLAG) && trap != TRAP_BREAKPOINT)
         return;
     out->last_fault = trap < COUNT_OF(SIGNALS) ? SIGNALS[trap] : 0;
     if (trap != TRAP_PAGE_FAULT)
         return;
     out->has_fault_address = true;
-    out->fault_address = load(frame, SIGNAL_CR2);
+    out->fault_address = exception.cr2;
     out->access = error & FAULT_FETCH   ? ACCESS_EXECUTE
                   : error & FAULT_WRITE ? ACCESS_WRITE
                                         : ACCESS_READ;
@@ -137,7 +143,7 @@ static void read_exception(const uint8_t *frame, struct signal_frame *out)
 static bool read_signal_frame(const struct register_origin *origin, const struct memory *memory,
                               struct signal_frame *out)
 {
-    uint8_t frame[X86_64_SIGNAL_FPSTATE];
+    uint8_t frame[SIGNAL_FPSTATE];
     if (!memory_read(memory, origin->signal_frame, frame, sizeof frame))
         return false;
     *out = (struct signal_frame){
@@ -146,7 +152,9 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
     out->interrupted.pc = load(frame, SIGNAL_RIP);
     for (size_t i = 0; i < COUNT_OF(CONTEXT_ORDER); i++)
         registers_set(&out->interrupted, CONTEXT_ORDER[i], load(frame, SIGNAL_REGISTERS + 8 * i));
-    read_exception(frame, out);
+    x86_read_exception((struct x86_exception){load(frame, SIGNAL_TRAP), load(frame, SIGNAL_ERROR),
+                                              load(frame, SIGNAL_RFLAGS), load(frame, SIGNAL_CR2)},
+                       out);
     return true;
 }
 
@@ -154,10 +162,10 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
                                    struct register_origin *origin)
 {
     enum { FPSTATE_REACH = 1024 }; /* the save area follows the siginfo, after some padding */
-    uint8_t frame[X86_64_SIGNAL_FPSTATE + 8];
+    uint8_t frame[SIGNAL_FPSTATE + 8];
     if (address % 16 || !memory_read(memory, address, frame, sizeof frame))
         return false;
-    uint64_t fpstate = load(frame, X86_64_SIGNAL_FPSTATE);
+    uint64_t fpstate = load(frame, SIGNAL_FPSTATE);
     if (load(frame, SIGNAL_FLAGS) > KNOWN_CONTEXT_FLAGS || load(frame, SIGNAL_LINK) ||
         (uint16_t)load(frame, SIGNAL_CS) != USER_CODE_SEGMENT || fpstate % 16 ||
         fpstate - address - SIGNAL_SIGINFO > FPSTATE_REACH)
@@ -170,20 +178,23 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
  * pointer is one of the registers that are pushed next. */
 static void find_caller_sp(const struct memory *memory, struct chain_link *link)
 {
-    enum { LEAST_REALIGNMENT = 32, MOST_PADDING = 256, SAVED_WORDS = 6 };
+    enum { MOST_PADDING = 256, SAVED_WORDS = 6 };
+    size_t word = memory->word_size;
+    /* Realigning starts at twice the usual alignment on x86_64, but i386's main always does it. */
+    bool may_be_realigned = link->caller_sp % (4 * word) == 0;
     link->sp_is_exact = true;
-    for (int i = 1; link->caller_sp % LEAST_REALIGNMENT == 0 && i <= SAVED_WORDS; i++) {
+    for (size_t i = 1; may_be_realigned && i <= SAVED_WORDS; i++) {
         uint64_t sp, original;
-        if (memory_read_word(memory, link->return_slot - 8 - 8 * i, &sp) && sp % 16 == 0 &&
+        if (memory_read_word(memory, link->return_slot - word - word * i, &sp) && sp % 16 == 0 &&
             sp > link->caller_sp && sp - link->caller_sp <= MOST_PADDING &&
-            memory_read_word(memory, sp - 8, &original) && original == link->return_address) {
+            memory_read_word(memory, sp - word, &original) && original == link->return_address) {
             link->caller_sp = sp;
             return;
         }
     }
 }
 
-static bool link_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
+bool x86_link_around(const struct memory *memory, uint64_t slot, struct chain_link *out)
 {
     if (!frame_record_around(memory, slot, out))
         return false;
@@ -191,7 +202,7 @@ static bool link_around(const struct memory *memory, uint64_t slot, struct chain
     return true;
 }
 
-static bool follow_chain(const struct memory *memory, uint64_t head, struct chain_link *out)
+bool x86_follow_chain(const struct memory *memory, uint64_t head, struct chain_link *out)
 {
     if (!frame_record_read(memory, head, out))
         return false;
@@ -226,13 +237,12 @@ const struct arch x86_64_arch = {
     .exit_sequences = EXITS,
     .exit_sequence_count = COUNT_OF(EXITS),
     .instructions = &x86_64_instructions,
-    .code = &x86_64_code_reader,
     .load_registers = load_registers,
-    .read_wide_register = x86_64_read_wide_register,
-    .thread_pointer = thread_pointer,
+    .read_wide_register = read_wide_register,
+    .thread_pointer_in_notes = thread_pointer,
     .system_call = system_call,
     .read_signal_frame = read_signal_frame,
     .recognise_signal_frame = recognise_signal_frame,
-    .follow_chain = follow_chain,
-    .link_around = link_around,
+    .follow_chain = x86_follow_chain,
+    .link_around = x86_link_around,
 };

@@ -79,7 +79,7 @@ static unsigned parse_prefixes(struct cursor *cursor, struct x86_encoding *out, 
 {
     for (;;) {
         unsigned byte = next_byte(cursor);
-        if ((byte & 0xf0) == 0x40) {
+        if ((byte & 0xf0) == 0x40 && !out->is_32_bit) {
             *rex = byte;
             continue;
         }
@@ -168,6 +168,8 @@ static char form_of(const struct x86_encoding *e)
 {
     switch (e->map) {
     case MAP_ONE_BYTE:
+        if (e->is_32_bit && (e->opcode & 0xf0) == 0x40) /* inc, dec */
+            return FORM_NO_MODRM;
         return e->scheme == ENCODING_LEGACY ? ONE_BYTE_FORMS[e->opcode] : FORM_INVALID;
     case MAP_0F:
     case MAP_FP16:
@@ -202,7 +204,7 @@ static void parse_modrm(struct cursor *cursor, unsigned rex, struct x86_encoding
     }
     bool no_base = mode == 0 && base == 5;
     out->base = no_base ? -1 : (int)(base | (rex & REX_B ? 8 : 0));
-    out->rip_relative = no_base && !has_sib;
+    out->rip_relative = no_base && !has_sib && !out->is_32_bit;
     out->short_displacement = mode == 1;
     if (mode != 0 || no_base)
         out->displacement = cursor_signed(cursor, mode == 1 ? 1 : 4);
@@ -214,8 +216,8 @@ static unsigned one_byte_immediate_size(const struct x86_encoding *e)
     if (kind == '.' || ((e->opcode & 0xfe) == 0xf6 && e->group >= 2)) /* only `test` has one */
         return 0;
     if (kind == 'a')
-        return e->address_32 ? 4 : 8;
-    if (kind == 'v' && e->wide)
+        return e->address_32 || e->is_32_bit ? 4 : 8;
+    if (kind == 'v' && e->wide && !e->is_32_bit)
         return 8;
     if (kind == 'v' || kind == 'z')
         return e->operand_16 && !e->wide ? 2 : 4;
@@ -237,9 +239,9 @@ static unsigned immediate_size(const struct x86_encoding *e)
            op == 0xc2 || (op >= 0xc4 && op <= 0xc6);
 }
 
-bool x86_encoding_parse(const uint8_t *bytes, struct x86_encoding *out)
+bool x86_encoding_parse(const uint8_t *bytes, bool is_32_bit, struct x86_encoding *out)
 {
-    *out = (struct x86_encoding){.base = -1, .index = -1};
+    *out = (struct x86_encoding){.is_32_bit = is_32_bit, .base = -1, .index = -1};
     struct cursor cursor = cursor_over(bytes, INSTRUCTION_MAX_LENGTH, false);
     unsigned rex = 0, byte = parse_prefixes(&cursor, out, &rex);
     bool xop =
@@ -255,9 +257,10 @@ bool x86_encoding_parse(const uint8_t *bytes, struct x86_encoding *out)
     }
     out->opcode = byte;
     out->has_rex = rex;
-    out->wide = rex & REX_W;
+    out->wide = is_32_bit && out->scheme == ENCODING_LEGACY ? !out->operand_16 : rex & REX_W;
     out->form = form_of(out);
-    if (out->form == FORM_INVALID)
+    /* In 32-bit mode the address prefix asks for 16-bit addresses, which no compiler uses. */
+    if (out->form == FORM_INVALID || (is_32_bit && out->address_32 && out->form != FORM_NO_MODRM))
         return false;
     if (out->form == FORM_NO_MODRM)
         out->rm = (byte & 7) | (rex & REX_B ? 8 : 0);

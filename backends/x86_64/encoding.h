@@ -1,7 +1,7 @@
-/* The fields of an x86_64 instruction: prefixes, opcode, ModRM, SIB, displacement and immediate. */
+/* The fields of an x86 instruction: prefixes, opcode, ModRM, SIB, displacement and immediate. */
 #pragma once
 
-#include "backends/code/instruction.h"
+#include "backends/code/decoder.h"
 
 enum x86_map { MAP_ONE_BYTE, MAP_0F, MAP_0F38, MAP_0F3A };
 
@@ -23,7 +23,8 @@ struct x86_encoding {
     char form;
     enum { ENCODING_LEGACY, ENCODING_VEX, ENCODING_EVEX } scheme;
     uint8_t simd_prefix; /* 0x66, 0xf2, 0xf3 or 0 */
-    bool has_rex, wide;  /* REX.W */
+    bool is_32_bit; /* the mode: i386 */
+    bool has_rex, wide;  /* its operands are whole words, as with REX.W */
     bool operand_16, address_32, segment_based;
     uint8_t vector_size;
     bool broadcast;
@@ -38,4 +39,4 @@ struct x86_encoding {
 };
 
 /* `bytes` has INSTRUCTION_MAX_LENGTH bytes. */
-bool x86_encoding_parse(const uint8_t *bytes, struct x86_encoding *out);
+bool x86_encoding_parse(const uint8_t *bytes, bool is_32_bit, struct x86_encoding *out);

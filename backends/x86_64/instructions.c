@@ -1,13 +1,14 @@
-/* What x86_64 instructions do to the general registers, the stack and the flow of control. */
+/* What x86_64 and i386 instructions do to the general registers, the stack and the flow of control. */
 #include "backends/x86_64/encoding.h"
+#include "backends/x86_64/x86.h"
 
-/* Slots are DWARF numbers. */
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RETURN_SLOT };
+enum { RETURN_SLOT = R15 + 1 };
 
 #define IMPLICIT_RESULTS (SLOT_BIT(RAX) | SLOT_BIT(RCX) | SLOT_BIT(RDX))
 
 struct decoding {
     struct x86_encoding e;
+    int word;          /* its size */
     uint64_t next;     /* the address after the instruction */
     int reg, rm;       /* as slots; `rm` means nothing if the operand is in memory */
     struct sum memory; /* the ModRM operand */
@@ -94,7 +95,7 @@ static void apply_form(struct decoding *d, char form)
 
 static void push(struct decoding *d, int slot)
 {
-    int size = d->e.operand_16 ? 2 : 8;
+    int size = d->e.operand_16 ? 2 : d->word;
     instruction_access(d->out, ACCESS_WRITE, sum_of(RSP, -size));
     instruction_add_step(d->out, STEP_STORE, slot, size, sum_of(RSP, -size));
     instruction_assign(d->out, RSP, sum_of(RSP, -size));
@@ -102,7 +103,7 @@ static void push(struct decoding *d, int slot)
 
 static void pop(struct decoding *d, int slot)
 {
-    int size = d->e.operand_16 ? 2 : 8;
+    int size = d->e.operand_16 ? 2 : d->word;
     instruction_access(d->out, ACCESS_READ, sum_of(RSP, 0));
     instruction_add_step(d->out, STEP_LOAD, slot, size, sum_of(RSP, 0));
     instruction_assign(d->out, RSP, sum_of(RSP, size));
@@ -112,7 +113,7 @@ static void branch_relative(struct decoding *d, enum flow flow, bool conditional
 {
     instruction_branch(d->out, flow, conditional, sum_constant(d->next + d->e.immediate));
     if (flow == FLOW_CALL)
-        instruction_access(d->out, ACCESS_WRITE, sum_of(RSP, -8));
+        instruction_access(d->out, ACCESS_WRITE, sum_of(RSP, -d->word));
 }
 
 static void trap(struct decoding *d, enum flow flow)
@@ -154,7 +155,7 @@ static bool move(struct decoding *d)
     if (!d->e.wide || (d->e.in_memory && !d->memory_exact))
         return false;
     if (d->e.in_memory)
-        instruction_add_step(d->out, loads ? STEP_LOAD : STEP_STORE, d->reg, 8, d->memory);
+        instruction_add_step(d->out, loads ? STEP_LOAD : STEP_STORE, d->reg, d->word, d->memory);
     else
         instruction_assign(d->out, loads ? d->reg : d->rm, sum_of(loads ? d->rm : d->reg, 0));
     access_operand(d, loads ? ACCESS_READ : ACCESS_WRITE);
@@ -241,7 +242,8 @@ static bool one_byte_with_modrm(struct decoding *d)
     case 0x89:
     case 0x8b:
         return move(d);
-    case 0x8d: /* lea */
+    case 0x8d: /* lea, with which i386 code is also padded */
+        d->out->padding = e->is_32_bit && d->memory.base == d->reg && e->index < 0 && !e->displacement;
         if (e->wide && e->in_memory && !e->address_32)
             instruction_assign(d->out, d->reg, d->memory);
         else
@@ -287,7 +289,10 @@ static bool one_byte_control(struct decoding *d)
         branch_relative(d, FLOW_JUMP, true);
         return true;
     case 0xe8:
-        branch_relative(d, FLOW_CALL, false);
+        if (d->e.is_32_bit && !d->e.immediate) /* how LLVM reads the pc */
+            push(d, NO_SLOT);
+        else
+            branch_relative(d, FLOW_CALL, false);
         return true;
     case 0xe9:
     case 0xeb:
@@ -320,6 +325,9 @@ static void one_byte_plain(struct decoding *d)
 {
     struct instruction *out = d->out;
     switch (d->e.opcode) {
+    case 0x40 ... 0x4f: /* inc, dec */
+        instruction_clobber(out, d->rm);
+        break;
     case 0x50 ... 0x57:
         push(d, d->rm);
         break;
@@ -436,14 +444,15 @@ static bool map_0f(struct decoding *d)
     }
 }
 
-static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *out)
+static bool decode(const uint8_t *bytes, uint64_t address, int word, struct instruction *out)
 {
     struct decoding d;
     const struct x86_encoding *e = &d.e;
-    if (!x86_encoding_parse(bytes, &d.e))
+    if (!x86_encoding_parse(bytes, word == 4, &d.e))
         return false;
     out->length = e->length;
     d.out = out;
+    d.word = word;
     d.next = address + e->length;
     d.reg = slot_of(e->reg);
     d.rm = slot_of(e->rm);
@@ -466,20 +475,36 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
     return true;
 }
 
+static bool decode_64(const uint8_t *bytes, uint64_t address, struct instruction *out)
+{
+    return decode(bytes, address, 8, out);
+}
+
+static bool decode_32(const uint8_t *bytes, uint64_t address, struct instruction *out)
+{
+    return decode(bytes, address, 4, out);
+}
+
+#define BOTH_MODES \
+    .alignment = 1, .call_lengths = {5, 6, 2, 3, 4, 7}, .slot_count = RETURN_SLOT + 1, .first_float_slot = RETURN_SLOT + 1, \
+    .sp_slot = RSP, .fp_slot = RBP, .link_slot = RETURN_SLOT, .call_pushes = true
+
 const struct instruction_set x86_64_instructions = {
-    .decode = decode,
-    .alignment = 1,
-    .call_lengths = {5, 6, 2, 3, 4, 7},
+    BOTH_MODES,
+    .decode = decode_64,
     .word_size = 8,
     .address_mask = UINT64_MAX,
-    .slot_count = RETURN_SLOT + 1,
-    .first_float_slot = RETURN_SLOT + 1,
-    .sp_slot = RSP,
-    .fp_slot = RBP,
-    .link_slot = RETURN_SLOT,
-    .call_pushes = true,
     .cfa_above_entry_sp = 8,
-    .callee_saved = SLOT_BIT(RBX) | SLOT_BIT(RBP) | SLOT_BIT(R12) | SLOT_BIT(R13) | SLOT_BIT(R14) |
-                    SLOT_BIT(R15),
+    .callee_saved = SLOT_BIT(RBX) | SLOT_BIT(RBP) | SLOT_RANGE(R12, R15),
     .stub_scratch = SLOT_BIT(R11),
+};
+
+const struct instruction_set i386_instructions = {
+    BOTH_MODES,
+    .decode = decode_32,
+    .word_size = 4,
+    .address_mask = UINT32_MAX,
+    .cfa_above_entry_sp = 4,
+    .callee_saved = I386_SAVED,
+    .stub_scratch = SLOT_BIT(RCX),
 };

@@ -1,7 +1,6 @@
-/* Offsets are those of struct _fpstate_64 and struct _xstate in <asm/sigcontext.h>. */
-#include "backends/x86_64/wide_registers.h"
-
+/* The x87, MMX and vector registers. Offsets are those of struct _fpstate_64 and struct _xstate in <asm/sigcontext.h>. */
 #include "backends/descriptors.h"
+#include "backends/x86_64/x86.h"
 
 enum {
     STATUS_WORD = 2,
@@ -45,13 +44,11 @@ static uint64_t area_number(const struct save_area *area, size_t offset, size_t 
     return area_read(area, offset, bytes, size) ? bytes_load(bytes, size, false) : 0;
 }
 
-static struct save_area find_area(const struct register_origin *origin, const struct memory *memory)
+static struct save_area find_area(const struct register_origin *origin, const struct memory *memory, uint64_t signal_area, uint32_t plain_note)
 {
-    struct save_area area = {.memory = memory};
+    struct save_area area = {.memory = memory, .address = signal_area};
     if (origin->signal_frame) {
-        if (!memory_read_word(memory, origin->signal_frame + X86_64_SIGNAL_FPSTATE,
-                              &area.address) ||
-            !area.address)
+        if (!area.address)
             return area;
         area.size = LEGACY_SIZE;
         if (area_number(&area, SOFTWARE_BYTES, 4) == XSTATE_MAGIC) {
@@ -61,7 +58,7 @@ static struct save_area find_area(const struct register_origin *origin, const st
         return area;
     }
     const struct note *extended = thread_notes_find(origin->notes, NT_X86_XSTATE);
-    const struct note *note = extended ? extended : thread_notes_find(origin->notes, NT_FPREGSET);
+    const struct note *note = extended ? extended : thread_notes_find(origin->notes, plain_note);
     if (note)
         area = (struct save_area){.note = note->bytes, .memory = memory, .size = note->size};
     if (extended)
@@ -94,12 +91,12 @@ static size_t read_vector(const struct save_area *area, unsigned index, uint8_t 
     return read_part(area, FEATURE_ZMM_HIGH, zmm + 32 * index, out + 32, 32) ? 64 : 32;
 }
 
-size_t x86_64_read_wide_register(const struct register_origin *origin, const struct memory *memory,
+size_t x86_read_wide_register(const struct register_origin *origin, const struct memory *memory, uint64_t signal_area, uint32_t plain_note,
                                  unsigned number, uint8_t out[REGISTER_MAX_SIZE])
 {
     if (!origin->whole_context)
         return 0;
-    struct save_area area = find_area(origin, memory);
+    struct save_area area = find_area(origin, memory, signal_area, plain_note);
     if (number - X86_64_DWARF_XMM0 < 16)
         return read_vector(&area, number - X86_64_DWARF_XMM0, out);
     if (number - X86_64_DWARF_XMM16 < 16)

@@ -11,14 +11,16 @@ static void write_entries(const struct invocation *invocation, struct cfi_writer
     const char *path = invocation->operands[0];
     struct cfi_sections sections;
     cfi_sections_find(writer->module, writer->arch, invocation->arena, warnings, &sections);
+    const struct unwind_tables *tables = writer->arch->unwind_tables;
+    bool has_tables = tables && cfi_find_segment(writer->module, tables->segment_type, &writer->table_index);
     if (sections.code_overlaps)
         writer->module = NULL;
     if (invocation->report.format == FORMAT_JSON)
         cfi_write_entries_json(writer, sections.list.items, sections.list.count);
     else
         cfi_write_entries_text(writer, sections.list.items, sections.list.count);
-    if (sections.list.count == 0)
-        warnings_add(warnings, "cfi_missing", "%s has no .eh_frame or .debug_frame section", path);
+    if (sections.list.count == 0 && !has_tables)
+        warnings_add(warnings, "cfi_missing", "%s has no .eh_frame or .debug_frame section%s%s", path, tables ? ", and no linked " : "", tables ? tables->section : "");
     if (writer->malformed)
         warnings_add(warnings, "cfi_malformed", "%s has %zu malformed %s, marked in the listing",
                      path, writer->malformed, writer->malformed == 1 ? "entry" : "entries");
@@ -38,7 +40,7 @@ static bool write_row(const struct invocation *invocation, struct cfi_writer *wr
                          invocation->operands[0]);
     cfi_sections_link(&sections);
     const struct cfi_row *row = cfi_row_at(debug, writer->module, address);
-    if (!row)
+    if (!row && !(row = cfi_row_in_tables(debug, writer->module, address)))
         return error_set(error, ERROR_FORMAT,
                          "%s has no usable call frame information for 0x%" PRIx64
                          "; give an address as in the file's own headers, not as in a process",
@@ -61,7 +63,7 @@ static bool open_and_write(const struct isolated_job *job, struct error *error)
         return false;
 
     struct output out = output_to_stream(job->out, arena);
-    struct cfi_writer writer = {&out, module_set_arch(set), module_set_at(set, 0), &scratch, 0};
+    struct cfi_writer writer = {&out, module_set_arch(set), module_set_at(set, 0), &scratch, .memory = module_set_memory(set)};
     bool done = true;
     uint64_t address;
     if (invocation->operand_count == 2 && operand_address(invocation->operands[1], &address))

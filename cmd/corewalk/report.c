@@ -15,17 +15,29 @@ static bool write_report(const struct isolated_job *job, struct error *error)
     return crash_write(job->crash, job->out, error);
 }
 
-static enum exit_status run(const struct invocation *invocation)
+static void write_trace_line(void *stream, const char *line)
 {
+    fprintf(stream, "%s\n", line);
+}
+
+static enum exit_status run(const struct invocation *given)
+{
+    struct invocation completed = *given, *invocation = &completed;
+    if (invocation_option(invocation, "trace-unwind"))
+        invocation->analysis.unwind_trace = (struct unwind_trace){write_trace_line, stderr};
     if (invocation->operand_count == 1)
         return isolated_run_on_core(invocation, invocation->operands[0], write_report);
     if (invocation->analysis.files.executable)
         return terminal_usage(NULL, "the executable is named twice, by --exe and as an argument");
     size_t core = is_program(invocation->operands[0]);
-    struct invocation with_program = *invocation;
-    with_program.analysis.files.executable = invocation->operands[!core];
-    return isolated_run_on_core(&with_program, invocation->operands[core], write_report);
+    invocation->analysis.files.executable = invocation->operands[!core];
+    return isolated_run_on_core(invocation, invocation->operands[core], write_report);
 }
+
+static const struct command_option OPTIONS[] = {
+    {"trace-unwind", 0, NULL, "tell on standard error why each frame was taken or rejected"},
+    {0},
+};
 
 static const struct command report = {
     .name = "report",
@@ -41,6 +53,7 @@ static const struct command report = {
         "  coredumpctl dump | corewalk -     the last crash that systemd kept\n",
     .rank = 10,
     .option_groups = OPTIONS_JSON | OPTIONS_FILES | OPTIONS_REPORT,
+    .options = OPTIONS,
     .run = run,
 };
 REGISTER_COMMAND(report);

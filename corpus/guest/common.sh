@@ -18,13 +18,13 @@ usage() {
     exit 125
 }
 
-debian_arch() {
-    case $1 in
-    x86_64) echo amd64 ;;
-    aarch64) echo arm64 ;;
-    s390x) echo s390x ;;
-    *) die "no guest for '$1': use x86_64, aarch64 or s390x, which also runs s390 programs" ;;
-    esac
+targets_file=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/targets.txt
+
+# describe TARGET: sets a variable for each column of its row.
+# shellcheck disable=SC2034
+describe() {
+    read -r _ guest debian flavour loader triple target_flags < <(grep "^$1 " "$targets_file") ||
+        die "there is no target '$1': see $targets_file"
 }
 
 # cached DIRECTORY COMMAND...: unless DIRECTORY exists, has COMMAND fill the empty folder that it

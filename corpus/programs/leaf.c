@@ -28,7 +28,7 @@ static OPAQUE int simulate(int rounds)
 
 int main(void)
 {
-    static const struct itimerval timer = {{0, 20000}, {0, 20000}};
+    static const long timer[] = {0, 20000, 0, 20000}; /* the kernel's itimerval, not musl's */
     handle(SIGALRM, on_timer, HANDLER_FLAGS);
     insist(system_call(SYS_setitimer, ITIMER_REAL, (long)&timer, 0, 0) == 0);
     return simulate(7);

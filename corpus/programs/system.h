@@ -4,7 +4,7 @@
  * -DSIGINFO     handlers are installed with SA_SIGINFO, which on s390 selects another frame layout
  * -DRESTORER=x  handlers return through our own trampoline, which has no CFI and lies IN_TEXT,
  *               ON_STACK as under old s390 kernels, or in memory that is UNMAPPED before the crash
- * -DNO_VDSO     the vDSO is unmapped before the crash
+ * -DNO_VDSO     the vDSO, and arm's sigpage, are unmapped before the crash
  */
 #pragma once
 
@@ -39,6 +39,34 @@
 #define START ".cfi_undefined x30\n mov x29, #0\n bl main\n brk #0"
 #define TRAMPOLINE "mov x8, #139\n svc #0"
 #define ILLEGAL_INSTRUCTION "udf #0"
+#elif defined __i386__
+#define START ".cfi_undefined eip\n xor %ebp, %ebp\n call main\n hlt"
+#define ILLEGAL_INSTRUCTION ".byte 0x0f, 0x04"
+#ifdef SIGINFO
+#define TRAMPOLINE "mov $173, %eax\n int $0x80"
+#else
+#define TRAMPOLINE "pop %eax\n mov $119, %eax\n int $0x80"
+#endif
+#elif defined __arm__
+#define START ".cfi_undefined lr\n bl main\n udf #0"
+#define ILLEGAL_INSTRUCTION "udf #7"
+#ifdef SIGINFO
+#define TRAMPOLINE "mov r7, #173\n svc #0"
+#else
+#define TRAMPOLINE "mov r7, #119\n svc #0"
+#endif
+#elif defined __powerpc64__
+#define START                                                                                      \
+    ".cfi_undefined lr\n lis 2, .TOC.@ha\n addi 2, 2, .TOC.@l\n li 0, 0\n stdu 0, -32(1)\n bl "    \
+    "main\n nop\n trap"
+#define TRAMPOLINE "" /* the kernel takes no restorer */
+#define ILLEGAL_INSTRUCTION ".long 0"
+#elif defined __riscv
+#define START                                                                                      \
+    ".cfi_undefined ra\n .option push\n .option norelax\n lla gp, __global_pointer$\n .option "    \
+    "pop\n call main\n ebreak"
+#define TRAMPOLINE "" /* likewise */
+#define ILLEGAL_INSTRUCTION ".word 0xffffffff"
 #else
 #ifdef __s390x__
 #define RESERVE_SAVE_AREA "aghi %r15, -160"
@@ -59,9 +87,17 @@
 #ifdef BARE
 __asm__(".text\n .globl _start\n .type _start, %function\n _start:\n .cfi_startproc\n" START
         "\n .cfi_endproc\n .size _start, . - _start");
+#ifdef __arm__ /* unwind tables name these, though only exceptions would run them */
+__asm__(".globl __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1\n"
+        "__aeabi_unwind_cpp_pr0 = 0\n __aeabi_unwind_cpp_pr1 = 0");
+#endif
 #endif
 
-static __attribute__((noipa, unused)) long system_call(long number, long a, long b, long c, long d)
+#ifdef __thumb__
+__attribute__((target("arm"))) /* Thumb code may need r7 for its frame pointer */
+#endif
+static __attribute__((noipa, unused)) long
+system_call(long number, long a, long b, long c, long d)
 {
 #if defined __x86_64__
     register long fourth __asm__("r10") = d;
@@ -75,6 +111,27 @@ static __attribute__((noipa, unused)) long system_call(long number, long a, long
     register long x2 __asm__("x2") = c, x3 __asm__("x3") = d;
     __asm__ volatile("svc #0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
     return x0;
+#elif defined __i386__
+    __asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c), "S"(d) : "memory");
+    return number;
+#elif defined __arm__
+    register long r0 __asm__("r0") = a, r1 __asm__("r1") = b, r2 __asm__("r2") = c;
+    register long r3 __asm__("r3") = d, r7 __asm__("r7") = number;
+    __asm__ volatile("svc #0" : "+r"(r0) : "r"(r7), "r"(r1), "r"(r2), "r"(r3) : "memory");
+    return r0;
+#elif defined __powerpc64__
+    register long r0 __asm__("r0") = number, r3 __asm__("r3") = a, r4 __asm__("r4") = b;
+    register long r5 __asm__("r5") = c, r6 __asm__("r6") = d;
+    __asm__ volatile("sc"
+                     : "+r"(r0), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6)
+                     :
+                     : "r7", "r8", "r9", "r10", "r11", "r12", "cr0", "ctr", "xer", "memory");
+    return r3;
+#elif defined __riscv
+    register long a7 __asm__("a7") = number, a0 __asm__("a0") = a, a1 __asm__("a1") = b;
+    register long a2 __asm__("a2") = c, a3 __asm__("a3") = d;
+    __asm__ volatile("ecall" : "+r"(a0) : "r"(a7), "r"(a1), "r"(a2), "r"(a3) : "memory");
+    return a0;
 #else
     register long r1 __asm__("r1") = number, r2 __asm__("r2") = a, r3 __asm__("r3") = b;
     register long r4 __asm__("r4") = c, r5 __asm__("r5") = d;
@@ -102,6 +159,12 @@ static inline void send_signal(int number)
 enum { PAGE = 4096, TRAMPOLINE_SIZE = 16, FLAG_RESTORER = 0x04000000 };
 static char doomed_page[PAGE] __attribute__((aligned(PAGE), unused));
 
+#ifdef __thumb__
+#define THUMB_BIT 1
+#else
+#define THUMB_BIT 0
+#endif
+
 #ifdef RESTORER
 /* The padding keeps the byte before the trampoline out of every function's CFI. */
 __asm__(
@@ -115,12 +178,13 @@ static inline __attribute__((always_inline)) void handle(int number, void *handl
     struct {
         void *handler;
         unsigned long flags;
-        void *restorer;
+        void *restorer; /* on riscv64, the mask */
         char mask[8];
-    } action = {handler, flags | FLAG_RESTORER, trampoline, {0}};
+    } action = {handler, flags | FLAG_RESTORER, *TRAMPOLINE ? trampoline + THUMB_BIT : NULL, {0}};
     if (RESTORER != IN_TEXT) {
         action.restorer = RESTORER == ON_STACK ? __builtin_alloca(TRAMPOLINE_SIZE) : doomed_page;
         __builtin_memcpy(action.restorer, trampoline, TRAMPOLINE_SIZE);
+        action.restorer += THUMB_BIT;
     }
     insist(system_call(SYS_rt_sigaction, number, (long)&action, 0, sizeof action.mask) == 0);
 }
@@ -151,17 +215,18 @@ static __attribute__((noipa, unused)) void unmap_vdso(void)
     long fd = system_call(SYS_openat, AT_FDCWD, (long)"/proc/self/maps", O_RDONLY, 0);
     long size = system_call(SYS_read, fd, (long)maps, sizeof maps, 0);
     const char *line = maps;
+    bool found = false;
     for (const char *at = maps; at + 3 < maps + size; at++) {
         if (*at == '\n')
             line = at + 1;
-        if (at[0] == '[' && at[1] == 'v' && at[2] == 'd') {
+        if (at[0] == '[' && ((at[1] == 'v' && at[2] == 'd') || (at[1] == 's' && at[2] == 'i'))) {
             unsigned long start, end;
             parse_hex(parse_hex(line, &start), &end);
             insist(system_call(SYS_munmap, start, end - start, 0, 0) == 0);
-            return;
+            found = true;
         }
     }
-    insist(false);
+    insist(found);
 }
 
 /* Takes away whatever must not be in the core. */

@@ -1,5 +1,6 @@
 #include "analysis/diagnose.h"
 
+#include "backends/code.h"
 #include "analysis/steps.h"
 #include "process/machinery.h"
 #include "process/roles.h"
@@ -26,7 +27,7 @@ static bool is_at_debugger_stop(const struct inquest *self)
         const struct place *place = place_at(postmortem->debug, at.pc + 1);
         if (back && place && place->function_entry == at.pc + 1)
             break;
-        if (postmortem->arch->code->describe(postmortem->memory, &at, &effect) &&
+        if (code_describe(postmortem->arch, postmortem->memory, &at, &effect) &&
             effect.kind == INSTRUCTION_TRAP)
             return false;
     }

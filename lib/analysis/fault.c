@@ -79,19 +79,15 @@ static bool bad_call(struct inquest *self, uint64_t target)
                             mapped ? "non-executable" : "unmapped", target);
 }
 
-/* A return leaves its target in the link register, or just below the stack pointer. */
-static bool arrived_by_return(const struct inquest *self)
+/* Whether a return went to the pc, and if so with what whole value. A stack word that equals the pc
+ * is no proof where the unwinder found a call: with a null pointer it may be any zero. */
+static bool arrived_by_return(const struct inquest *self, uint64_t *taken)
 {
     const struct arch *arch = self->postmortem->arch;
     const struct registers *registers = &self->strike.registers;
-    uint64_t left;
-    if (registers_get(registers, arch->link_slot, &left))
-        return ((left ^ registers->pc) & arch->address_mask) == 0;
-    if (frame_at(self, 1) && frame_at(self, 1)->trust == TRUST_BAD_CALL)
-        return false;
-    return memory_read_word(self->postmortem->memory, stack_pointer(self) - arch->word_size,
-                            &left) &&
-           left == registers->pc;
+    uint64_t link;
+    return arch_came_by_return(arch, self->postmortem->memory, registers, taken) &&
+           ((registers_get(registers, arch->link_slot, &link) && link == *taken) || !frame_at(self, 1) || frame_at(self, 1)->trust != TRUST_BAD_CALL);
 }
 
 /* The caller's own call may have been sound, to a function that then left by a bad jump. */
@@ -116,13 +112,11 @@ static bool diagnose_bad_jump(struct inquest *self)
         return false;
     if (!module_set_is_code(modules, pc)) {
         self->first_frame += frame_at(self, 1) != NULL; /* the target may be a module's data */
-        if (!arrived_by_return(self)) {
-            mention_tail_call(self);
-            return bad_call(self, pc);
-        }
-        /* The link register also has the bits that do not select memory. */
-        registers_get(&strike->registers, self->postmortem->arch->link_slot, &pc);
-        return smashed_return(self, pc);
+        uint64_t taken;
+        if (arrived_by_return(self, &taken))
+            return smashed_return(self, taken);
+        mention_tail_call(self);
+        return bad_call(self, pc);
     }
     /* A target that is not canonical faults before the jump. */
     const struct instruction_effect *effect = &strike->effect;

@@ -1,4 +1,5 @@
 /* Which signal started the trouble: the fatal one, or one that a crash handler caught first. */
+#include "backends/code.h"
 #include "analysis/steps.h"
 #include "process/evidence.h"
 #include "process/machinery.h"
@@ -21,7 +22,7 @@ static void describe(const struct postmortem *postmortem, struct strike *strike)
         (unsigned)signal->number < 32 && postmortem->arch->late_signals >> signal->number & 1;
     if (late && signal->number != SIGNAL_TRAP)
         at.pc = signal->has_address ? signal->address : at.pc - postmortem->arch->late_trap_size;
-    if (!postmortem->arch->code->describe(postmortem->memory, &at, &strike->effect))
+    if (!code_describe(postmortem->arch, postmortem->memory, &at, &strike->effect))
         strike->effect = (struct instruction_effect){0};
 }
 

@@ -16,7 +16,7 @@ static int32_t find_joined(const struct postmortem *postmortem, const struct fut
     /* Up to glibc 2.42 that word is the thread's id, which saves the search. */
     for (size_t i = 0; i <= (futex->shown == WAIT_JOIN ? postmortem->stack_count : 0); i++) {
         const struct stack *stack = i ? &postmortem->stacks[i - 1] : named;
-        if (stack && postmortem->arch->thread_pointer(&stack->thread->notes, handle) &&
+        if (stack && arch_thread_pointer(postmortem->arch, &stack->thread->notes, handle) &&
             (block_is_lower ? *handle - futex->address : futex->address - *handle) <
                 THREAD_CONTROL_BLOCK_SIZE)
             return stack->thread->tid;

@@ -67,6 +67,12 @@ void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void
         analysis->progress = (struct progress){progress, context};
 }
 
+void corewalk_trace_unwind(corewalk *analysis, corewalk_trace *trace, void *context)
+{
+    if (analysis)
+        analysis->options.unwind_trace = (struct unwind_trace){trace, context};
+}
+
 bool corewalk_open(corewalk *analysis, const char *path)
 {
     if (!analysis)

@@ -64,6 +64,7 @@ static bool load(struct loader *loader)
         core->page_size > LARGEST_PAGE || !powerof2(core->page_size))
         core->page_size = SMALLEST_PAGE;
     loader_complete_command_line(loader);
+    core_find_thread_pointers(core, &core->memory);
     warn_if_cut(loader);
     return true;
 }

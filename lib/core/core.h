@@ -79,6 +79,9 @@ bool core_check_reads(const struct core *core, struct error *error);
 /* From now on these bytes read as if they had not been dumped. A core has one such range. */
 void core_withhold(const struct core *core, uint64_t start, uint64_t end);
 
+/* Completes the threads' notes from `memory`. core_open does so with the core's own. */
+void core_find_thread_pointers(const struct core *core, const struct memory *memory);
+
 const struct segment *core_segment_at(const struct core *core, uint64_t address);
 const struct mapping *core_mapping_at(const struct core *core, uint64_t address);
 /* An AT_* entry of the auxiliary vector. */

@@ -5,7 +5,7 @@
 enum { MAX_STUBS = 4 }; /* a veneer to a PLT entry, and the like */
 
 struct collection {
-    struct arena *arena;
+    struct debug_info *debug;
     struct call_sites *sites;
     uint64_t bias;
 };
@@ -28,9 +28,11 @@ static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, si
         site.pc++;
     if (read_address(die, DW_AT_call_return_pc, &site.pc) ||
         read_address(die, DW_AT_low_pc, &site.pc) || site.pc) {
+        struct debug_info *debug = collection->debug;
         site.pc += collection->bias;
+        site.pc -= code_call_trailer(debug->arch, debug->memory, site.pc - 4);
         site.is_tail = die_flag(die, DW_AT_call_tail_call) || die_flag(die, DW_AT_GNU_tail_call);
-        (void)ARRAY_PUSH(collection->arena, &collection->sites->list, site);
+        (void)ARRAY_PUSH(debug->arena, &collection->sites->list, site);
     }
     return DIE_SKIP;
 }
@@ -42,7 +44,7 @@ struct call_sites *site_index_of(struct debug_info *debug, struct function *func
     struct call_sites *sites = ARENA_NEW(debug->arena, struct call_sites);
     if (!sites)
         return NULL;
-    struct collection collection = {debug->arena, sites, function->unit->owner->bias};
+    struct collection collection = {debug, sites, function->unit->owner->bias};
     die_walk(&function->die, visit, &collection);
     array_sort_by_key(sites->list.items, sites->list.count, sizeof *sites->list.items);
     return function->call_sites = sites;
@@ -75,11 +77,11 @@ static struct destination follow_stubs(struct debug_info *debug, struct branch_t
         struct module *module = module_set_find(debug->modules, address);
         const struct symbol *symbol = module ? module_symbol_at(module, address) : NULL;
         if (symbol && symbol->kind == SYMBOL_FUNCTION && symbol->size)
-            return known(address);
+            return known(module_set_function_start(debug->modules, address));
         if (through_slot && module == module_set_find(debug->modules, branch.address))
             return (struct destination){DESTINATION_NEVER_TAKEN, 0};
-        if (!code_stub_target(debug->arch, debug->memory, address, &branch))
-            return known(address);
+        if (!module_set_stub_target(debug->modules, address, &branch))
+            return known(module_set_function_start(debug->modules, address));
     }
     return (struct destination){0};
 }
@@ -117,7 +119,8 @@ struct destination destination_of_call(struct debug_info *debug, struct function
                                        struct call_site *site, uint64_t return_address)
 {
     struct branch_target branch;
-    bool decoded = code_call_before(debug->arch, debug->memory, return_address, &branch);
+    uint8_t mode = module_set_code_mode(debug->modules, return_address - 1);
+    bool decoded = code_call_before(debug->arch, debug->memory, return_address | mode, &branch);
     return destination_of_branch(debug, function, site, decoded ? &branch : NULL);
 }
 

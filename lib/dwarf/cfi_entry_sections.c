@@ -1,7 +1,8 @@
 #include "dwarf/cfi_entry_sections.h"
 
+#include "dwarf/relocation.h"
+
 #include <dwarf.h>
-#include <gelf.h>
 
 /* Compilers write one of each. Every one costs a pass over the section headers. */
 enum { MAX_SECTIONS = 64 };
@@ -33,7 +34,7 @@ static void read_relocations(struct arena *arena, Elf *elf, size_t target, struc
     GElf_Shdr header;
     Elf_Scn *section = NULL;
     while ((section = elf_nextscn(elf, section)))
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+        if (gelf_getshdr(section, &header) && relocation_is_section(&header) &&
             header.sh_info == target)
             break;
     if (!section)
@@ -41,7 +42,9 @@ static void read_relocations(struct arena *arena, Elf *elf, size_t target, struc
     Elf_Data *data = elf_getdata(section, NULL);
     Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
     GElf_Rela item;
-    for (int i = 0; gelf_getrela(data, i, &item); i++) {
+    for (int i = 0; relocation_read(data, i, &item); i++) {
+        if (header.sh_type == SHT_REL && item.r_offset < out->size && out->size - item.r_offset >= 4)
+            item.r_addend = sign_extend(bytes_load(out->bytes + item.r_offset, 4, out->arch->big_endian), 32);
         uint64_t value = symbol_address(elf, symbols, GELF_R_SYM(item.r_info)) + item.r_addend;
         if (GELF_R_TYPE(item.r_info) &&
             !ARRAY_PUSH(arena, &list, (struct cfi_relocation){item.r_offset, value}))

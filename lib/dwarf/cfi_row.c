@@ -84,9 +84,10 @@ static bool read_register_rules(struct debug_info *debug, Dwarf_Frame *frame, st
     const struct arch *arch = debug->arch;
     struct cfi_rule rules[REGISTER_SLOTS];
     size_t count = 0;
+    uint64_t ruled = 0;
     for (int number = 0; number < arch->register_count; number++) {
         struct cfi_rule rule;
-        if (arch_slot(arch, number) == NO_SLOT || !read_rule(debug, frame, number, &rule))
+        if (arch_slot(arch, number) == NO_SLOT || arch->registers[number].part == REGISTER_HIGH_HALF || !read_rule(debug, frame, number, &rule))
             continue;
         /* libdw's default for the stack pointer is "same value" on some targets, and "the CFA" on
          * s390, where the CFA lies above it. */
@@ -95,11 +96,15 @@ static bool read_register_rules(struct debug_info *debug, Dwarf_Frame *frame, st
             rule.kind = CFI_VALUE_OFFSET;
             rule.offset = -(int64_t)arch->cfa_above_sp;
         }
-        if (!is_default(&rule))
+        /* One slot may have two numbers. A rule for its low half stands for all of it. */
+        if (!is_default(&rule) && !(ruled & SLOT_BIT(rule.slot))) {
             rules[count++] = rule;
-        else if (is_preserved(arch, &rule))
+            ruled |= SLOT_BIT(rule.slot);
+        } else if (is_preserved(arch, &rule)) {
             row->same_value |= SLOT_BIT(rule.slot);
+        }
     }
+    row->same_value &= ~ruled;
     struct cfi_rule *kept = arena_alloc(debug->arena, count, sizeof *kept);
     if (!kept)
         return false;

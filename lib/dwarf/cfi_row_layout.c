@@ -1,15 +1,24 @@
 /* Rows for code that DWARF does not describe, so that one piece of code applies them all. */
 #include "dwarf/cfi_row.h"
 
-static struct cfi_rule rule_for(int slot, const struct saved_value *saved)
+static uint16_t number_of(const struct arch *arch, int slot)
 {
-    struct cfi_rule rule = {.kind = CFI_UNDEFINED, .slot = slot};
+    for (unsigned number = 0; slot != NO_SLOT && number < arch->register_count; number++)
+        if (arch_slot(arch, number) == slot && arch->registers[number].part == REGISTER_OWN)
+            return number;
+    return 0;
+}
+
+static struct cfi_rule rule_for(const struct arch *arch, int slot, const struct saved_value *saved)
+{
+    struct cfi_rule rule = {.kind = CFI_UNDEFINED, .number = number_of(arch, slot), .slot = slot};
     if (saved->where == SAVED_ON_STACK) {
         rule.kind = CFI_AT_OFFSET;
         rule.offset = saved->at;
     } else if (saved->where == SAVED_IN_REGISTER) {
         rule.kind = saved->at == slot ? CFI_SAME_VALUE : CFI_IN_REGISTER;
         rule.source_slot = saved->at;
+        rule.source = number_of(arch, saved->at);
     }
     return rule;
 }
@@ -24,13 +33,17 @@ struct cfi_row *cfi_row_from_layout(struct debug_info *debug, const struct frame
         return NULL;
     row->cfa = (struct cfi_rule){
         .kind = CFI_IN_REGISTER, .source_slot = layout->cfa_slot, .offset = layout->cfa_offset};
-    row->return_address = rule_for(NO_SLOT, &layout->return_address);
+    row->cfa.source = number_of(arch, layout->cfa_slot);
+    row->return_address = rule_for(arch, NO_SLOT, &layout->return_address);
     row->rules = rules;
-    rules[row->rule_count++] = (struct cfi_rule){
-        .kind = CFI_VALUE_OFFSET, .slot = arch->sp_slot, .offset = -(int64_t)arch->cfa_above_sp};
-    for (uint64_t rest = arch->callee_saved & ~SLOT_BIT(arch->sp_slot); rest; rest &= rest - 1) {
-        int slot = __builtin_ctzll(rest);
-        struct cfi_rule rule = rule_for(slot, &layout->callers[slot]);
+    rules[row->rule_count++] = (struct cfi_rule){.kind = CFI_VALUE_OFFSET,
+                                                 .number = number_of(arch, arch->sp_slot),
+                                                 .slot = arch->sp_slot,
+                                                 .offset = -(int64_t)arch->cfa_above_sp};
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
+        if (slot == arch->sp_slot || !(arch->callee_saved & SLOT_BIT(slot)))
+            continue;
+        struct cfi_rule rule = rule_for(arch, slot, &layout->callers[slot]);
         if (rule.kind == CFI_SAME_VALUE)
             row->same_value |= SLOT_BIT(slot);
         else if (rule.kind != CFI_UNDEFINED)

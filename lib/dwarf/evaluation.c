@@ -16,13 +16,21 @@ static bool read_slot(const struct evaluation *evaluation, uint64_t dwarf_number
     int slot = arch_slot(evaluation->arch, dwarf_number);
     if (evaluation->registers)
         return registers_get(evaluation->registers, slot, value);
-    return origin_of(evaluation) &&
-           saved_registers_get(evaluation->activation->registers, slot, value);
+    if (!origin_of(evaluation) || !saved_registers_get(evaluation->activation->registers, slot, value))
+        return false;
+    if (evaluation->arch->registers[dwarf_number].part == REGISTER_HIGH_HALF)
+        *value >>= 32;
+    return true;
 }
 
 static bool is_floating(const struct arch *arch, uint64_t dwarf_number)
 {
     return dwarf_number < arch->register_count && arch->registers[dwarf_number].floating;
+}
+
+static enum value_status narrow_float(const struct arch *arch, uint64_t dwarf_number, uint8_t bytes[REGISTER_MAX_SIZE], size_t size)
+{
+    return !arch->narrow_float || arch->narrow_float(dwarf_number, bytes, size) ? VALUE_OK : VALUE_UNSUPPORTED;
 }
 
 /* A narrow value lies at the start of a floating-point register as it is stored, in either byte
@@ -38,16 +46,16 @@ enum value_status evaluation_read_register(const struct evaluation *evaluation,
     uint64_t value;
     if (size <= sizeof value && read_slot(evaluation, dwarf_number, &value)) {
         bytes_store(out, floating ? sizeof value : size, arch->big_endian, value);
-        return VALUE_OK;
+        return floating ? narrow_float(arch, dwarf_number, out, size) : VALUE_OK;
     }
     const struct register_origin *origin = origin_of(evaluation);
-    if (!floating || !origin || !origin->whole_context)
+    if (!floating || !arch->read_wide_register || !origin || !origin->whole_context)
         return VALUE_UNAVAILABLE;
     memset(out, 0, REGISTER_MAX_SIZE);
     size_t known = arch->read_wide_register(origin, evaluation->memory, dwarf_number, out);
     if (known == X87_SIZE) /* it would hold a float or a double converted, not as its bytes */
         return size >= X87_SIZE && size <= NUMBER_MAX_SIZE ? VALUE_OK : VALUE_UNSUPPORTED;
-    return size <= known ? VALUE_OK : VALUE_UNAVAILABLE;
+    return size <= known ? narrow_float(arch, dwarf_number, out, size) : VALUE_UNAVAILABLE;
 }
 
 enum value_status evaluation_register_number(const struct evaluation *evaluation,
@@ -82,7 +90,7 @@ enum value_status evaluation_thread_local(const struct evaluation *evaluation,
 {
     const struct register_origin *origin = origin_of(evaluation);
     uint64_t pointer;
-    return module && origin && evaluation->arch->thread_pointer(origin->notes, &pointer) &&
+    return module && origin && arch_thread_pointer(evaluation->arch, origin->notes, &pointer) &&
                    module_tls_address(module, pointer, offset, address)
                ? VALUE_OK
                : VALUE_UNAVAILABLE;

@@ -1,5 +1,6 @@
 #include "dwarf/location.h"
 
+#include "backends/code.h"
 #include "dwarf/fixed_frame.h"
 #include "dwarf/interposition.h"
 #include "dwarf/line_table.h"
@@ -61,7 +62,7 @@ void location_decode(const struct location_context *context, Dwarf_Attribute *at
                      struct variable_location *out)
 {
     const struct debug_module *owner = context->owner;
-    uint64_t address = context->place ? context->place->address - owner->bias : 0;
+    uint64_t address = context->place ? location_address(context) - owner->bias : 0;
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     int found = dwarf_getlocation_addr(attribute, address, &ops, &count, 1);
@@ -265,4 +266,10 @@ const struct variable_location *location_of_reference(const struct evaluation *e
         !location_number_type(evaluation->arch, &type, &location->integer_type))
         location->integer_type = (struct number_type){NUMBER_OPAQUE, 1};
     return location;
+}
+
+uint64_t location_address(const struct location_context *context)
+{
+    uint64_t address = context->place->address;
+    return address + code_call_trailer(context->debug->arch, context->debug->memory, address + 1);
 }

@@ -68,3 +68,7 @@ enum value_status location_read_integer(const struct evaluation *evaluation,
 enum value_status location_locate(const struct evaluation *evaluation,
                                   const struct variable_location *location, size_t size,
                                   struct arena *scratch, struct storage *out);
+
+/* Where location lists are looked up for the context's place. In a call that is its last byte, as
+ * the compiler sees it. */
+uint64_t location_address(const struct location_context *context);

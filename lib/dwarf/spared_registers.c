@@ -31,7 +31,8 @@ bool spared_registers_are_used(const struct location_context *context, Dwarf_Die
     uint64_t pc = context->place->address + 1;
     Dwarf_Op *after;
     size_t count;
-    return dwarf_getlocation_addr(attribute, pc - context->owner->bias, &after, &count, 1) > 0 &&
+    return dwarf_getlocation_addr(attribute, location_address(context) + 1 - context->owner->bias,
+                                  &after, &count, 1) > 0 &&
            after == location->expression.ops && site_index_find(context->debug, function, pc);
 }
 

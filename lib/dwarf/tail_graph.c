@@ -8,12 +8,13 @@ struct exits {
     bool complete;
 };
 
-static void find_exits(struct debug_info *debug, const struct function_code *code,
+static void find_exits(struct debug_info *debug, struct function_code *code,
                        struct exits *out)
 {
     uint8_t byte;
     if (!memory_read(debug->memory, code->body.start, &byte, 1))
         return;
+    code->mode = module_set_code_mode(debug->modules, code->body.start);
     out->count = code_exits(debug->arch, debug->memory, code, out->jumps, MAX_EXITS);
     out->complete = out->count < MAX_EXITS;
     out->count = MIN(out->count, MAX_EXITS);

@@ -4,8 +4,6 @@
 #include "model/frames.h"
 
 const char *source_kind_name(enum source_kind kind);
-const char *frame_trust_name(enum frame_trust trust);
-const char *stop_reason_name(enum stop_reason reason);
 const char *source_role_name(enum source_role role);
 /* NULL for one that is not known, or has no name here. */
 const char *language_name(enum language language);

@@ -23,7 +23,7 @@ static bool read_register(const struct register_walk *walk, unsigned number, cha
     const struct arch *arch = walk->report->core->arch;
     const struct saved_registers *saved = walk->stack->frames[0].at.registers;
     uint8_t bytes[REGISTER_MAX_SIZE];
-    size_t size = arch->registers[number].floating
+    size_t size = arch->registers[number].floating && arch->read_wide_register
                       ? arch->read_wide_register(&saved->origin, walk->report->postmortem->memory,
                                                  number, bytes)
                       : 0;
@@ -53,7 +53,7 @@ bool register_walk_next(struct register_walk *walk, struct named_register *out)
         unsigned number = walk->next++ - 1;
         out->name = arch->registers[number].name;
         out->floating = arch->registers[number].floating;
-        if (out->name && read_register(walk, number, out->value))
+        if (out->name && arch->registers[number].part == REGISTER_OWN && read_register(walk, number, out->value))
             return true;
     }
     return false;

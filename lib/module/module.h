@@ -45,6 +45,8 @@ struct symbol {
     enum { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_THREAD_LOCAL, SYMBOL_OTHER } kind;
     uint8_t binding; /* STB_* */
     uint8_t tag;     /* the top byte that HWASan gave its address, which `start` is without */
+    uint8_t mode;    /* likewise the arch's `mode_bit`, for a function */
+    uint8_t second_entry; /* how far in its own module's calls enter */
 };
 
 struct module_options {
@@ -97,6 +99,13 @@ bool module_set_is_mapped(const struct module_set *set, uint64_t address);
 /* Whether it is certain that nothing was. Both are false where gdb's gcore may have left a mapping
  * out, as it does those marked MADV_DONTDUMP. */
 bool module_set_is_unmapped(const struct module_set *set, uint64_t address);
+
+/* Whether the code at `address`, with its mode bit, only jumps on, as a PLT entry does. */
+bool module_set_stub_target(const struct module_set *set, uint64_t address, struct branch_target *target);
+/* The start of the function that a pointer or a call's target enters. */
+uint64_t module_set_function_start(const struct module_set *set, uint64_t pointer);
+/* The mode bit of the code at `address`, as far as symbols tell. */
+uint8_t module_set_code_mode(const struct module_set *set, uint64_t address);
 
 /* These return NULL when there is no such thing, or no verified file. */
 Elf *module_elf(struct module *module);

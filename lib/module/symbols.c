@@ -54,6 +54,7 @@ static enum module_symbols kind_of(const struct symbol_index *index)
 static void read_table(struct module *module, struct elf_file *file, struct symbol_index *index)
 {
     struct arena *arena = module->files->set->arena;
+    const struct arch *arch = module->files->set->arch;
     module_turn_to(module, PART_FILES);
     module_set_step(module->files->set, file->size);
     Dwfl_Module *handle = elf_file_handle(file);
@@ -73,7 +74,11 @@ static void read_table(struct module *module, struct elf_file *file, struct symb
             !describe(&entry, name, arena, &symbol))
             continue;
         bool is_thread_local = symbol.kind == SYMBOL_THREAD_LOCAL;
-        uint64_t untagged = address & module->files->set->arch->address_mask;
+        /* libdwfl may have taken the mode bit off, even from the address of a variable. */
+        address |= entry.st_value & arch->mode_bit;
+        symbol.mode = symbol.kind == SYMBOL_FUNCTION ? address & arch->mode_bit : 0;
+        symbol.second_entry = arch->second_entry ? arch->second_entry(entry.st_other) : 0;
+        uint64_t untagged = address & arch->address_mask & ~(uint64_t)symbol.mode;
         symbol.tag = (address ^ untagged) >> 56;
         symbol.start = is_thread_local ? entry.st_value : untagged + module->bias;
         symbols[is_thread_local ? count - ++thread_locals : addressed++] = symbol;

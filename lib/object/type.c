@@ -27,7 +27,9 @@ static bool choose_float_format(const struct arch *arch, struct type *type, uint
         type->format = strstr(name, "bf16") ? FLOAT_BRAIN16 : FLOAT_BINARY16;
     else if (size == 4 || size == 8)
         type->format = size == 4 ? FLOAT_BINARY32 : FLOAT_BINARY64;
-    else if (size == 16)
+    else if (size == 16 && arch->long_double == LONG_DOUBLE_TWO_DOUBLES && (strstr(name, "long double") || strstr(name, "ibm128") || !strcmp(name, "complex")))
+        type->format = FLOAT_TWO_DOUBLES;
+    else if (size == 16 || (size == 12 && x87))
         type->format = x87 ? FLOAT_X87 : FLOAT_BINARY128;
     else
         return false;

@@ -20,6 +20,7 @@ enum float_format {
     FLOAT_BINARY64,
     FLOAT_X87,
     FLOAT_BINARY128,
+    FLOAT_TWO_DOUBLES, /* or binary128: DWARF does not say which long double a ppc64le has */
 };
 
 enum { INTEGER_MAX_SIZE = 16 };

@@ -91,17 +91,17 @@ static uint64_t resolve(const struct postmortem *postmortem, struct branch_targe
 
 uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame *frame)
 {
-    const struct code_reader *code = postmortem->arch->code;
+    const struct saved_registers *registers = frame->at.registers;
     struct branch_target target;
-    if (frame->kind != FRAME_NORMAL || !frame->at.registers ||
-        frame->at.registers->origin.whole_context ||
-        !code->call_before(postmortem->memory, frame->at.pc, &target))
+    if (frame->kind != FRAME_NORMAL || !registers || registers->origin.whole_context ||
+        !code_call_before(postmortem->arch, postmortem->memory,
+                          frame->at.pc | registers->origin.mode, &target))
         return 0;
     uint64_t callee = resolve(postmortem, target);
-    if (!callee || !code->stub_target(postmortem->memory, callee, &target) ||
-        target.kind != BRANCH_THROUGH_SLOT)
-        return callee;
-    return resolve(postmortem, target);
+    if (callee && module_set_stub_target(postmortem->modules, callee, &target) &&
+        target.kind == BRANCH_THROUGH_SLOT)
+        callee = resolve(postmortem, target);
+    return module_set_function_start(postmortem->modules, callee);
 }
 
 bool evidence_has_reserved_alias(const struct place *place, const struct place_level *level)
@@ -141,7 +141,8 @@ struct function_code evidence_code_of(const struct place *place)
     const struct symbol *body =
         place->module ? module_symbol_at(place->module, place->function_entry) : NULL;
     return (struct function_code){range_of(body),
-                                  range_of(body == place->symbol ? NULL : place->symbol)};
+                                  range_of(body == place->symbol ? NULL : place->symbol),
+                                  body ? body->mode : 0};
 }
 
 struct word_list evidence_constant_arguments(struct postmortem *postmortem,

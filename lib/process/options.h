@@ -1,10 +1,11 @@
 /* What must be settled before a core is opened, because it changes what is found. */
 #pragma once
 
-#include "module/module.h"
+#include "unwind/stack.h"
 
 struct analysis_options {
     struct module_options files;
     struct text_list ignored_frames; /* globs for functions that are never blamed */
     struct text_list source_map;     /* "FROM=TO" */
+    struct unwind_trace unwind_trace;
 };

@@ -69,6 +69,7 @@ static bool walk_threads(struct postmortem *self, struct error *error)
     self->stacks = arena_alloc(&self->arena, self->core->threads.count, sizeof *self->stacks);
     if (!unwinder || !self->stacks)
         return error_set_no_memory(error);
+    unwinder_set_trace(unwinder, self->options.unwind_trace);
     self->stack_count = self->core->threads.count;
     for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++) {
         const struct core_thread *thread = &self->core->threads.items[i];

@@ -1,6 +1,7 @@
 /* One core with its modules and stacks: what every analysis and every writer works from. */
 #pragma once
 
+#include "backends/code.h"
 #include "process/options.h"
 #include "unwind/stack.h"
 #include "value/value.h"

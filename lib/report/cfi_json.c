@@ -140,6 +140,7 @@ void cfi_write_entries_json(struct cfi_writer *writer, const struct cfi_section 
     struct json_stream json = {.out = writer->out};
     json_stream_open(&json, NULL, '{');
     json_stream_open(&json, "entries", '[');
+    cfi_write_tables_json(writer, &json);
     for (size_t i = 0; i < count; i++) {
         struct cfi_entry_reader reader = {.section = &sections[i]};
         for (struct cfi_entry entry; cfi_entry_next(&reader, &entry);)
@@ -193,7 +194,7 @@ void cfi_write_row_json(struct cfi_writer *writer, uint64_t address, const struc
         write_rule(&json, arch, arch->registers[row->rules[i].number].name, &row->rules[i]);
     for (unsigned number = 0; number < arch->register_count; number++) {
         int slot = arch_slot(arch, number);
-        if (slot != NO_SLOT && row->same_value & SLOT_BIT(slot))
+        if (slot != NO_SLOT && !arch->registers[number].part && row->same_value & SLOT_BIT(slot))
             write_rule(&json, arch, arch->registers[number].name,
                        &(struct cfi_rule){.kind = CFI_SAME_VALUE});
     }

@@ -138,8 +138,9 @@ static void write_entry(struct cfi_writer *writer, const struct cfi_section *sec
 void cfi_write_entries_text(struct cfi_writer *writer, const struct cfi_section *sections,
                             size_t count)
 {
+    cfi_write_tables_text(writer);
     for (size_t i = 0; i < count; i++) {
-        output_printf(writer->out, "%s%s, %zu bytes\n", i ? "\n" : "", sections[i].name,
+        output_printf(writer->out, "%s%s, %zu bytes\n", i || writer->table_index.end ? "\n" : "", sections[i].name,
                       sections[i].size);
         struct cfi_entry_reader reader = {.section = &sections[i]};
         for (struct cfi_entry entry; cfi_entry_next(&reader, &entry); arena_reset(writer->scratch))
@@ -184,7 +185,7 @@ void cfi_write_row_text(struct cfi_writer *writer, uint64_t address, const struc
     const char *separator = NULL;
     for (unsigned number = 0; number < arch->register_count; number++) {
         int slot = arch_slot(arch, number);
-        if (slot == NO_SLOT || !(row->same_value & SLOT_BIT(slot)))
+        if (slot == NO_SLOT || arch->registers[number].part || !(row->same_value & SLOT_BIT(slot)))
             continue;
         if (!separator)
             put_label(out, "unchanged");

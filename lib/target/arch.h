@@ -15,7 +15,7 @@
  */
 #pragma once
 
-#include "target/code.h"
+#include "target/unwind_tables.h"
 
 enum { REGISTER_MAX_SIZE = 64 };
 
@@ -23,9 +23,14 @@ struct register_info {
     const char *name; /* NULL for a DWARF number that is not assigned */
     int8_t slot;      /* NO_SLOT if only read_wide_register can give it */
     bool floating;    /* floating-point or vector */
+    enum __attribute__((packed)) {
+        REGISTER_OWN,
+        REGISTER_ALIAS,     /* another number for a register, or for its low half */
+        REGISTER_HIGH_HALF, /* of its slot */
+    } part;
 };
 
-enum long_double_format { LONG_DOUBLE_X87, LONG_DOUBLE_BINARY128 };
+enum long_double_format { LONG_DOUBLE_X87, LONG_DOUBLE_BINARY128, LONG_DOUBLE_TWO_DOUBLES };
 
 /* On which side of the thread pointer the static thread-local blocks lie. */
 enum tls_layout {
@@ -81,14 +86,11 @@ struct copied_structs {
     uint8_t float_members; /* up to so many floats or vectors may be copied whatever their size */
 };
 
-/* Unwind tables in a format of the target's own, for code that DWARF's CFI does not cover. */
-struct unwind_tables {
-    const char *section;
-    uint32_t segment_type; /* the PT_* of the index */
-    /* The frame in the body of the function that holds `address`. Such tables serve exceptions, so
-     * this may be wrong in a prologue or an epilogue. False if they have no rule. */
-    bool (*frame_layout)(const struct memory *memory, struct code_range index, uint64_t address,
-                         struct frame_layout *out);
+/* A register that PLT entries count from. It points `offset` bytes into their module's GOT. */
+struct stub_base {
+    bool is_used;
+    int8_t slot;
+    uint16_t offset;
 };
 
 struct arch {
@@ -99,9 +101,17 @@ struct arch {
     bool big_endian;
     enum long_double_format long_double;
     uint64_t address_mask; /* the bits that select memory: no tag byte, no addressing-mode bit */
+    uint8_t mode_bit;      /* set in a pointer to code of a second instruction set, such as Thumb */
+    uint8_t ignored_jump_bits; /* those of a jump's target that do not reach the pc */
+    bool pops_pc; /* a function may return by loading the pc from the stack, despite a link register
+                   */
     uint16_t red_zone;     /* bytes below the stack pointer that a function may use */
     uint16_t cfa_above_sp; /* the CFA less the stack pointer that the caller had at the call */
     struct copied_structs copied_structs;
+    /* Optional: how far into a function its own module's calls enter, from its symbol. */
+    unsigned (*second_entry)(uint8_t st_other);
+    /* Instructions of four bytes that follow a call, and that compilers take for part of it. */
+    uint32_t call_trailers[2];
     /* Where ASan's size classes start, and did up to LLVM 16 and gcc 13. 0 if not known. */
     uint64_t asan_heap, older_asan_heap;
 
@@ -111,17 +121,23 @@ struct arch {
     const char *pc_name;
     int8_t sp_slot;
     int8_t fp_slot;
-    int8_t link_slot; /* NO_SLOT where a call pushes the return address */
+    uint64_t other_frame_pointers; /* a bit for each slot that some code uses in its place */
+    int8_t link_slot;              /* NO_SLOT where a call pushes the return address */
     int8_t argument_slots[6];
     uint64_t callee_saved;               /* a bit for each slot */
     uint64_t preserved_unknown_to_libdw; /* those of them that its default CFI rules leave out */
+    /* gcc lets a function that cannot return overwrite them unsaved, and CFI does not tell. */
+    bool noreturn_loses_registers;
     uint8_t word_shift_in_float; /* where a general register lies when a floating one saves it */
     /* Frame 0's registers. False if NT_PRSTATUS is too short. */
     bool (*load_registers)(const struct thread_notes *notes, struct registers *out);
     /* A floating-point or vector register of a whole context, laid out as a store would leave it in
-     * memory. Returns its size, or 0 if it is not known. */
+     * memory. Returns its size, or 0 if it is not known. Optional if all have slots. */
     size_t (*read_wide_register)(const struct register_origin *origin, const struct memory *memory,
                                  unsigned dwarf_number, uint8_t out[REGISTER_MAX_SIZE]);
+    /* Optional: turns a floating-point or vector register's bytes into those of the value of `size`
+     * bytes that it holds, where that is not simply their start. False if it can hold none. */
+    bool (*narrow_float)(unsigned dwarf_number, uint8_t bytes[REGISTER_MAX_SIZE], size_t size);
     /* Optional: removes what a code address carries beyond `address_mask`, such as a signature. */
     uint64_t (*strip_code_address)(const struct thread_notes *notes, uint64_t address);
 
@@ -143,8 +159,9 @@ struct arch {
     enum tls_layout tls_layout;
     uint8_t tls_gap;      /* between the thread pointer and the first block above it */
     int8_t tls_vector_at; /* glibc's pointer to the thread's blocks, from the thread pointer */
-    /* Less any bias that the ABI adds in the register. False if the notes lack it. */
-    bool (*thread_pointer)(const struct thread_notes *notes, uint64_t *pointer);
+    /* Less any bias that the ABI adds in the register. False if the notes lack it; call
+     * arch_thread_pointer. */
+    bool (*thread_pointer_in_notes)(const struct thread_notes *notes, uint64_t *pointer);
     /* The system call that a thread was waiting in, if any. */
     bool (*system_call)(const struct thread_notes *notes, const struct memory *memory,
                         struct system_call *out);
@@ -153,7 +170,8 @@ struct arch {
 
     /* Code without CFI */
     const struct instruction_set *instructions;
-    const struct code_reader *code;
+    const struct instruction_set *mode_instructions; /* for code with `mode_bit` */
+    struct stub_base stub_base;
     const struct unwind_tables *unwind_tables;
     int8_t chain_slot; /* the register that heads the frame chain */
     /* Reads the link that `head`, a value of the chain's register, points to. */
@@ -170,10 +188,21 @@ static inline int arch_slot(const struct arch *arch, uint64_t dwarf_number)
     return arch->registers[dwarf_number].slot;
 }
 
+static inline bool arch_thread_pointer(const struct arch *arch, const struct thread_notes *notes,
+                                       uint64_t *pointer)
+{
+    return (*pointer = notes->found_thread_pointer) ||
+           arch->thread_pointer_in_notes(notes, pointer);
+}
+
+/* Whether the pc is what a return instruction has just taken, and if so that whole value. */
+bool arch_came_by_return(const struct arch *arch, const struct memory *memory,
+                         const struct registers *registers, uint64_t *taken);
+
 /* The address that a return address or a function pointer stands for. */
 static inline uint64_t arch_code_address(const struct arch *arch, const struct thread_notes *notes,
                                          uint64_t value)
 {
     return arch->strip_code_address ? arch->strip_code_address(notes, value)
-                                    : value & arch->address_mask;
+                                    : value & arch->address_mask & ~(uint64_t)arch->mode_bit;
 }

@@ -13,7 +13,7 @@ struct branch_target {
         BRANCH_THROUGH_SLOT, /* to the pointer stored at `address`, such as a GOT entry */
         BRANCH_UNKNOWN,      /* through a register */
     } kind;
-    uint64_t address;
+    uint64_t address; /* of code, with the mode bit that a pointer to it would have */
     uint64_t after; /* from code_exits: the address just past the jump */
 };
 
@@ -24,6 +24,7 @@ struct code_range {
 struct function_code {
     struct code_range body; /* entered at its start */
     struct code_range cold; /* a part that the compiler moved away, or empty */
+    uint8_t mode;           /* as in `struct register_origin` */
 };
 
 /* A frame at one pc, from its code or a target's own tables: the facts that a CFI row would give.
@@ -52,16 +53,4 @@ struct instruction_effect {
     enum access_kind access; /* of its memory operand */
     bool has_address;
     uint64_t address;
-};
-
-/* The same as the functions of backends/code.h, bound to one architecture. */
-struct code_reader {
-    bool (*call_before)(const struct memory *memory, uint64_t return_address,
-                        struct branch_target *target);
-    bool (*stub_target)(const struct memory *memory, uint64_t address,
-                        struct branch_target *target);
-    size_t (*exits)(const struct memory *memory, const struct function_code *function,
-                    struct branch_target *targets, size_t capacity);
-    bool (*describe)(const struct memory *memory, const struct registers *registers,
-                     struct instruction_effect *out);
 };

@@ -14,6 +14,7 @@ struct note {
 struct thread_notes {
     const struct note *items;
     size_t count;
+    uint64_t found_thread_pointer; /* where they lack it and it was found in memory; else 0 */
 };
 
 static inline const struct note *thread_notes_find(const struct thread_notes *notes, uint32_t type)

@@ -20,6 +20,7 @@ struct register_origin {
     bool whole_context;    /* frame 0 or an interrupted frame: not the result of a return */
     /* An outer frame, reached by exact steps from the whole context that the fields above name. */
     bool follows_context;
+    uint8_t mode; /* the arch's `mode_bit` if this frame's code is of that mode, and else 0 */
 };
 
 struct registers {

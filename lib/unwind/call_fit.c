@@ -31,7 +31,7 @@ static bool is_readable(const struct unwinder *unwinder, uint64_t address)
 static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_t entry)
 {
     struct branch_target targets[EXIT_LIMIT];
-    if (code_stub_target(unwinder->arch, unwinder->memory, entry, &targets[0])) {
+    if (module_set_stub_target(unwinder->debug->modules, entry, &targets[0])) {
         const struct routine *named = routine_at(unwinder, entry);
         reach->leaves_module |= targets[0].kind == BRANCH_UNKNOWN && !(named && named->name);
         add_target(unwinder, reach, &targets[0]);
@@ -42,8 +42,10 @@ static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_
         reach->is_open = true;
         return;
     }
+    struct function_code code = function->code;
+    code.mode = entry & unwinder->arch->mode_bit;
     size_t count =
-        code_exits(unwinder->arch, unwinder->memory, &function->code, targets, EXIT_LIMIT);
+        code_exits(unwinder->arch, unwinder->memory, &code, targets, EXIT_LIMIT);
     reach->is_open |= count >= EXIT_LIMIT || function->is_doubtful;
     for (size_t i = 0; i < MIN(count, EXIT_LIMIT); i++)
         add_target(unwinder, reach, &targets[i]);
@@ -136,7 +138,7 @@ static bool find_rival(struct unwinder *unwinder, const struct site *caller,
     struct branch_target rival;
     for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++)
         if ((!own || routine_contains(own, pc - 1)) && unwinder_spend(unwinder, EFFORT_STEP) &&
-            code_call_before(unwinder->arch, unwinder->memory, pc, &rival) &&
+            code_call_before(unwinder->arch, unwinder->memory, pc | caller->mode, &rival) &&
             call_leads_to(unwinder, &rival, called))
             return true;
     return false;

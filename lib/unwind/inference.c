@@ -64,8 +64,8 @@ static const struct cfi_row *try_caller(struct unwinder *unwinder, const struct 
     uint64_t early_end = site->pc + (site->kind == SITE_RETURN ? 0 : LONGEST_INSTRUCTION);
     const struct cfi_row *row = NULL;
     for (size_t i = 0; !row && i < reach.count; i++) {
-        uint64_t start = reach.entries[i];
-        if (start < range.start || start > site->address)
+        uint64_t start = reach.entries[i] - site->mode;
+        if ((reach.entries[i] & unwinder->arch->mode_bit) != site->mode || start < range.start || start > site->address)
             continue;
         row = try_bounds(unwinder, from, caller, start, range.end);
         if (!row && early_end < range.end)
@@ -82,7 +82,7 @@ static const struct cfi_row *try_register(struct unwinder *unwinder, const struc
     uint64_t value;
     if (!registers_get(&from->registers, slot, &value))
         return NULL;
-    value = position_code_address(unwinder, from, value);
+    value = position_code_pointer(unwinder, from, value);
     return module_set_is_code(unwinder->debug->modules, value)
                ? try_caller(unwinder, from, site_at(unwinder, value, SITE_RETURN), 0)
                : NULL;

@@ -22,18 +22,6 @@ static enum reason reason_of(const struct step *step)
                                                           : REASONS[step->outcome];
 }
 
-/* Whether the pc of an interrupted frame is what a return instruction has just taken. */
-static bool came_by_return(const struct unwinder *unwinder, const struct position *from,
-                           uint64_t *taken)
-{
-    const struct arch *arch = unwinder->arch;
-    bool known = arch->link_slot == NO_SLOT
-                     ? memory_read_word(unwinder->memory, from->sp - arch->word_size, taken)
-                     : registers_get(&from->registers, arch->link_slot, taken);
-    return known && position_code_address(unwinder, from, *taken) ==
-                        position_code_address(unwinder, from, from->registers.pc);
-}
-
 static struct climb climb_past_smash(struct unwinder *unwinder, const struct position *from,
                                      uint64_t start, uint64_t value, struct position *to)
 {
@@ -46,13 +34,27 @@ static struct climb climb_past_smash(struct unwinder *unwinder, const struct pos
     return (struct climb){found, STOP_BAD_RETURN_ADDRESS, value, .is_smashed = true};
 }
 
+/* A bad pointer may have been jumped to by some function that the call had entered, so the caller
+ * gets only the registers that calls preserve. But code whose calls have a trailer, as on ppc64le,
+ * cannot leave by a jump through a pointer. There nothing has run since the call. */
+static void keep_scratch_registers(const struct unwinder *unwinder, const struct position *from,
+                                   struct position *to)
+{
+    to->stands_at_call = to->site->call.kind != BRANCH_DIRECT &&
+                         code_call_trailer(unwinder->arch, unwinder->memory, to->site->pc);
+    if (to->stands_at_call) {
+        to->registers.known = from->registers.known & ~SLOT_BIT(unwinder->arch->link_slot);
+        memcpy(to->registers.slots, from->registers.slots, sizeof to->registers.slots);
+    }
+}
+
 /* The pc is no code. If a call led there, or a jump in place of one, the return address is still
  * where any function finds it on entry. */
 static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
     uint64_t taken;
-    bool returned = came_by_return(unwinder, from, &taken);
+    bool returned = arch_came_by_return(unwinder->arch, unwinder->memory, &from->registers, &taken);
     struct step step = step_by_row(unwinder, unwinder->entry_row, from, to);
     enum reason reason = reason_of(&step);
     if (step.outcome == STEP_DONE && !position_is_verified(to) &&
@@ -67,8 +69,10 @@ static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct p
                      ? REASON_LEFT_BY_A_CALL
                      : probe.objection;
     }
-    if (trace_candidate(unwinder, "bad_call", 0, step.address, reason))
+    if (trace_candidate(unwinder, "bad_call", 0, step.address, reason)) {
+        keep_scratch_registers(unwinder, from, to);
         return (struct climb){.has_caller = true};
+    }
     if (returned)
         return climb_past_smash(unwinder, from, stack_words_start_for(unwinder, from->sp), taken,
                                 to);

@@ -49,7 +49,7 @@ uint64_t outermost_find_initial_sp(const struct unwinder *unwinder)
 }
 
 /* 0 for a library, whose header may name any address. */
-static uint64_t entry_point(const struct unwinder *unwinder, const struct module *module)
+static uint64_t entry_pointer(const struct unwinder *unwinder, const struct module *module)
 {
     uint64_t address;
     if (!module)
@@ -64,6 +64,11 @@ static uint64_t entry_point(const struct unwinder *unwinder, const struct module
                                     &address)
                ? address + module->bias
                : 0;
+}
+
+static uint64_t entry_point(const struct unwinder *unwinder, const struct module *module)
+{
+    return entry_pointer(unwinder, module) & ~(uint64_t)unwinder->arch->mode_bit;
 }
 
 bool outermost_is_near_entry(struct unwinder *unwinder, const struct site *site)
@@ -84,7 +89,10 @@ static bool is_entry_function(const struct unwinder *unwinder, const struct site
 static bool is_thread_start(const struct unwinder *unwinder, const struct site *site)
 {
     const struct arch *arch = unwinder->arch;
-    if (site->landing != LANDS_AFTER_CALL || site->call.kind != BRANCH_UNKNOWN ||
+    struct branch_target call = site->call;
+    if (site->landing == LANDS_AFTER_CALL && call.kind == BRANCH_DIRECT && arch->mode_bit)
+        code_stub_target(arch, unwinder->memory, call.address, 0, &call); /* as arm's musl has */
+    if (site->landing != LANDS_AFTER_CALL || call.kind != BRANCH_UNKNOWN ||
         (site->row && !site->row->from_debug_frame)) /* musl's is generated, and wrong here */
         return false;
     uint8_t code[EXIT_REACH];

@@ -80,8 +80,9 @@ static const struct cfi_row *analyse(struct unwinder *unwinder, const struct fun
         unwinder->code_scratch = arena_alloc(unwinder->arena, CODE_SCRATCH_SIZE, 1);
     unwinder_spend(unwinder, EFFORT_ANALYSIS);
     struct frame_layout layout;
+    struct function_code in_mode = {code->body, code->cold, site->mode};
     return unwinder->code_scratch &&
-                   code_frame_layout(unwinder->arch, unwinder->memory, code, site->pc,
+                   code_frame_layout(unwinder->arch, unwinder->memory, &in_mode, site->pc,
                                      site->kind == SITE_RETURN, unwinder->code_scratch, &layout)
                ? cfi_row_from_layout(unwinder->debug, &layout)
                : NULL;

@@ -224,7 +224,7 @@ static bool read_link(struct unwinder *unwinder, const struct position *from,
     struct stack_words stack = stack_words_from(unwinder, from->sp, SCAN_REACH);
     if (head < from->sp || !arch->follow_chain ||
         !arch->follow_chain(unwinder->memory, head, link) || link->return_slot >= stack.end ||
-        link->caller_sp <= head || !position_from_link(unwinder, from, link, to))
+        link->caller_sp <= from->sp || !position_from_link(unwinder, from, link, to))
         return false;
     registers_set(&to->registers, arch->chain_slot, link->next);
     return true;

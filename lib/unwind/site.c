@@ -38,8 +38,8 @@ static enum landing find_landing(struct unwinder *unwinder, struct site *site)
         return LANDS_OUTSIDE_CODE;
     bool is_return = site->kind == SITE_RETURN;
     if (unwinder->arch->instructions && memory_read(unwinder->memory, site->address, &byte, 1))
-        return is_return &&
-                       code_call_before(unwinder->arch, unwinder->memory, site->pc, &site->call)
+        return is_return && code_call_before(unwinder->arch, unwinder->memory,
+                                             site->pc | site->mode, &site->call)
                    ? LANDS_AFTER_CALL
                    : LANDS_IN_CODE;
     /* The code cannot be read, as with only a debug file. DWARF may list the call all the same. */
@@ -49,17 +49,18 @@ static enum landing find_landing(struct unwinder *unwinder, struct site *site)
     return LANDS_AFTER_CALL;
 }
 
-struct site *site_at(struct unwinder *unwinder, uint64_t pc, enum site_kind kind)
+struct site *site_at(struct unwinder *unwinder, uint64_t pointer, enum site_kind kind)
 {
-    struct site *site = map_get(&unwinder->sites[kind], pc);
+    struct site *site = map_get(&unwinder->sites[kind], pointer);
     if (site)
         return site;
     site = ARENA_NEW(unwinder->arena, struct site);
-    if (!site || !map_put(&unwinder->sites[kind], unwinder->arena, pc, site))
+    if (!site || !map_put(&unwinder->sites[kind], unwinder->arena, pointer, site))
         return NULL;
-    site->pc = pc;
+    site->mode = pointer & unwinder->arch->mode_bit;
+    site->pc = pointer - site->mode;
     site->kind = kind;
-    site->address = kind == SITE_INTERRUPTED ? pc : pc - 1;
+    site->address = kind == SITE_INTERRUPTED ? site->pc : site->pc - 1;
     site->module = module_set_find(unwinder->debug->modules, site->address);
     find_trampoline(unwinder, site);
     site->landing = find_landing(unwinder, site);
@@ -78,10 +79,33 @@ static const struct cfi_row *analyse_prologue(struct unwinder *unwinder, struct 
      * in the middle of a function that has one. */
     site->row_is_doubtful = true;
     return site->kind == SITE_INTERRUPTED &&
-                   code_stub_target(unwinder->arch, unwinder->memory, site->pc, &target) &&
+                   module_set_stub_target(unwinder->debug->modules, site->pc | site->mode,
+                                          &target) &&
                    target.kind == BRANCH_THROUGH_SLOT
                ? unwinder->entry_row
                : NULL;
+}
+
+/* A row's "same value" only means that the function did not save the register. Its code shows
+ * whether it has overwritten it all the same. */
+static const struct cfi_row *without_lost_registers(struct unwinder *unwinder,
+                                                    const struct site *site)
+{
+    const struct routine *function = routine_at(unwinder, site->address);
+    const struct cfi_row *analysed = function && !function->is_doubtful
+                                         ? routine_analyse(unwinder, &function->code, site)
+                                         : NULL;
+    if (!analysed)
+        return site->row;
+    uint64_t kept = analysed->same_value;
+    for (size_t i = 0; i < analysed->rule_count; i++)
+        kept |= SLOT_BIT(analysed->rules[i].slot);
+    struct cfi_row *row = ARENA_NEW(unwinder->arena, struct cfi_row);
+    if (row) {
+        *row = *site->row;
+        row->same_value &= kept;
+    }
+    return row;
 }
 
 void site_find_row(struct unwinder *unwinder, struct site *site)
@@ -94,6 +118,8 @@ void site_find_row(struct unwinder *unwinder, struct site *site)
     if (site->module && !site->row)
         *(site->kind == SITE_RETURN ? &site->row : &site->body_row) =
             cfi_row_in_tables(unwinder->debug, site->module, site->address);
+    if (site->row && unwinder->arch->noreturn_loses_registers)
+        site->row = without_lost_registers(unwinder, site);
     site->is_planted = outermost_is_planted_return(unwinder, site);
     if (site->is_planted)
         site->row = NULL;

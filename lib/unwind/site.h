@@ -3,8 +3,8 @@
 
 #include "unwind/unwinder.h"
 
-/* NULL only when out of memory. */
-struct site *site_at(struct unwinder *unwinder, uint64_t pc, enum site_kind kind);
+/* `pointer` is the pc with its mode bit. NULL only when out of memory. */
+struct site *site_at(struct unwinder *unwinder, uint64_t pointer, enum site_kind kind);
 
 void site_find_row(struct unwinder *unwinder, struct site *site);
 

@@ -50,6 +50,8 @@ static const struct place *place_of(struct unwinder *unwinder, const struct posi
     struct site *site = position->site;
     if (position->is_trampoline || site->is_planted)
         return place_at(unwinder->debug, site->pc);
+    if (position->stands_at_call)
+        return place_at(unwinder->debug, site->pc - 4);
     if (!site->place)
         site->place = place_at(unwinder->debug, site->address);
     return site->place;
@@ -70,8 +72,10 @@ static bool add_frame(struct unwinder *unwinder, struct stack *stack, struct fra
 static bool add_tail_calls(struct unwinder *unwinder, struct stack *stack,
                            const struct tail_calls *calls, const struct position *caller)
 {
+    const struct arch *arch = unwinder->arch;
     struct registers registers = caller->registers;
-    registers.known &= ~(SLOT_BIT(unwinder->arch->sp_slot) | SLOT_BIT(unwinder->arch->fp_slot));
+    registers.known &=
+        ~(SLOT_BIT(arch->sp_slot) | SLOT_BIT(arch->fp_slot) | arch->other_frame_pointers);
     const struct saved_registers *saved = registers_save(&registers, unwinder->arena);
     for (size_t i = 0; i < calls->count; i++) {
         struct frame frame = {
@@ -99,7 +103,8 @@ static bool join_to_caller(struct unwinder *unwinder, struct stack *stack,
         if (!place_of(unwinder, caller))
             return false;
         site->tail_calls_callee = callee->site;
-        site->tail_calls = tail_calls_between(unwinder->debug, site->place, callee->site->place);
+        site->tail_calls =
+            tail_calls_between(unwinder->debug, site->place, place_of(unwinder, callee));
     }
     unwinder->frames.items[unwinder->frames.count - 1].entered_by_next = site->tail_calls.complete;
     return !site->tail_calls.count || add_tail_calls(unwinder, stack, &site->tail_calls, caller);
@@ -203,7 +208,7 @@ void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, 
     *out = (struct stack){.thread = thread};
     int64_t granted = MAX(MIN(unwinder->shared_effort, THREAD_EFFORT), EFFORT_PAST_CORE_LIMIT);
     unwinder->walk = (struct thread_walk){thread, .effort = granted};
-    if (!unwinder->arch->thread_pointer(&thread->notes, &unwinder->walk.thread_pointer))
+    if (!arch_thread_pointer(unwinder->arch, &thread->notes, &unwinder->walk.thread_pointer))
         unwinder->walk.thread_pointer = 0;
     out->stop_reason = walk(unwinder, out);
     if (unwinder->trace.write_line)

@@ -26,8 +26,8 @@ enum stop_reason {
 };
 
 /* The words for these in reports and traces. They are part of the JSON contract. */
-const char *stack_trust_name(enum frame_trust trust);
-const char *stack_stop_name(enum stop_reason reason);
+const char *frame_trust_name(enum frame_trust trust);
+const char *stop_reason_name(enum stop_reason reason);
 
 /* The frame after a FRAME_SIGNAL is the interrupted one; its register origin names the kernel's
  * signal frame. */

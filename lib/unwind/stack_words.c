@@ -72,7 +72,7 @@ bool stack_words_next(struct unwinder *unwinder, const struct position *position
            memory_read_word(&unwinder->core->memory, words->next, &value)) {
         words->slot = words->next;
         words->next += unwinder->arch->word_size;
-        value = position_code_address(unwinder, position, value);
+        value = position_code_pointer(unwinder, position, value);
         /* An executable stack is full of pointers to itself. */
         if (value < unwinder->core->page_size ||
             (value >= words->segment->start && value < words->segment->end) ||

@@ -5,7 +5,7 @@
 #include "unwind/outermost.h"
 #include "unwind/site.h"
 
-enum { SIGNAL_FRAME_REACH = 64 << 10, SIGNAL_FRAME_ALIGNMENT = 8 };
+enum { SIGNAL_FRAME_REACH = 64 << 10, SIGNAL_FRAME_ALIGNMENT = 8, CALLER_FRAME_SIZE = 128 };
 
 static bool knows_sp(const struct unwinder *unwinder, const struct position *position)
 {
@@ -54,11 +54,13 @@ bool position_interrupt(struct unwinder *unwinder, struct position *position, in
     uint64_t pc = position->registers.pc, link;
     bool is_late = signal > 0 && signal < 32 && arch->late_signals >> signal & 1 &&
                    module_set_is_code(unwinder->debug->modules, pc - 1);
-    position->site = site_at(unwinder, pc, is_late ? SITE_PAST_FAULT : SITE_INTERRUPTED);
+    position->site = site_at(unwinder, pc | position->registers.origin.mode,
+                             is_late ? SITE_PAST_FAULT : SITE_INTERRUPTED);
     if (!position->site)
         return false;
     take_sp(unwinder, position);
     position->record_hint = 0;
+    position->stands_at_call = false;
     /* With a signal frame at the stack pointer, the pc may be an unknown trampoline. But where
      * calls push nothing, it may as well be the handler's first instruction. The link register
      * tells: it equals the pc only once the handler has returned. */
@@ -73,9 +75,10 @@ static bool position_return(struct unwinder *unwinder, struct position *position
 {
     position->registers.pc = position_code_address(unwinder, position, address);
     const struct site *site = position->site =
-        site_at(unwinder, position->registers.pc, SITE_RETURN);
+        site_at(unwinder, position_code_pointer(unwinder, position, address), SITE_RETURN);
     if (!site)
         return false;
+    position->registers.origin.mode = site->mode;
     take_sp(unwinder, position);
     position->is_trampoline = (site->trampoline || site->landing != LANDS_AFTER_CALL) &&
                               find_signal_frame(unwinder, position);
@@ -87,6 +90,7 @@ static void start_caller(const struct position *callee, struct position *caller)
     caller->registers.known = 0;
     caller->registers.origin = (struct register_origin){.notes = callee->registers.origin.notes};
     caller->sp = callee->sp;
+    caller->stands_at_call = false;
 }
 
 bool position_from_link(struct unwinder *unwinder, const struct position *callee,
@@ -236,6 +240,7 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
         registers_set(&to->registers, unwinder->arch->sp_slot, to->sp);
     to->record_hint = row->same_value & SLOT_BIT(unwinder->arch->fp_slot) ? from->record_hint : 0;
     to->registers.pc = position_code_address(unwinder, from, step.address);
+    to->registers.origin.mode = step.address & unwinder->arch->mode_bit;
     if (!(row->signal_frame ? position_interrupt(unwinder, to, 0)
                             : position_return(unwinder, to, step.address)))
         return (struct step){.outcome = STEP_NO_RULE};
@@ -253,8 +258,10 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
 static bool is_older_than_entry(struct unwinder *unwinder, const struct step *step,
                                 const struct position *to)
 {
-    if (step->outcome == STEP_BAD_RETURN && outermost_is_near_stack_top(unwinder, to->sp) &&
-        to->registers.pc == 0)
+    /* ppc64le's makes room for a caller's frame first, with a return address of 0. */
+    if (step->outcome == STEP_BAD_RETURN && to->registers.pc == 0 &&
+        (outermost_is_near_stack_top(unwinder, to->sp) ||
+         outermost_is_near_stack_top(unwinder, to->sp + CALLER_FRAME_SIZE)))
         return true;
     return outermost_is_stack_top(unwinder, to->sp) && !to->is_trampoline &&
            !outermost_is_near_entry(unwinder, to->site);

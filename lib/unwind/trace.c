@@ -11,33 +11,6 @@ static const struct {
     const char *name, *text;
 } REASONS[] = {UNWIND_REASONS(AS_ROW)};
 
-const char *stack_trust_name(enum frame_trust trust)
-{
-    static const char *const names[] = {
-        [TRUST_CONTEXT] = "context",
-        [TRUST_CFI] = "cfi",
-        [TRUST_SIGNAL_FRAME] = "signal_frame",
-        [TRUST_BAD_CALL] = "bad_call",
-        [TRUST_FRAME_POINTER] = "frame_pointer",
-        [TRUST_PROLOGUE] = "prologue",
-        [TRUST_SCAN] = "scan",
-    };
-    return names[trust];
-}
-
-const char *stack_stop_name(enum stop_reason reason)
-{
-    static const char *const names[] = {
-        [STOP_OUTERMOST] = "outermost",
-        [STOP_MEMORY_MISSING] = "memory_missing",
-        [STOP_NO_UNWIND_INFO] = "no_unwind_info",
-        [STOP_BAD_RETURN_ADDRESS] = "bad_return_address",
-        [STOP_LOOP] = "loop",
-        [STOP_FRAME_LIMIT] = "frame_limit",
-    };
-    return names[reason];
-}
-
 /* A trace must not change the report, which says what files were read. So it gives a symbol only
  * if the module's symbols are loaded already. */
 static void put_address(const struct unwinder *unwinder, struct output *out, uint64_t pc,
@@ -92,7 +65,7 @@ void trace_frame(struct unwinder *unwinder, const struct stack *stack,
         module_symbol_at(site->module, site->address); /* the report needs its symbols anyway */
     put_address(unwinder, &line, site->pc, position->is_trampoline ? site->pc : site->address);
     output_printf(&line, ", sp 0x%" PRIx64 ", by %s", position->sp,
-                  stack_trust_name(position->trust));
+                  frame_trust_name(position->trust));
     send(unwinder, &line);
 }
 
@@ -101,6 +74,6 @@ void trace_end(struct unwinder *unwinder, const struct stack *stack)
     struct arena scratch = {0};
     struct output line = output_to_string(&scratch);
     output_printf(&line, "thread %d ends: %s", stack->thread->tid,
-                  stack_stop_name(stack->stop_reason));
+                  stop_reason_name(stack->stop_reason));
     send(unwinder, &line);
 }

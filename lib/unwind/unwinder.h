@@ -34,6 +34,7 @@ enum fit {
 struct site {
     uint64_t pc;
     uint64_t address; /* inside the instruction that the frame stands at */
+    uint8_t mode;     /* of its code */
     enum site_kind kind;
     struct module *module;
     const struct trampoline *trampoline;
@@ -64,6 +65,7 @@ struct position {
     uint64_t record_hint; /* what the frame pointer may be, if it is not known */
     enum frame_trust trust;
     bool is_trampoline;
+    bool stands_at_call; /* its call failed, so its variables are those of the call instruction */
     struct register_origin signal; /* the kernel's frame, for a trampoline */
 };
 
@@ -110,4 +112,11 @@ static inline uint64_t position_code_address(const struct unwinder *unwinder,
                                              const struct position *position, uint64_t value)
 {
     return arch_code_address(unwinder->arch, position->registers.origin.notes, value);
+}
+
+/* The same with its mode bit, as site_at takes it. */
+static inline uint64_t position_code_pointer(const struct unwinder *unwinder,
+                                             const struct position *position, uint64_t value)
+{
+    return position_code_address(unwinder, position, value) | (value & unwinder->arch->mode_bit);
 }

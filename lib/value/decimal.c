@@ -6,6 +6,7 @@
 #include "value/natural.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct wide {
     uint64_t high, low;
@@ -42,7 +43,7 @@ char *decimal_put_integer(char *out, const uint8_t *bytes, size_t size, bool big
     if (size > 8)
         return put_wide_integer(out, wide_load(bytes, size, big_endian), size, is_signed);
     uint64_t number = bytes_load(bytes, size, big_endian);
-    return is_signed ? text_put_signed(out, sign_extend(number, size * 8))
+    return is_signed ? text_put_signed(out, sign_extend(number, MAX(size, 1) * 8))
                      : text_put_unsigned(out, number);
 }
 
@@ -185,8 +186,50 @@ static bool find_short_decimal_of(uint64_t bits, enum float_format format, struc
                : format == FLOAT_BINARY32 && find_short_decimal(fabsf(narrow.number), true, out);
 }
 
+static int exponent_of(uint64_t double_bits)
+{
+    return (int)(double_bits >> 52 & 0x7ff) - 1023;
+}
+
+/* IBM's format is a double, and another for what that one rounded away. The second is thus at least
+ * 53 bits smaller, and seldom much more. Where binary128 is the format, its exponent stands in the
+ * place of the second's. NULL if both readings make sense. */
+static char *put_two_doubles(char *out, const uint8_t *bytes, bool big_endian)
+{
+    enum { DIGITS = 53, USUAL_GAP = DIGITS + 24, USUAL_EXPONENT = 16 };
+    uint64_t first = bytes_load(bytes, 8, big_endian),
+             second = bytes_load(bytes + 8, 8, big_endian);
+    int exponent = exponent_of(first), gap = exponent - exponent_of(second);
+    bool is_usual_binary128 = abs(exponent_of(second)) <= USUAL_EXPONENT;
+    if (second << 1 && (gap < DIGITS || (is_usual_binary128 && gap > USUAL_GAP)))
+        return decimal_put_float(out, bytes, FLOAT_BINARY128, big_endian);
+    if (second << 1 && is_usual_binary128)
+        return NULL;
+    if (abs(exponent) > 1022) /* zero, infinite or no number */
+        return decimal_put_float(out, bytes, FLOAT_BINARY64, big_endian);
+
+    uint64_t high = (first & low_bits(52)) | UINT64_C(1) << 52;
+    uint64_t low = second << 1 && gap < 2 * DIGITS
+                       ? ((second & low_bits(52)) | UINT64_C(1) << 52) >> (gap - DIGITS)
+                       : 0;
+    if ((first ^ second) >> 63 && low) {
+        high--;
+        low = (UINT64_C(1) << DIGITS) - low;
+    }
+    struct decimal decimal;
+    find_shortest_decimal(&(struct binary){{high >> (64 - DIGITS), high << DIGITS | low},
+                                           exponent - 52 - DIGITS,
+                                           false},
+                          &decimal);
+    if (first >> 63)
+        *out++ = '-';
+    return put_decimal(out, &decimal);
+}
+
 char *decimal_put_float(char *out, const uint8_t *bytes, enum float_format format, bool big_endian)
 {
+    if (format == FLOAT_TWO_DOUBLES)
+        return put_two_doubles(out, bytes, big_endian);
     const struct layout *layout = &layouts[format];
     struct wide raw = wide_load(bytes, layout->size, big_endian), fraction = raw;
     unsigned top_shift = (layout->size * 8 - 1 - layout->exponent_bits) % 64;

@@ -56,8 +56,8 @@ static struct global *describe_address(struct reading *reading, uint64_t address
             !map_put(&reader->globals, arena, address, global))
             return NULL;
         const struct symbol *symbol = module_symbol_at(module, address);
-        global->symbol = symbol_text(arena, symbol, address);
-        global->is_function = symbol && symbol->kind == SYMBOL_FUNCTION && symbol->start == address;
+        global->is_function = symbol && symbol->kind == SYMBOL_FUNCTION && symbol->start + symbol->mode == address;
+        global->symbol = symbol_text(arena, symbol, global->is_function ? symbol->start : address);
     }
     out->symbol = global->symbol;
     return global;

@@ -48,8 +48,11 @@ static void show_float(struct reading *reading, const struct type *type, const u
                        struct value *out)
 {
     char *text = start_number(reading);
-    if (text)
-        finish_number(reading, decimal_put_float(text, bytes, type->format, type->big_endian), out);
+    char *end = text ? decimal_put_float(text, bytes, type->format, type->big_endian) : NULL;
+    if (end)
+        finish_number(reading, end, out);
+    else
+        out->status = VALUE_UNSUPPORTED;
 }
 
 static const char *complex_text(struct reading *reading, const struct type *type,

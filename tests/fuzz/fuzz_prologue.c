@@ -23,7 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct cursor code = cursor_over(bytes + input.offset, cursor_remaining(&input), false);
     struct memory memory = fuzz_memory(arch, &code);
     uint64_t end = FUZZ_ADDRESS + code.size;
-    struct function_code function = {{FUZZ_ADDRESS, end - cold}, {end - cold, end}};
+    struct function_code function = {
+        {FUZZ_ADDRESS, end - cold}, {end - cold, end}, pc & arch->mode_bit};
     struct registers registers = fuzz_registers();
     pc = registers.pc = FUZZ_ADDRESS + pc % (code.size + 1);
 
@@ -31,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct instruction_effect effect;
     struct frame_layout layout;
     bool in_call = code_call_before(arch, &memory, pc, targets);
-    code_stub_target(arch, &memory, pc, targets);
+    code_stub_target(arch, &memory, pc, FUZZ_ADDRESS, targets);
     code_describe(arch, &memory, &registers, &effect);
     REQUIRE(code_exits(arch, &memory, &function, targets, COUNT_OF(targets)) <= COUNT_OF(targets));
     if (code_frame_layout(arch, &memory, &function, pc, in_call, scratch, &layout))

@@ -14,7 +14,7 @@ from support.elf_image import ElfImage
 from support.paths import PROGRAMS, ROOT
 from support.value_programs import C_SOURCES, CXX_SOURCE
 
-TARGETS = ("x86_64", "aarch64", "s390x", "s390")  # in the order of fuzz_arch
+TARGETS = ("x86_64", "aarch64", "s390x", "s390", "i386", "arm", "ppc64le", "riscv64")  # fuzz_arch's
 Seeds = Iterator[bytes]
 
 

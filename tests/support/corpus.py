@@ -2,6 +2,7 @@
 import configparser
 import hashlib
 import itertools
+import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,8 @@ from support.paths import PLAIN_BUILD, ROOT
 from support.reports import Json, frames, shown
 
 CORPUS = ROOT / "corpus"
-EXPECTATIONS = ("signal", "cause", "frames", "others", "values", "message")
+THOROUGH = bool(os.environ.get("COREWALK_THOROUGH"))
+EXPECTATIONS = ("signal", "cause", "frames", "others", "values", "lost", "message")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Case:
         return f"{self.target}-{self.libc}-{self.name}"
 
 
+def is_built(target: str, libc: str, rarely: list[str], rarely_with_musl: list[str]) -> bool:
+    """As corpus/generate decides it."""
+    if libc == "musl" and target in ("s390", "riscv64"):
+        return False
+    is_rare = target in (rarely + rarely_with_musl if libc == "musl" else rarely)
+    return libc == "none" or THOROUGH or not is_rare
+
+
 def cases() -> list[Case]:
     table = configparser.ConfigParser(interpolation=None, default_section="none")
     table.read(CORPUS / "cases.ini")
@@ -37,7 +47,7 @@ def cases() -> list[Case]:
         settings[name] = {**defaults, **inherited, **table[name]}
     return [Case(target, libc, name, each) for name, each in settings.items()
             for target in each["targets"].split() for libc in each["libcs"].split()
-            if (target, libc) != ("s390", "musl")]
+            if is_built(target, libc, each["rarely"].split(), defaults["rarely"].split())]
 
 
 def committed(target: str, name: str) -> tuple[Path, Path]:
@@ -49,7 +59,7 @@ def committed(target: str, name: str) -> tuple[Path, Path]:
 def generated(architecture: str) -> Path:
     """The folder with the glibc and musl cases, which lasts until their sources change."""
     guest.need_guest(architecture)
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(bytes([THOROUGH]))
     for path in sorted(CORPUS.rglob("*")):
         if path.is_file() and CORPUS / "cores" not in path.parents:
             digest.update(path.read_bytes())
@@ -97,6 +107,9 @@ def check(analysis: Json, case: Case) -> None:
         assert analysis["threads"][thread]["stop_reason"] == "outermost"
         assert "scan" not in {each["trust"] for each in before_start_up(analysis, thread)}
     values = dict(pair.split("=", 1) for pair in shlex.split(expected.get("values", "")))
-    assert {path: shown(analysis, path) for path in values} == values
+    lost = [path for path in values if f"{case.target}:{path}" in expected.get("lost", "").split()
+            and shown(analysis, path) in ("optimized_out", "unavailable")]
+    assert {path: values[path] if path in lost else shown(analysis, path)
+            for path in values} == values
     assert crash["cause"] == expected["cause"]
     assert expected.get("message", "") in crash.get("message", "")

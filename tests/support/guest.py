@@ -10,8 +10,9 @@ from support.goals import require_marker
 from support.paths import ROOT
 
 SCRIPTS = ROOT / "corpus" / "guest"
-ARCHITECTURES = ("x86_64", "aarch64", "s390x")
-TARGETS = (*ARCHITECTURES, "s390")
+_ROWS = {line.split()[0]: line.split()
+         for line in (SCRIPTS / "targets.txt").read_text().splitlines() if not line.startswith("#")}
+TARGETS = tuple(_ROWS)
 GUEST_FAILED = 125
 
 # Read on import, before conftest.py points XDG_CACHE_HOME at a temporary folder.
@@ -21,14 +22,18 @@ ENVIRONMENT = {"COREWALK_GUEST_CACHE":
 
 
 def architecture_of(target: str) -> str:
-    """31-bit programs run on the 64-bit kernel."""
-    return "s390x" if target == "s390" else target
+    """That of the kernel which runs the target's programs."""
+    return _ROWS[target][1]
+
+
+def triple_of(target: str) -> str:
+    return _ROWS[target][5]
 
 
 def need_guest(target: str) -> None:
     require_marker("guest")
-    architecture = architecture_of(target)
-    need("apt-get", "cpio", f"qemu-system-{architecture}", f"{architecture}-linux-gnu-gcc")
+    emulator = f"qemu-system-{architecture_of(target).removesuffix('le')}"
+    need("apt-get", "cpio", emulator, f"{triple_of(target)}-gcc")
 
 
 def packages(architecture: str, *names: str, dependencies: bool = True) -> Path:

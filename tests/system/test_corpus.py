@@ -1,4 +1,4 @@
-"""Real kernels' cores of all four targets, whole and slim, against corpus/cases.ini."""
+"""Real kernels' cores of all targets, whole and slim, against corpus/cases.ini."""
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ def test_committed_core(case: Case, tmp_path: Path) -> None:
 
 
 @pytest.mark.guest
+@pytest.mark.sampled
 @pytest.mark.parametrize("case", map(in_its_guests_group, GENERATED), ids=str)
 def test_guest_core(case: Case, tmp_path: Path) -> None:
     folder = corpus.generated(architecture_of(case.target))

@@ -75,8 +75,8 @@ def test_cxx_names(tmp_path: Path) -> None:
 def test_code_and_stack_on_every_target(target: str) -> None:
     core, program = committed(target, "demo")
     thread = report(core, program)["threads"][0]
-    pointer = next(thread["registers"][name] for name in ("rsp", "sp", "r15")
-                   if name in thread["registers"])
+    names = {"x86_64": "rsp", "i386": "esp", "ppc64le": "r1", "s390x": "r15", "s390": "r15"}
+    pointer = thread["registers"][names.get(target, "sp")]
     code, stack = explain(core, [int(thread["frames"][0]["pc"], 16), int(pointer, 16)],
                           "--exe", program)
     real = next(each for each in thread["frames"] if each["kind"] == "normal")

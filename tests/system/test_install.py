@@ -50,7 +50,7 @@ def test_the_libraries_export_the_header_and_nothing_else(root: Path) -> None:
         return set(re.findall(r" [B-Z] (\S+)", run("nm", "--defined-only", *arguments).stdout))
     assert exported("-g", root / "opt/cw/lib/libcorewalk.a") == declared
     assert exported("-D", root / "opt/cw/lib/libcorewalk.so") == {
-        f"{name}@@COREWALK_1" for name in declared}
+        f"{name}@@COREWALK_{2 if name == 'corewalk_trace_unwind' else 1}" for name in declared}
 
 
 def test_uninstall_removes_everything(tmp_path: Path) -> None:

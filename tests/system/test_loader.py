@@ -70,7 +70,7 @@ def test_an_elf_vmcore_is_named(tmp_path: Path) -> None:
     assert "kernel vmcore" in refusal(image.write(tmp_path / "vmcore"))
 
 
-@pytest.mark.parametrize("machine, name", [(243, "riscv"), (21, "ppc64"), (258, "loongarch")])
+@pytest.mark.parametrize("machine, name", [(8, "mips"), (43, "sparc64"), (258, "loongarch")])
 def test_another_architecture_is_named(tmp_path: Path, machine: int, name: str) -> None:
     image = CoreImage(committed_core(tmp_path)[0])
     struct.pack_into("<H", image.header, 18, machine)

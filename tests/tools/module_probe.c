@@ -55,8 +55,9 @@ static void query(const struct core *core, const struct module_set *set, char **
         }
         for (size_t thread = 0; thread < core->threads.count; thread++) {
             uint64_t pointer, address = 0;
-            bool found = core->arch->thread_pointer(&core->threads.items[thread].notes, &pointer) &&
-                         module_tls_address(module, pointer, symbol->start, &address);
+            bool found =
+                arch_thread_pointer(core->arch, &core->threads.items[thread].notes, &pointer) &&
+                module_tls_address(module, pointer, symbol->start, &address);
             print_value(set, found, address);
         }
     }

@@ -254,10 +254,10 @@ const char *drawn_frames(const char *pc, int sp, int fp)
         output_printf(&text, "%s%s", i ? " " : "",
                       index < FUNCTION_LIMIT ? drawn.image.names[index + 1] : "?");
         if (i)
-            output_printf(&text, ":%s", stack_trust_name(stack.frames[i].trust));
+            output_printf(&text, ":%s", frame_trust_name(stack.frames[i].trust));
     }
     if (stack.stop_reason != STOP_OUTERMOST)
-        output_printf(&text, " %s", stack_stop_name(stack.stop_reason));
+        output_printf(&text, " %s", stop_reason_name(stack.stop_reason));
     return output_string(&text);
 }
 

@@ -198,8 +198,8 @@ TEST(other_architectures_are_named)
     assert_string_equal(backends_find(EM_S390, 4, true, &error)->name, "s390");
     assert_null(backends_find(EM_X86_64, 4, false, &error));
     assert_non_null(strstr(error.message, "x32"));
-    assert_null(backends_find(EM_PPC64, 8, false, &error));
-    assert_non_null(strstr(error.message, "ppc64le"));
+    assert_null(backends_find(EM_PPC64, 8, true, &error));
+    assert_non_null(strstr(error.message, "big-endian ppc64 "));
     assert_null(backends_find(9999, 8, false, &error));
     assert_non_null(strstr(error.message, "9999"));
 }

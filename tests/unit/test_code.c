@@ -48,7 +48,7 @@ static void expect_stub(const struct arch *target, const char *code, unsigned ki
                         uint64_t address)
 {
     struct branch_target found;
-    assert_true(code_stub_target(load(target, code), &memory, BASE, &found));
+    assert_true(code_stub_target(load(target, code), &memory, BASE, 0, &found));
     assert_int_equal(found.kind, kind);
     assert_int_equal(found.address, address);
 }
@@ -72,10 +72,10 @@ TEST(stubs_of_every_flavour_give_their_slot)
 TEST(a_function_is_no_stub)
 {
     struct branch_target found;
-    assert_false(code_stub_target(load(&X86, "53 e9fa000000"), &memory, BASE, &found));
-    assert_false(code_stub_target(load(&X86, "31ff e9fa000000"), &memory, BASE, &found));
-    assert_false(code_stub_target(load(&A64, "d65f03c0"), &memory, BASE, &found));
-    assert_false(code_stub_target(load(&S390X, "07fe"), &memory, BASE, &found));
+    assert_false(code_stub_target(load(&X86, "53 e9fa000000"), &memory, BASE, 0, &found));
+    assert_false(code_stub_target(load(&X86, "31ff e9fa000000"), &memory, BASE, 0, &found));
+    assert_false(code_stub_target(load(&A64, "d65f03c0"), &memory, BASE, 0, &found));
+    assert_false(code_stub_target(load(&S390X, "07fe"), &memory, BASE, 0, &found));
 }
 
 static void expect_call(const struct arch *target, const char *code, unsigned kind,
@@ -234,13 +234,14 @@ TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
         for (size_t i = 0; i < 256; i++)
             image[i] = random_next(&seed) >> (round & 4 ? random_next(&seed) % 4 + 56 : 0);
         function = (struct function_code){{BASE, BASE + random_next(&seed) % 128},
-                                          {BASE + 128, BASE + 128 + random_next(&seed) % 128}};
+                                          {BASE + 128, BASE + 128 + random_next(&seed) % 128},
+                                          0};
         struct registers registers = {.pc = BASE + random_next(&seed) % 8 * 4,
                                       .known = random_next(&seed)};
         struct branch_target found[4];
         struct instruction_effect effect;
         code_call_before(arch, &memory, registers.pc, found);
-        code_stub_target(arch, &memory, registers.pc, found);
+        code_stub_target(arch, &memory, registers.pc, 0, found);
         code_describe(arch, &memory, &registers, &effect);
         assert_in_range(code_exits(arch, &memory, &function, found, 4), 0, 4);
 

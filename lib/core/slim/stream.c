@@ -66,7 +66,7 @@ static void want_stack(struct spool *spool, const struct core_thread *thread)
              i < core->segments.count && core->segments.items[i].start < stack.end; i++)
             want(spool, &core->segments.items[i], range_clip(stack, &core->segments.items[i]));
     }
-    if (core->arch->thread_pointer(&thread->notes, &value))
+    if (arch_thread_pointer(core->arch, &thread->notes, &value))
         want_around(spool, value, AROUND_THREAD_POINTER);
 }
 

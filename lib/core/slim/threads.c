@@ -61,7 +61,7 @@ static bool top_of_own_stack(const struct core *core, const struct core_thread *
                              uint64_t *top)
 {
     return thread->tid == core->process.pid ? core_auxv(core, AT_RANDOM, top)
-                                            : core->arch->thread_pointer(&thread->notes, top);
+                                            : arch_thread_pointer(core->arch, &thread->notes, top);
 }
 
 struct range live_stack(const struct core *core, const struct core_thread *thread, uint64_t sp,
@@ -79,7 +79,7 @@ struct range live_stack(const struct core *core, const struct core_thread *threa
         (last = core_segment_at(core, top))) {
         end = last->end;
         *certain = true;
-    } else if (core->arch->thread_pointer(&thread->notes, &top) && top >= range.start &&
+    } else if (arch_thread_pointer(core->arch, &thread->notes, &top) && top >= range.start &&
                top < MIN(end, range.end)) {
         end = top;
         *certain = thread->tid != core->process.pid;
@@ -220,7 +220,7 @@ static void keep_thread_local_data(const struct thread_walk *walk)
     const struct core *core = walk->selection->store.core;
     const struct segment *segment;
     uint64_t pointer, size = MIN(walk->selection->static_tls_size + KIB, TLS_LIMIT);
-    if (!core->arch->thread_pointer(&walk->thread->notes, &pointer) ||
+    if (!arch_thread_pointer(core->arch, &walk->thread->notes, &pointer) ||
         !(segment = core_segment_at(core, pointer)))
         return;
     struct range range = core->arch->tls_layout == TLS_ABOVE_POINTER
@@ -229,7 +229,11 @@ static void keep_thread_local_data(const struct thread_walk *walk)
     selection_keep_root(walk->selection,
                         walk->kind == ROOT_CRASHED_THREAD ? ROOT_CRASHED_TLS : ROOT_GLOBALS,
                         range_clip(range, segment));
-    keep_frame_history(&walk->selection->store, range_clip(range, segment));
+    uint64_t vector; /* by which a thread pointer that the notes lack is recognised */
+    struct page_store *store = &walk->selection->store;
+    if (walk->thread->notes.found_thread_pointer && memory_read_word(&store->memory, pointer + core->arch->tls_vector_at, &vector))
+        store_keep(store, range_around(vector, 0, 4 * core->arch->word_size));
+    keep_frame_history(store, range_clip(range, segment));
 }
 
 static void keep_thread(struct selection *selection, const struct core_thread *thread)
@@ -265,6 +269,7 @@ static void keep_thread(struct selection *selection, const struct core_thread *t
 void select_threads(struct selection *selection)
 {
     const struct core *core = selection->store.core;
+    core_find_thread_pointers(core, selection->store.source);
     for (size_t i = 0; i < core->threads.count; i++)
         keep_thread(selection, &core->threads.items[i]);
 

@@ -16,7 +16,7 @@ enum {
 static uint64_t thread_pointer_of(const struct postmortem *postmortem, const struct stack *stack)
 {
     uint64_t pointer;
-    return postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) ? pointer : 0;
+    return arch_thread_pointer(postmortem->arch, &stack->thread->notes, &pointer) ? pointer : 0;
 }
 
 static bool in_block_of(struct postmortem *postmortem, struct module *module,

@@ -1,13 +1,13 @@
 /* C++ exceptions as the Itanium ABI lays them out, in libstdc++ and libc++abi alike. */
 #include "runtime/cxx/exception.h"
 
+#include "backends/code.h"
 #include "base/cursor.h"
 #include "base/text.h"
 #include "module/demangle.h"
 #include "object/type.h"
 #include "process/evidence.h"
 #include "process/machinery.h"
-#include "target/code.h"
 
 #include <gelf.h>
 #include <inttypes.h>
@@ -92,7 +92,7 @@ static bool search_thread_locals(struct thrown *thrown, const struct stack *stac
         if (header.p_type != PT_TLS)
             continue;
         uint64_t skipped = header.p_memsz > TLS_LIMIT ? (header.p_memsz - TLS_LIMIT) / 8 * 8 : 0;
-        return postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) &&
+        return arch_thread_pointer(postmortem->arch, &stack->thread->notes, &pointer) &&
                module_tls_address(module, pointer, skipped, &address) &&
                search_words(thrown,
                             evidence_words_at(postmortem, address, header.p_memsz - skipped));
@@ -263,9 +263,10 @@ static const struct frame *find_handler(const struct thrown *thrown, const struc
     enum { HANDLER_SIZE = 320, HANDLER_DEPTH = 6 };
     const struct postmortem *postmortem = thrown->postmortem;
     uint64_t handler = evidence_word(postmortem, thrown->record, TERMINATE_WORD);
+    uint8_t mode = handler & postmortem->arch->mode_bit;
     struct branch_target parts[8] = {{.kind = BRANCH_DIRECT, .address = handler}};
-    struct function_code code = {.body = {handler, handler + HANDLER_SIZE}};
-    size_t count = 1 + postmortem->arch->code->exits(postmortem->memory, &code, parts + 1,
+    struct function_code code = {.body = {handler - mode, handler + HANDLER_SIZE}, .mode = mode};
+    size_t count = 1 + code_exits(postmortem->arch, postmortem->memory, &code, parts + 1,
                                                      COUNT_OF(parts) - 1);
     for (size_t i = first; i < MIN(stack->count, first + HANDLER_DEPTH); i++)
         for (size_t part = 0; part < MIN(count, COUNT_OF(parts)); part++)

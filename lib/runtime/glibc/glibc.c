@@ -62,9 +62,11 @@ static void claim_private_functions(struct postmortem *postmortem, struct stack 
         struct branch_target call;
         const struct place *called =
             caller->kind == FRAME_NORMAL && !caller->at.registers->origin.whole_context &&
-                    code_call_before(postmortem->arch, postmortem->memory, caller->at.pc, &call) &&
+                    code_call_before(postmortem->arch, postmortem->memory,
+                                     caller->at.pc | caller->at.registers->origin.mode, &call) &&
                     call.kind == BRANCH_DIRECT
-                ? place_at(postmortem->debug, call.address)
+                ? place_at(postmortem->debug,
+                           module_set_function_start(postmortem->modules, call.address))
                 : NULL;
         if (!called || strcmp(callee->symbol->name, "main") == 0)
             continue;
@@ -83,7 +85,7 @@ static bool find_error_number(struct postmortem *postmortem, const struct stack 
     const struct symbol *symbol = libc ? module_symbol_named(libc, "errno") : NULL;
     uint64_t pointer, address, number;
     if (!symbol || symbol->kind != SYMBOL_THREAD_LOCAL ||
-        !postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) ||
+        !arch_thread_pointer(postmortem->arch, &stack->thread->notes, &pointer) ||
         !module_tls_address(libc, pointer, symbol->start, &address) ||
         !memory_read_unsigned(postmortem->memory, address, sizeof(int32_t), &number))
         return false;

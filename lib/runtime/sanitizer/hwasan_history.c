@@ -103,7 +103,7 @@ bool hwasan_search_history(struct postmortem *postmortem, struct module *runtime
         uint64_t sp = stack->count ? evidence_sp(postmortem, &stack->frames[stack->count - 1]) : 0;
         uint64_t pointer, word;
         if (core_segment_at(postmortem->core, sp) == segment &&
-            postmortem->arch->thread_pointer(&stack->thread->notes, &pointer) &&
+            arch_thread_pointer(postmortem->arch, &stack->thread->notes, &pointer) &&
             module_tls_address(runtime, pointer, variable->start, &word))
             search_ring(&search, evidence_word(postmortem, word, 0));
     }
