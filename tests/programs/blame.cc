@@ -82,9 +82,9 @@ static int descend(int depth)
 
 static void overflow_into_guard()
 {
-    enum { MADV_GUARD_INSTALL = 102, SIZE = 256 << 10 };
+    enum { INSTALL_GUARD = 102, SIZE = 256 << 10 };
     void *stack = mmap(nullptr, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (madvise(stack, 4096, MADV_GUARD_INSTALL) != 0) // before Linux 6.13
+    if (madvise(stack, 4096, INSTALL_GUARD) != 0) // before Linux 6.13
         mprotect(stack, 4096, PROT_NONE);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

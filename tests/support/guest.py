@@ -36,12 +36,12 @@ def need_guest(target: str) -> None:
     need("apt-get", "cpio", emulator, f"{triple_of(target)}-gcc")
 
 
-def packages(architecture: str, *names: str, dependencies: bool = True) -> Path:
+def packages(architecture: str, *names: str, dependencies: bool = True, suite: str = "") -> Path:
     """A shared, read-only tree of unpacked packages, fit to be a cross compiler's --sysroot."""
     require_marker("guest")
     need("apt-get")
-    alone = [] if dependencies else ["--alone"]
-    result = run(SCRIPTS / "fetch", *alone, architecture, *names, env=ENVIRONMENT, timeout=900)
+    options = ["--suite", suite] * bool(suite) + ["--alone"] * (not dependencies)
+    result = run(SCRIPTS / "fetch", *options, architecture, *names, env=ENVIRONMENT, timeout=900)
     return Path(result.stdout.strip())
 
 
