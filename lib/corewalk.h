@@ -61,9 +61,9 @@ bool corewalk_set_option(corewalk *analysis, const char *name, const char *value
 typedef void corewalk_progress(void *context, const char *task, uint64_t done, uint64_t total);
 void corewalk_set_progress(corewalk *analysis, corewalk_progress *progress, void *context);
 
-/* Before opening: has corewalk_open tell of every candidate for every frame, and why it was taken or
- * rejected, as --trace-unwind does. A line is printable and has no newline; its wording may change.
- * The function must not use the analysis. */
+/* Before opening: has corewalk_open tell of every candidate for every frame, and why it was taken
+ * or rejected, as --trace-unwind does. A line is printable and has no newline; its wording may
+ * change. The function must not use the analysis. */
 typedef void corewalk_trace(void *context, const char *line);
 void corewalk_trace_unwind(corewalk *analysis, corewalk_trace *trace, void *context);
 
@@ -96,8 +96,8 @@ uint32_t corewalk_frame_line(const corewalk_frame *frame);
 const char *corewalk_frame_text(const corewalk_frame *frame, const char *field);
 
 /* A frame's arguments and locals, and a variable's members or elements.
- * Fields: name, role, type, status, value, text (up to its first NUL), symbol, and truncated and
- * bad_pointer, which are "true" or NULL. */
+ * Fields: name, role, type, status, value, text (up to its first NUL), symbol, dynamic_type, and
+ * truncated and bad_pointer, which are "true" or NULL. */
 const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index);
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index);
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field);

@@ -203,6 +203,7 @@ const char *corewalk_variable_text(const corewalk_variable *variable, const char
     return PICK(field, {"name", value_name(value)}, {"role", variable->role},
                 {"type", value->label->type}, {"status", value_status_name(value->status)},
                 {"value", value->value}, {"text", variable->text}, {"symbol", value->symbol},
+                {"dynamic_type", value->dynamic_type},
                 {"truncated", value->truncated ? "true" : NULL},
                 {"bad_pointer", value->bad_pointer ? "true" : NULL});
 }

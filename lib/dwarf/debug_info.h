@@ -19,3 +19,5 @@ struct debug_info *debug_info_create(struct module_set *modules, struct arena *a
 /* "shop::Cart::checkout" for a function, variable or type, through its specification, abstract
  * origin and enclosing namespaces and classes. NULL if it has no name. */
 const char *debug_info_qualified_name(struct debug_info *debug, Dwarf_Die *die);
+/* The DIE that encloses `die` in its unit. */
+bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent);

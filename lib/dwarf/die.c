@@ -34,6 +34,17 @@ Dwarf_Die die_origin(Dwarf_Die *die)
     return origin;
 }
 
+Dwarf_Die die_declaration(Dwarf_Die *die)
+{
+    Dwarf_Die found = *die;
+    for (int i = 0; i < DIE_MAX_REFERENCES; i++)
+        if (!die_reference(&found, DW_AT_abstract_origin, &found) &&
+            !die_reference(&found, DW_AT_specification, &found) &&
+            !die_reference(&found, DW_AT_signature, &found))
+            break;
+    return found;
+}
+
 const char *die_linkage_name(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;

@@ -29,6 +29,8 @@ bool die_number(Dwarf_Die *die, unsigned name, uint64_t *number);
 
 /* The end of the chain of abstract origins, which may be `die` itself. */
 Dwarf_Die die_origin(Dwarf_Die *die);
+/* The DIE that stands where the source declared the thing. */
+Dwarf_Die die_declaration(Dwarf_Die *die);
 const char *die_linkage_name(Dwarf_Die *die);
 bool die_has_code(Dwarf_Die *die);
 bool die_is_class(Dwarf_Die *die);

@@ -1,10 +1,10 @@
-/* Variables with static storage, found by address. No table leads from a data address to its unit,
- * so units are searched one by one until it is found, starting with those already in use. */
-#include "dwarf/location.h"
+/* Variables with static storage. No table leads from a data address to its unit, so units are
+ * searched one by one until it is found, starting with those already in use. */
+#include "dwarf/interposition.h"
 
 struct global {
     Dwarf_Die die;
-    struct variable variable; /* filled when first asked for */
+    const struct variable *variable; /* made when first asked for */
 };
 
 struct global_index {
@@ -58,6 +58,24 @@ static bool search_next_unit(struct location_context *context)
     return true;
 }
 
+static struct variable *create_variable(struct debug_info *debug, struct module *module,
+                                        const char *name, Dwarf_Die *die,
+                                        const struct variable_location *location)
+{
+    struct variable *variable = ARENA_NEW(debug->arena, struct variable);
+    struct variable_location *kept = ARENA_NEW(debug->arena, struct variable_location);
+    if (!variable || !kept)
+        return NULL;
+    *kept = *location;
+    *variable = (struct variable){.name = name ? name : "",
+                                  .role = ROLE_LOCAL,
+                                  .id = debug->indexes->variable_count++,
+                                  .module = module,
+                                  .die = *die,
+                                  .location = kept};
+    return variable;
+}
+
 const struct variable *variable_at_address(struct debug_info *debug, uint64_t address)
 {
     struct debug_module *owner = debug_module_of(debug, module_set_find(debug->modules, address));
@@ -70,17 +88,42 @@ const struct variable *variable_at_address(struct debug_info *debug, uint64_t ad
     while (!(global = map_get(&owner->globals->by_address, address)))
         if (!search_next_unit(&context))
             return NULL;
-    if (global->variable.location)
-        return &global->variable;
-    struct variable_location *location = ARENA_NEW(debug->arena, struct variable_location);
-    if (!location)
+    if (!global->variable)
+        global->variable = create_variable(
+            debug, owner->module, dwarf_diename(&global->die), &global->die,
+            &(struct variable_location){.kind = LOCATION_ADDRESS, .offset = address});
+    return global->variable;
+}
+
+const struct variable *variable_of_die(struct debug_info *debug, struct module *module,
+                                       Dwarf_Die *die)
+{
+    struct debug_module *owner = debug_module_of(debug, module);
+    struct variable *variable = map_get(&debug->indexes->variables, die_key(die));
+    if (variable || !owner)
+        return variable;
+    struct location_context context = location_context_at(debug, owner, NULL);
+    struct variable_location location;
+    location_decode_variable(&context, die, &location);
+    if (location.expression.count &&
+        !location_is_static(&location)) /* a local, without its frame */
+        location = (struct variable_location){.status = VALUE_UNAVAILABLE};
+    if ((variable = create_variable(debug, module, dwarf_diename(die), die, &location)))
+        map_put(&debug->indexes->variables, debug->arena, die_key(die), variable);
+    return variable;
+}
+
+const struct variable *variable_of_symbol(struct debug_info *debug, struct module *module,
+                                          const struct symbol *symbol, Dwarf_Die *die)
+{
+    struct variable_location location = {.kind = LOCATION_ADDRESS, .offset = symbol->start};
+    if (symbol->kind == SYMBOL_THREAD_LOCAL &&
+        !location_of_thread_local(debug, module, symbol->start, &location))
         return NULL;
-    location_decode_variable(&context, &global->die, location);
-    global->variable = (struct variable){.name = dwarf_diename(&global->die),
-                                         .role = ROLE_LOCAL,
-                                         .id = debug->indexes->variable_count++,
-                                         .module = owner->module,
-                                         .die = global->die,
-                                         .location = location};
-    return &global->variable;
+    struct debug_module *owner = debug_module_of(debug, module);
+    if (owner)
+        interposition_resolve(&(struct location_context){.debug = debug, .owner = owner},
+                              &location);
+    return create_variable(debug, module, die->addr ? dwarf_diename(die) : symbol->name, die,
+                           &location);
 }

@@ -10,6 +10,8 @@ struct debug_indexes {
     struct map functions;       /* by the key of the function's DIE */
     struct map children;        /* by the key of their parent */
     struct map qualified_names; /* by the key of the DIE */
+    struct map unit_names;      /* by the key of the unit's DIE; see name_index.c */
+    struct map variables;       /* those of variable_of_die, by the key of the DIE */
     struct map function_names;  /* demangled, by the address of the mangled string */
     struct map places;          /* by address */
     struct map shared_places;   /* by the unresolved place and the symbol that was called */

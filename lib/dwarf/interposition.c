@@ -8,11 +8,6 @@ static uint64_t key_of(uint64_t value, bool is_thread_local)
     return is_thread_local ? ~value : value;
 }
 
-static bool is_shared_binding(unsigned binding)
-{
-    return binding == STB_WEAK || binding == STB_GNU_UNIQUE;
-}
-
 static bool find_offset_table(Elf *elf, GElf_Shdr *out)
 {
     size_t names;
@@ -32,13 +27,20 @@ static void add_entries(struct arena *arena, struct debug_module *owner, const G
     GElf_Rela relocation;
     GElf_Sym symbol;
     for (int i = 0; relocation_read(relocations, i, &relocation); i++) {
-        if (relocation.r_offset - table->sh_addr >= table->sh_size || relocation.r_addend ||
+        if (relocation.r_addend ||
             !gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) ||
-            symbol.st_shndx == SHN_UNDEF || !is_shared_binding(GELF_ST_BIND(symbol.st_info)))
+            symbol.st_shndx == SHN_UNDEF || GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
             continue;
-        uint64_t key = key_of(symbol.st_value, GELF_ST_TYPE(symbol.st_info) == STT_TLS), *entry;
-        if (!map_get(&owner->bound_entries, key) && (entry = ARENA_NEW(arena, uint64_t))) {
-            *entry = relocation.r_offset + owner->module->bias;
+        bool is_thread_local = GELF_ST_TYPE(symbol.st_info) == STT_TLS; /* may be in .got.plt */
+        if (!is_thread_local && relocation.r_offset - table->sh_addr >= table->sh_size)
+            continue;
+        uint64_t key = key_of(symbol.st_value, is_thread_local);
+        uint64_t address = relocation.r_offset + owner->module->bias;
+        uint64_t *entry = map_get(&owner->bound_entries, key);
+        if (entry) { /* a thread-local's has two words, with a relocation for each */
+            *entry = MIN(*entry, address);
+        } else if ((entry = ARENA_NEW(arena, uint64_t))) {
+            *entry = address;
             map_put(&owner->bound_entries, arena, key, entry);
         }
     }
@@ -62,7 +64,7 @@ static const uint64_t *entry_for(const struct location_context *context,
                                  const struct symbol *symbol)
 {
     struct debug_module *owner = context->owner;
-    if (!symbol || !is_shared_binding(symbol->binding))
+    if (!symbol || symbol->binding == STB_LOCAL)
         return NULL;
     if (!owner->has_bound_entries)
         read_entries(context->debug->arena, owner);
@@ -82,11 +84,32 @@ static const struct symbol *thread_local_of(const struct expression *expression)
                                                           : expression->ops[0].number);
 }
 
+static void resolve_thread_local(const struct location_context *context,
+                                 struct variable_location *location)
+{
+    struct debug_info *debug = context->debug;
+    const struct symbol *own = thread_local_of(&location->expression);
+    const uint64_t *entry = entry_for(context, own);
+    if (!entry || module_tls_is_bound(context->owner->module, own->start, *entry))
+        return;
+    for (size_t i = 0; i < module_set_count(debug->modules); i++) {
+        struct module *module = module_set_at(debug->modules, i);
+        const struct symbol *other = module_symbol_named(module, own->name);
+        if (other && other->kind == SYMBOL_THREAD_LOCAL &&
+            module_tls_is_bound(module, other->start, *entry) &&
+            location_of_thread_local(debug, module, other->start, location))
+            return;
+    }
+    /* The entry may be bound lazily. Only what is defined inline is likely to have a twin. */
+    if (own->binding != STB_GLOBAL)
+        *location = (struct variable_location){.status = VALUE_UNAVAILABLE};
+}
+
 void interposition_resolve(const struct location_context *context,
                            struct variable_location *location)
 {
     struct module *module = context->owner->module;
-    if (!context->place || !module || module->is_executable)
+    if (!module || module->is_executable)
         return;
     if (location->kind == LOCATION_ADDRESS) {
         const struct symbol *symbol = module_symbol_at(module, location->offset);
@@ -98,7 +121,7 @@ void interposition_resolve(const struct location_context *context,
             location->offset += bound - symbol->start;
         else
             *location = (struct variable_location){.status = VALUE_UNAVAILABLE};
-    } else if (entry_for(context, thread_local_of(&location->expression))) {
-        *location = (struct variable_location){.status = VALUE_UNSUPPORTED};
+    } else {
+        resolve_thread_local(context, location);
     }
 }

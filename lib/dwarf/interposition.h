@@ -1,7 +1,8 @@
 /* Static variables that several modules define. Private to this layer.
  *
  * Every module that uses an inline function or a template has a copy of its static variables, and
- * describes that copy. The dynamic linker makes them all use one.
+ * describes that copy. An executable copies the libraries' globals that it uses, such as `environ`.
+ * The dynamic linker makes all modules use one copy.
  */
 #pragma once
 

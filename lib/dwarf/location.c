@@ -118,7 +118,7 @@ static bool is_in_frame(const struct variable_location *location)
     return first == DW_OP_fbreg || (first >= DW_OP_breg0 && first <= DW_OP_breg31);
 }
 
-static bool is_static(const struct variable_location *location)
+bool location_is_static(const struct variable_location *location)
 {
     const struct expression *expression = &location->expression;
     if (!expression->count)
@@ -175,11 +175,24 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
     } else if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {
         /* All instances share a static variable. Any other location is another instance's. */
         location_decode(context, &attribute, out);
-        if (!is_static(out))
+        if (!location_is_static(out))
             *out = absent(VALUE_OPTIMIZED_OUT);
     }
-    if (is_static(out))
+    if (location_is_static(out))
         interposition_resolve(context, out);
+}
+
+bool location_of_thread_local(struct debug_info *debug, struct module *module, uint64_t offset,
+                              struct variable_location *out)
+{
+    Dwarf_Op *ops = arena_alloc(debug->arena, 2, sizeof *ops);
+    if (!ops)
+        return false;
+    ops[0] = (Dwarf_Op){.atom = DW_OP_constu, .number = offset};
+    ops[1] = (Dwarf_Op){.atom = DW_OP_form_tls_address, .offset = 1};
+    *out = (struct variable_location){.kind = LOCATION_COMPUTED,
+                                      .expression = {.ops = ops, .count = 2, .module = module}};
+    return true;
 }
 
 /* The memo for a DIE or attribute at a place. `is_new` tells the caller to fill it. */

@@ -47,6 +47,12 @@ void location_decode(const struct location_context *context, Dwarf_Attribute *at
 void location_decode_variable(const struct location_context *context, Dwarf_Die *die,
                               struct variable_location *out);
 
+/* Whether it is the same in every call of a function. */
+bool location_is_static(const struct variable_location *location);
+/* That of a thread-local at `offset` in its module's block. False when out of memory. */
+bool location_of_thread_local(struct debug_info *debug, struct module *module, uint64_t offset,
+                              struct variable_location *out);
+
 /* These two are memoised, and return NULL only when out of memory or without DWARF. */
 const struct variable_location *location_of_attribute(const struct evaluation *evaluation,
                                                       Dwarf_Attribute *attribute);

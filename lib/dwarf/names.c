@@ -41,8 +41,7 @@ static bool child_towards(struct debug_info *debug, Dwarf_Die *parent, Dwarf_Die
     return key;
 }
 
-/* The DIE that encloses `die` in its unit. */
-static bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent)
+bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent)
 {
     Dwarf_Die outer, inner;
     if (!dwarf_diecu(die, &outer, NULL, NULL))
@@ -55,18 +54,6 @@ static bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Di
         outer = inner;
     }
     return false;
-}
-
-/* The DIE that stands where the source declared the thing. */
-static Dwarf_Die declaration_of(Dwarf_Die *die)
-{
-    Dwarf_Die found = *die;
-    for (int i = 0; i < DIE_MAX_REFERENCES; i++)
-        if (!die_reference(&found, DW_AT_abstract_origin, &found) &&
-            !die_reference(&found, DW_AT_specification, &found) &&
-            !die_reference(&found, DW_AT_signature, &found))
-            break;
-    return found;
 }
 
 static bool is_mangled(const char *name)
@@ -96,7 +83,7 @@ static const char *qualify(struct debug_info *debug, Dwarf_Die *die, const char 
         if (is_function ? is_type : tag != DW_TAG_namespace && !die_is_class(&scope))
             break;
         const char *mangled = is_function ? die_linkage_name(&scope) : NULL;
-        scope = declaration_of(&scope);
+        scope = die_declaration(&scope);
         const char *outer =
             is_mangled(mangled) ? names_demangle(debug, mangled) : dwarf_diename(&scope);
         if (strlen(name) > MAX_QUALIFIER_LENGTH)
@@ -114,7 +101,7 @@ const char *debug_info_qualified_name(struct debug_info *debug, Dwarf_Die *die)
     const char *name = map_get(&debug->indexes->qualified_names, die_key(die));
     if (name)
         return name;
-    Dwarf_Die declaration = declaration_of(die);
+    Dwarf_Die declaration = die_declaration(die);
     name = dwarf_diename(die);
     if (!name)
         name = dwarf_diename(&declaration);

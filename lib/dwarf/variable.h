@@ -33,6 +33,17 @@ bool variable_is_invariant(const struct variable *variable);
 /* The global or static variable whose storage starts at `address`, or NULL. */
 const struct variable *variable_at_address(struct debug_info *debug, uint64_t address);
 
+/* A global or static variable of `module`. It lies where the module's code has it, which may be in
+ * another module. NULL when out of memory. */
+const struct variable *variable_of_die(struct debug_info *debug, struct module *module,
+                                       Dwarf_Die *die);
+/* A variable that only the symbol table places. `die` declares it, or is all zeros. */
+const struct variable *variable_of_symbol(struct debug_info *debug, struct module *module,
+                                          const struct symbol *symbol, Dwarf_Die *die);
+
+/* The DIEs of a level's function, and then of its blocks from the outside in. */
+size_t place_level_scopes(const struct place_level *level, Dwarf_Die **dies);
+
 /* A pointer that the compiler removed, though it can still describe what it pointed to. */
 struct implicit_pointer {
     uint64_t at;           /* the pointer's byte offset in the object */

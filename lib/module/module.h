@@ -43,9 +43,9 @@ struct symbol {
     uint64_t start, size;
     const char *name; /* as in the symbol table, less any @VERSION */
     enum { SYMBOL_FUNCTION, SYMBOL_OBJECT, SYMBOL_THREAD_LOCAL, SYMBOL_OTHER } kind;
-    uint8_t binding; /* STB_* */
-    uint8_t tag;     /* the top byte that HWASan gave its address, which `start` is without */
-    uint8_t mode;    /* likewise the arch's `mode_bit`, for a function */
+    uint8_t binding;      /* STB_* */
+    uint8_t tag;          /* the top byte that HWASan gave its address, which `start` is without */
+    uint8_t mode;         /* likewise the arch's `mode_bit`, for a function */
     uint8_t second_entry; /* how far in its own module's calls enter */
 };
 
@@ -101,7 +101,8 @@ bool module_set_is_mapped(const struct module_set *set, uint64_t address);
 bool module_set_is_unmapped(const struct module_set *set, uint64_t address);
 
 /* Whether the code at `address`, with its mode bit, only jumps on, as a PLT entry does. */
-bool module_set_stub_target(const struct module_set *set, uint64_t address, struct branch_target *target);
+bool module_set_stub_target(const struct module_set *set, uint64_t address,
+                            struct branch_target *target);
 /* The start of the function that a pointer or a call's target enters. */
 uint64_t module_set_function_start(const struct module_set *set, uint64_t pointer);
 /* The mode bit of the code at `address`, as far as symbols tell. */
@@ -142,3 +143,6 @@ const struct symbol *module_symbols(struct module *module, size_t *count);
 /* Where the module's thread-local byte `offset` lies for the thread with this thread pointer. */
 bool module_tls_address(struct module *module, uint64_t thread_pointer, uint64_t offset,
                         uint64_t *address);
+/* Whether `entry`, an entry of any module's global offset table that the dynamic linker has filled
+ * in for a thread-local symbol, leads to this module's byte `offset`. */
+bool module_tls_is_bound(struct module *module, uint64_t offset, uint64_t entry);

@@ -3,6 +3,7 @@
  * The ABI fixes the executable's place. A library's is the dynamic linker's choice, and is read
  * from glibc's own records, whose field offsets glibc publishes for debuggers as _thread_db_*.
  */
+#include "base/cursor.h"
 #include "base/text.h"
 #include "module/internal.h"
 
@@ -131,18 +132,23 @@ static bool allocated_block(const struct module_set *set, const struct tls_slot 
            *block != unallocated;
 }
 
-static bool library_block(struct module *module, const struct layout *layout,
-                          uint64_t thread_pointer, uint64_t *block)
+static const struct tls_slot *slot_of(struct module *module, const struct layout *layout)
 {
     struct module_set *set = module->files->set;
     if (!set->thread_storage) {
         set->thread_storage = ARENA_NEW(set->arena, struct thread_storage);
         if (!set->thread_storage)
-            return false;
+            return NULL;
         read_slots(set);
     }
-    const struct tls_slot *slot =
-        map_get(&set->thread_storage->slots, module->bias + layout->dynamic.address);
+    return map_get(&set->thread_storage->slots, module->bias + layout->dynamic.address);
+}
+
+static bool library_block(struct module *module, const struct layout *layout,
+                          uint64_t thread_pointer, uint64_t *block)
+{
+    struct module_set *set = module->files->set;
+    const struct tls_slot *slot = slot_of(module, layout);
     if (!slot)
         return false;
     if (!slot->static_offset)
@@ -164,4 +170,37 @@ bool module_tls_address(struct module *module, uint64_t thread_pointer, uint64_t
         return false;
     *address = block + offset;
     return true;
+}
+
+/* A module's number and an offset. Some ABIs subtract a multiple of 0x800 from the offset. */
+static bool is_index_of(const struct memory *memory, uint64_t index, uint64_t id, uint64_t offset)
+{
+    uint64_t first, second;
+    return memory_read_word(memory, index, &first) && first == id &&
+           memory_read_word(memory, index + memory->word_size, &second) &&
+           (second - offset) % 0x800 == 0;
+}
+
+/* By the access model, the entry is an index, or an offset from the thread pointer, or a descriptor
+ * whose two words are a function and either such an offset or the address of an index. */
+bool module_tls_is_bound(struct module *module, uint64_t offset, uint64_t entry)
+{
+    enum { ANY_THREAD_POINTER = 1 << 30 };
+    const struct memory *memory = &module->files->set->memory;
+    const struct layout *layout = module_layout(module);
+    const struct tls_slot *slot = layout && !module->is_executable ? slot_of(module, layout) : NULL;
+    uint64_t id = slot ? slot->id : 1, address, word;
+    if (!slot && !module->is_executable)
+        return false;
+    bool is_static = (!slot || slot->static_offset) &&
+                     module_tls_address(module, ANY_THREAD_POINTER, offset, &address);
+    if (is_index_of(memory, entry, id, offset))
+        return true;
+    if (!memory_read_word(memory, entry, &word) ||
+        (module_set_is_code(module->files->set, word) &&
+         !memory_read_word(memory, entry + memory->word_size, &word)))
+        return false;
+    return is_index_of(memory, word, id, offset) ||
+           (is_static &&
+            (uint64_t)sign_extend(word, 8 * memory->word_size) == address - ANY_THREAD_POINTER);
 }

@@ -14,7 +14,7 @@ static struct field *add_variable(struct types *types, const struct variable *va
     Dwarf_Die die = variable->die, type = die_type(&die);
     struct field *field = field_create(types, variable->name, &type);
     if (field) {
-        field->alignment = die_alignment(&die);
+        field->alignment = die.addr ? die_alignment(&die) : 0;
         field_prepare(types, field);
     }
     return types->variables.items[variable->id] = field;
@@ -55,6 +55,23 @@ enum value_status object_of_variable(const struct scope *scope, const struct var
 struct object object_at(const struct scope *scope, struct field *field, uint64_t address)
 {
     return (struct object){field_type(scope->types, field), view_of_address(scope, address), field};
+}
+
+struct object object_of_bytes(const struct scope *scope, struct field *field, const uint8_t *bytes)
+{
+    struct type *type = field_type(scope->types, field);
+    return (struct object){type, view_of_bytes(scope, bytes, type->size), field};
+}
+
+struct object object_of_number(const struct scope *scope, struct field *field, uint64_t number)
+{
+    struct type *type = field_type(scope->types, field);
+    size_t size = MIN(type->size, INTEGER_MAX_SIZE), low_size = MIN(size, sizeof number);
+    uint8_t bytes[INTEGER_MAX_SIZE];
+    memset(bytes, type->is_signed && (int64_t)number < 0 ? 0xff : 0, sizeof bytes);
+    bytes_store(bytes + (type->big_endian ? size - low_size : 0), low_size, type->big_endian,
+                number);
+    return (struct object){type, view_of_bytes(scope, bytes, size), field};
 }
 
 /* Where a virtual base lies depends on the whole object, so DWARF gives an expression for it. */
@@ -121,7 +138,7 @@ enum value_status object_index(const struct scope *scope, const struct object *o
     }
     bool points = type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
     struct field *target = points ? type_target(scope->types, type) : NULL;
-    uint64_t address;
+    uint64_t address = 0;
     enum value_status status = target ? object_number(scope, object, &address) : VALUE_UNSUPPORTED;
     if (status == VALUE_OK)
         *out = object_at(scope, target, address + (uint64_t)index * target->type->size);

@@ -35,6 +35,11 @@ enum value_status object_of_variable(const struct scope *scope, const struct var
 /* Memory at `address`, taken to be of the field's type. */
 struct object object_at(const struct scope *scope, struct field *field, uint64_t address);
 
+/* A value that lies nowhere in the process. `bytes` are as the target would store it. */
+struct object object_of_bytes(const struct scope *scope, struct field *field, const uint8_t *bytes);
+/* The same for an integer, enum or pointer, which is cut or extended to the field's size. */
+struct object object_of_number(const struct scope *scope, struct field *field, uint64_t number);
+
 /* `field` is one of the parent's type's. It may be inherited, also from a virtual base. */
 enum value_status object_field(const struct scope *scope, const struct object *parent,
                                struct field *field, struct object *out);

@@ -27,7 +27,8 @@ static bool choose_float_format(const struct arch *arch, struct type *type, uint
         type->format = strstr(name, "bf16") ? FLOAT_BRAIN16 : FLOAT_BINARY16;
     else if (size == 4 || size == 8)
         type->format = size == 4 ? FLOAT_BINARY32 : FLOAT_BINARY64;
-    else if (size == 16 && arch->long_double == LONG_DOUBLE_TWO_DOUBLES && (strstr(name, "long double") || strstr(name, "ibm128") || !strcmp(name, "complex")))
+    else if (size == 16 && arch->long_double == LONG_DOUBLE_TWO_DOUBLES &&
+             (strstr(name, "long double") || strstr(name, "ibm128") || !strcmp(name, "complex")))
         type->format = FLOAT_TWO_DOUBLES;
     else if (size == 16 || (size == 12 && x87))
         type->format = x87 ? FLOAT_X87 : FLOAT_BINARY128;
@@ -247,7 +248,7 @@ static void compile(struct types *types, struct type *type)
         compile_pointer(types, type, TYPE_REFERENCE);
     else if (tag == DW_TAG_ptr_to_member_type)
         compile_pointer(types, type, TYPE_MEMBER_POINTER);
-    else if (tag == DW_TAG_subroutine_type)
+    else if (tag == DW_TAG_subroutine_type || tag == DW_TAG_subprogram)
         type->kind = TYPE_FUNCTION;
     else if (die_is_class(&type->die))
         type->kind = dwarf_hasattr(&type->die, DW_AT_declaration) ? TYPE_DECLARED : TYPE_STRUCT;
@@ -310,8 +311,7 @@ struct type *type_of(struct types *types, Dwarf_Die *die)
     return *slot;
 }
 
-/* Turns a declared struct into its definition, if there is one to be had. */
-static struct type *complete(struct types *types, struct type *type, enum search_effort effort)
+struct type *type_complete(struct types *types, struct type *type, enum search_effort effort)
 {
     Dwarf_Die definition;
     if (type->kind != TYPE_DECLARED || type->sought >= effort)
@@ -345,7 +345,7 @@ static struct type *apply_alignment(struct types *types, uint8_t alignment, stru
 
 struct type *field_compile(struct types *types, struct field *field)
 {
-    struct type *type = complete(types, type_of(types, &field->type_die), SEARCH_FOR_OBJECT);
+    struct type *type = type_complete(types, type_of(types, &field->type_die), SEARCH_FOR_OBJECT);
     return field->type = apply_alignment(types, field->alignment, type);
 }
 
@@ -372,7 +372,7 @@ struct field *type_target(struct types *types, struct type *pointer)
         return pointer->target;
     Dwarf_Die die = die_type(&pointer->die);
     if ((pointer->target = field_create(types, "*", &die)))
-        pointer->target->type = complete(types, type_of(types, &die), SEARCH_FOR_POINTER);
+        pointer->target->type = type_complete(types, type_of(types, &die), SEARCH_FOR_POINTER);
     return pointer->target;
 }
 

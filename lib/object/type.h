@@ -46,8 +46,7 @@ struct types {
     struct debug_info *debug;
     struct arena *arena;
     const struct library_types *library;
-    struct map by_die, names, definitions, structors;
-    struct definition_index *open_definitions;
+    struct map by_die, names, structors, vtables;
     ARRAY(struct field *) variables; /* by id */
     uint32_t label_count;
     unsigned nesting; /* of compilations under way */
@@ -139,9 +138,10 @@ struct type {
     bool is_never_text;   /* such an array, or Rust's [char; N], which a NUL does not end */
     bool may_be_item;     /* a Rust function pointer, unless it is a function item of no size */
     bool has_fields, has_container;
-    bool is_collection; /* a container of elements or characters, not a wrapper of one value */
-    uint8_t sought;     /* how hard the definition of a declared struct has been looked for */
-    uint8_t passing;    /* an enum passing; see argument_correct */
+    bool may_have_vtable; /* it has one, or a base that is only declared; set with the fields */
+    bool is_collection;   /* a container of elements or characters, not a wrapper of one value */
+    uint8_t sought;       /* how hard the definition of a declared struct has been looked for */
+    uint8_t passing;      /* an enum passing; see argument_correct */
 
     struct field *target; /* an array's element; for pointers see type_target */
     struct type *element; /* an array's */
@@ -210,7 +210,12 @@ const char *type_name(struct types *types, Dwarf_Die *die, unsigned dimension);
 /* "std::vector<int>" for "std::__1::vector<int, std::__1::allocator<int> >". */
 const char *type_name_shorten(struct arena *arena, const char *name);
 
-enum search_effort { SEARCH_FOR_POINTER = 1, SEARCH_FOR_OBJECT };
+/* How much a type is worth: a report searches only small modules, but a user's question all. */
+enum search_effort { SEARCH_FOR_POINTER = 1, SEARCH_FOR_OBJECT, SEARCH_ON_REQUEST };
+bool type_search_is_affordable(struct types *types, struct module *module,
+                               enum search_effort effort);
+/* Turns a declared struct into its definition, if there is one to be had. Returns `type`. */
+struct type *type_complete(struct types *types, struct type *type, enum search_effort effort);
 /* Finds the one definition of a declared struct in another unit. */
 bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum search_effort effort,
                           Dwarf_Die *out);
@@ -218,3 +223,9 @@ bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum sear
 bool type_find_home(struct types *types, Dwarf_Die *declaration, enum search_effort effort,
                     Dwarf_Die *out);
 bool type_same_name(struct types *types, Dwarf_Die *one, Dwarf_Die *other);
+/* Whether two units' types of one name are the same type. */
+bool type_same_definition(Dwarf_Die *one, Dwarf_Die *other);
+/* The module whose DWARF holds a type. */
+struct module *type_module(struct types *types, Dwarf_Die *die);
+/* The class whose method starts at `address`, if its unit defines that class. */
+bool type_of_method(struct types *types, uint64_t address, Dwarf_Die *out);

@@ -9,7 +9,8 @@ static inline Dwarf_Die die_type(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die type;
-    bool found = dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type);
+    bool found =
+        die->addr && dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type);
     return found ? type : (Dwarf_Die){0};
 }
 

@@ -1,5 +1,6 @@
 /* The members of structs, with those of bases and anonymous members drawn into one list. */
 #include "base/cursor.h"
+#include "base/text.h"
 #include "object/type_die.h"
 
 enum { FIELD_LIMIT = 4096 };
@@ -124,7 +125,10 @@ static void add_unnamed(struct types *types, struct type *type, Dwarf_Die *die)
         outer.virtual_path = path;
         outer.misplaced = false;
     }
-    if (inner->kind == TYPE_DECLARED || type_container(types, inner)) {
+    bool is_opaque = inner->kind == TYPE_DECLARED || type_container(types, inner);
+    type->may_have_vtable |= dwarf_tag(die) == DW_TAG_inheritance &&
+                             (inner->kind == TYPE_DECLARED || inner->may_have_vtable);
+    if (is_opaque) {
         outer.name = die_name(&inner->die);
         outer.label.name = type_name(types, &outer.type_die, 0);
         if (outer.label.name)
@@ -249,6 +253,7 @@ void type_load_fields(struct types *types, struct type *type)
             add_unnamed(types, type, &child);
         } else if (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration)) {
             struct field field = describe_member(types, type, &child);
+            type->may_have_vtable |= text_starts_with(field.name, "_vptr");
             if (reversed)
                 field.type = reverse_enums(types, field_type(types, &field));
             add_field(types, type, &field);

@@ -56,8 +56,7 @@ static struct structor *structors_named(struct types *types, struct module *modu
     return map_get_bytes(by_class, name, strlen(name));
 }
 
-/* What the first parameter of the function at `address` points to. */
-static bool class_of_method(struct types *types, uint64_t address, Dwarf_Die *out)
+bool type_of_method(struct types *types, uint64_t address, Dwarf_Die *out)
 {
     struct function *function = function_at(types->debug, address);
     if (!function)
@@ -70,6 +69,7 @@ static bool class_of_method(struct types *types, uint64_t address, Dwarf_Die *ou
         if (!pointer.addr || dwarf_peel_type(&pointer, &pointer) != 0 ||
             !die_reference(&pointer, DW_AT_type, out))
             return false;
+        dwarf_peel_type(out, out); /* that of a const method */
         die_reference(out, DW_AT_signature, out);
         return die_is_class(out) && !die_flag(out, DW_AT_declaration);
     }
@@ -80,7 +80,7 @@ static bool find_among(struct types *types, const struct structor *each, Dwarf_D
                        Dwarf_Die *out)
 {
     for (unsigned tried = 0; each && tried < ATTEMPT_LIMIT; each = each->next, tried++) {
-        if (class_of_method(types, each->address, out) && type_same_name(types, out, declaration))
+        if (type_of_method(types, each->address, out) && type_same_name(types, out, declaration))
             return true;
     }
     return false;
@@ -90,9 +90,9 @@ bool type_find_home(struct types *types, Dwarf_Die *declaration, enum search_eff
                     Dwarf_Die *out)
 {
     const char *name = die_name(declaration);
-    const struct structor *own = structors_named(types, types->module, name);
+    const struct structor *own = structors_named(types, type_module(types, declaration), name);
     /* A class that is only pointed to may be a stranger to another module's of that name. */
-    if (own || effort != SEARCH_FOR_OBJECT)
+    if (own || effort == SEARCH_FOR_POINTER)
         return find_among(types, own, declaration, out);
     for (size_t i = 0; i < module_set_count(types->debug->modules); i++) {
         struct module *module = module_set_at(types->debug->modules, i);

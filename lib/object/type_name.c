@@ -14,9 +14,11 @@ struct namer {
 
 static void write_type(struct namer *namer, Dwarf_Die *die, unsigned dimension);
 
+/* A function's DIE also serves as its type. */
 static int tag_of(Dwarf_Die *die)
 {
-    return die->addr ? dwarf_tag(die) : 0;
+    int tag = die->addr ? dwarf_tag(die) : 0;
+    return tag == DW_TAG_subprogram ? DW_TAG_subroutine_type : tag;
 }
 
 static const char *qualifier_of(int tag)
@@ -143,10 +145,12 @@ static void write_parameters(struct namer *namer, Dwarf_Die *function)
     output_char(&namer->out, '(');
     FOR_EACH_CHILD (child, function) {
         Dwarf_Die type = die_type(&child);
-        if (dwarf_hasattr(&child, DW_AT_artificial) || ++namer->steps > STEP_LIMIT)
+        int tag = dwarf_tag(&child);
+        if ((tag != DW_TAG_formal_parameter && tag != DW_TAG_unspecified_parameters) ||
+            dwarf_hasattr(&child, DW_AT_artificial) || ++namer->steps > STEP_LIMIT)
             continue;
         output_text(&namer->out, first ? "" : ", ");
-        if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+        if (tag == DW_TAG_formal_parameter)
             write_type(namer, &type, 0);
         else if (!first || namer->language != LANGUAGE_C)
             output_text(&namer->out, "...");
@@ -159,7 +163,7 @@ static void write_suffix(struct namer *namer, Dwarf_Die die, unsigned dimension)
 {
     struct output *out = &namer->out;
     for (; die.addr && ++namer->steps <= STEP_LIMIT; die = die_type(&die), dimension = 0) {
-        int tag = dwarf_tag(&die);
+        int tag = tag_of(&die);
         if ((tag == DW_TAG_array_type || tag == DW_TAG_subroutine_type) && out->size &&
             !strchr(")]", out->bytes[out->size - 1]))
             write_word(namer, "");

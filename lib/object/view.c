@@ -5,6 +5,8 @@
 /* More than this is fetched piece by piece, as a limit will probably cut most of it. */
 enum { FETCH_LIMIT = 2048 };
 
+static const struct storage nothing = {.unknown_status = VALUE_UNAVAILABLE};
+
 struct view view_of_address(const struct scope *scope, uint64_t address)
 {
     static const struct storage all_memory = {.in_memory = true};
@@ -13,7 +15,6 @@ struct view view_of_address(const struct scope *scope, uint64_t address)
 
 struct view view_of_memory(const struct scope *scope, uint64_t address, uint64_t size)
 {
-    static const struct storage nothing = {.unknown_status = VALUE_UNAVAILABLE};
     size = MIN(size, FETCH_LIMIT);
     struct storage *storage = arena_grow(scope->scratch, NULL, 0, sizeof *storage + size);
     if (!storage)
@@ -25,6 +26,15 @@ struct view view_of_memory(const struct scope *scope, uint64_t address, uint64_t
         .bytes = (uint8_t *)(storage + 1),
         .size = size ? memory_read_some(scope->debug->memory, address, storage + 1, size) : 0,
     };
+    return (struct view){storage, 0};
+}
+
+struct view view_of_bytes(const struct scope *scope, const uint8_t *bytes, size_t size)
+{
+    struct storage *storage = arena_grow(scope->scratch, NULL, 0, sizeof *storage + size);
+    if (!storage)
+        return (struct view){&nothing, 0};
+    *storage = (struct storage){.bytes = memcpy(storage + 1, bytes, size), .size = size};
     return (struct view){storage, 0};
 }
 

@@ -42,6 +42,8 @@ static inline bool view_holds(struct view view, uint64_t size)
 struct view view_of_address(const struct scope *scope, uint64_t address);
 /* Memory at `address`, with the `size` bytes that are about to be used fetched in one read. */
 struct view view_of_memory(const struct scope *scope, uint64_t address, uint64_t size);
+/* A copy of bytes that lie nowhere in the process. */
+struct view view_of_bytes(const struct scope *scope, const uint8_t *bytes, size_t size);
 /* The same place, with `size` bytes fetched if it is in memory. */
 struct view view_fetch(const struct scope *scope, struct view view, uint64_t size);
 /* Copies bytes up to the first that is not wholly known, and returns their count. */

@@ -84,6 +84,13 @@ static uint32_t put_child(struct output *out, const struct value *parent, uint32
     return repeats;
 }
 
+/* A sound one says no more than the object's type does. */
+static bool is_vtable_pointer(const struct value *value)
+{
+    return value->symbol && value->label->name && strstr(value->label->name, "_vptr") &&
+           text_starts_with(value->symbol, "vtable for ");
+}
+
 static void put_children(struct output *out, const struct value *value)
 {
     if (value->child_count == 1 && is_named(value->children, "*")) {
@@ -92,15 +99,29 @@ static void put_children(struct output *out, const struct value *value)
     }
     const char *brackets = is_list(value) ? "[]" : is_tuple(value) ? "()" : "{}";
     output_char(out, brackets[0]);
-    for (uint32_t i = 0; i < value->child_count; i += put_child(out, value, i))
-        if (i)
+    size_t start = out->size;
+    for (uint32_t i = 0; i < value->child_count;) {
+        if (is_vtable_pointer(&value->children[i])) {
+            i++;
+            continue;
+        }
+        if (out->size > start)
             output_printf(out, ",%c", VALUE_LINE_BREAK);
+        i += put_child(out, value, i);
+    }
     if (value->truncated) {
-        output_text(out, value->child_count ? ", ..." : "...");
+        output_text(out, out->size > start ? ", ..." : "...");
         if (value->has_length)
             output_printf(out, " %" PRIu64 " in all", value->length);
     }
     output_char(out, brackets[1]);
+}
+
+static void put_dynamic_type(struct output *out, const struct value *value)
+{
+    if (value->dynamic_type)
+        output_printf(out, "(%s) ",
+                      text_printable(out->arena, short_name_of(value->dynamic_type, out->arena)));
 }
 
 static void put_space_after(struct output *out, size_t start)
@@ -126,12 +147,15 @@ static void put_value(struct output *out, const struct value *value)
         output_text(out, " <bad pointer>");
     if (value->text) {
         put_space_after(out, start);
+        put_dynamic_type(out, value);
         put_text(out, value, value->shape == SHAPE_CHARACTER ? '\'' : '"');
         output_text(out, value->truncated ? "..." : "");
-    } else if (value->child_count || out->size == start) {
+    } else if (value->child_count || value->dynamic_type || out->size == start) {
         if (value->shape == SHAPE_POINTER || !is_tuple(value))
             put_space_after(out, start);
-        output_text(out, value->shape == SHAPE_POINTER && value->child_count ? "-> " : "");
+        bool leads_on = value->child_count || value->dynamic_type;
+        output_text(out, value->shape == SHAPE_POINTER && leads_on ? "-> " : "");
+        put_dynamic_type(out, value);
         put_children(out, value);
     }
 }

@@ -1,6 +1,7 @@
 /* Pointers and references: what they point at, and when they are followed. */
 #include "base/cursor.h"
 #include "module/demangle.h"
+#include "object/dynamic.h"
 #include "object/type_die.h"
 #include "value/container.h"
 
@@ -56,7 +57,8 @@ static struct global *describe_address(struct reading *reading, uint64_t address
             !map_put(&reader->globals, arena, address, global))
             return NULL;
         const struct symbol *symbol = module_symbol_at(module, address);
-        global->is_function = symbol && symbol->kind == SYMBOL_FUNCTION && symbol->start + symbol->mode == address;
+        global->is_function =
+            symbol && symbol->kind == SYMBOL_FUNCTION && symbol->start + symbol->mode == address;
         global->symbol = symbol_text(arena, symbol, global->is_function ? symbol->start : address);
     }
     out->symbol = global->symbol;
@@ -104,6 +106,20 @@ static bool merges_with_pointer(struct reading *reading, struct type *target)
                                                         : !target->variants.count;
 }
 
+/* Turns an object into the complete one of which it is a base, if it is one. */
+static bool look_past_base(struct reading *reading, struct item *item, struct value *out)
+{
+    struct object complete;
+    if ((item->type->kind != TYPE_STRUCT && item->type->kind != TYPE_DECLARED) ||
+        (item->type->has_fields && !item->type->may_have_vtable) ||
+        !object_complete(&reading->scope, &(struct object){item->type, item->view, NULL},
+                         SEARCH_FOR_POINTER, &complete, &out->dynamic_type))
+        return false;
+    item->type = complete.type;
+    item->view = complete.view;
+    return true;
+}
+
 static void expand_target(struct reading *reading, const struct job *job)
 {
     struct value *pointer = job->value;
@@ -112,6 +128,8 @@ static void expand_target(struct reading *reading, const struct job *job)
         pointer->truncated = true;
         return;
     }
+    if (!look_past_base(reading, &target, pointer) && target.type->kind == TYPE_DECLARED)
+        return;
     target.view = view_fetch(&reading->scope, target.view, target.type->size);
     if (merges_with_pointer(reading, target.type) &&
         view_status(&reading->scope, target.view, target.type->size) == VALUE_OK) {
@@ -139,17 +157,28 @@ static bool has_value(const struct type *type)
            type->kind != TYPE_UNSUPPORTED;
 }
 
+static bool is_worth_following(struct reading *reading, const struct type *type, struct view view)
+{
+    uint64_t start;
+    if (type->kind == TYPE_DECLARED) /* a vtable may lead to its definition */
+        return view.storage->in_memory && !die_is_c((Dwarf_Die *)&type->die) &&
+               vtable_of_object(reading->scope.types, view_address(view), &start);
+    return has_value(type) && type->kind != TYPE_ARRAY && type->kind != TYPE_UNIT;
+}
+
 static void follow(struct reading *reading, const struct item *item, struct view view,
-                   bool even_scalar, struct value *out)
+                   bool is_owner, struct value *out)
 {
     struct field *target = item->type->target;
     const struct type *type = target->type;
     if (type->kind == TYPE_CHARACTER || type->is_byte) {
         if (read_terminated_string(reading, type, view, out))
             return;
-        even_scalar |= !type->is_byte; /* to say that the text is unavailable */
+        if (type->is_byte && !is_owner) /* a buffer, of which one byte says nothing */
+            return;
     }
-    if (!item->followed && (type->kind == TYPE_STRUCT || (even_scalar && has_value(type))))
+    if (!item->followed &&
+        (is_worth_following(reading, type, view) || (is_owner && has_value(type))))
         reading_defer(reading, QUEUE_TARGETS,
                       &(struct job){expand_target, out, *item, target, view});
 }
@@ -247,8 +276,10 @@ void read_reference(struct reading *reading, const struct item *item, struct val
         describe_address(reading, address, out);
         return;
     }
-    if (out->status == VALUE_OK)
+    if (out->status == VALUE_OK) {
+        look_past_base(reading, &referent, out);
         read_item(reading, &referent, out);
+    }
 }
 
 static const char *data_member_text(struct reading *reading, struct type *pointer, uint64_t offset)

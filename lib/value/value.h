@@ -15,16 +15,17 @@ enum value_shape {
 
 struct value {
     const struct label *label;
-    const char *name;   /* an index such as "[3]", only where the label has none */
-    const char *value;  /* NULL if there is none */
-    const char *text;   /* untrusted bytes, which may include NULs; or NULL */
-    const char *symbol; /* the function or global that a pointer points to: "table+8" */
+    const char *name;         /* an index such as "[3]", only where the label has none */
+    const char *value;        /* NULL if there is none */
+    const char *text;         /* untrusted bytes, which may include NULs; or NULL */
+    const char *symbol;       /* the function or global that a pointer points to: "table+8" */
+    const char *dynamic_type; /* of the target or referent, if it is not the declared one */
     struct value *children;
     uint32_t child_count;
     uint32_t text_size;
     uint64_t length; /* a container's number of elements, shown or not */
-    enum value_status status;
-    enum value_shape shape;
+    enum value_status status : 8;
+    enum value_shape shape : 8;
     uint8_t number_size; /* the length of `value` if that is a number, which needs no escaping */
     bool has_length;
     bool truncated;   /* a limit cut `children` or `text` */

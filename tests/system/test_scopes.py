@@ -237,14 +237,16 @@ def test_the_frame_of_a_coroutine(tmp_path: Path) -> None:
         assert shown(analysis, "work.__coro_frame.__promise.mark") == "77"
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
-def test_static_variables_that_two_modules_define(tmp_path: Path, linker: str) -> None:
+@pytest.mark.parametrize("linker, model", [
+    ("bfd", "-ftls-model=global-dynamic"), ("lld", "-ftls-model=initial-exec"),
+    pytest.param("bfd", "-mtls-dialect=gnu2", marks=on_x86_64)])
+def test_static_variables_that_two_modules_define(tmp_path: Path, linker: str, model: str) -> None:
     need(f"ld.{linker}")
-    library = build(tmp_path, "scopes_interposed.cc", "-DLIBRARY", "-shared", "-fPIC",
+    library = build(tmp_path, "scopes_interposed.cc", "-DLIBRARY", "-shared", "-fPIC", model,
                     f"-fuse-ld={linker}", name="libcount.so")
     analysis = report(crash(build(tmp_path, "scopes_interposed.cc", library)))
     assert shown(analysis, "count.calls") == "2"
-    assert shown(analysis, "count.own_calls") == "unsupported"
+    assert shown(analysis, "count.own_calls") == "2"
 
 
 def test_a_nested_function(tmp_path: Path) -> None:

@@ -80,6 +80,7 @@ static void write_rare_fields(struct output *out, const struct value *value)
         json_stream_key(&json, "length");
         output_unsigned(out, value->length);
     }
+    json_stream_string(&json, "dynamic_type", value->dynamic_type);
     if (value->bad_pointer)
         json_stream_bool(&json, "bad_pointer", true);
     if (value->truncated)
@@ -109,7 +110,7 @@ static void write_value(struct json_frames *frames, struct output *out, const st
         LITERAL(out, ",\"symbol\":");
         json_stream_quote(out, value->symbol, strlen(value->symbol));
     }
-    if (value->has_length || value->bad_pointer || value->truncated)
+    if (value->has_length || value->bad_pointer || value->truncated || value->dynamic_type)
         write_rare_fields(out, value);
     if (value->child_count || (value->has_length && !value->length && !value->text)) {
         LITERAL(out, ",\"children\":[");

@@ -5,7 +5,7 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "module/demangle.h"
-#include "object/type.h"
+#include "object/type_info.h"
 #include "process/evidence.h"
 #include "process/machinery.h"
 
@@ -17,7 +17,7 @@
 #define CLASS_GNU UINT64_C(0x474e5543432b2b)  /* "GNUCC++" */
 #define CLASS_LLVM UINT64_C(0x434c4e47432b2b) /* "CLNGC++" */
 
-enum { TLS_LIMIT = 64 << 10, BASE_LIMIT = 64, OBJECT_REACH = 256 };
+enum { TLS_LIMIT = 64 << 10, OBJECT_REACH = 256 };
 enum { TYPE_WORD = 0, TERMINATE_WORD = 3, HANDLER_COUNT_WORD = 5 }; /* of __cxa_exception */
 enum { WHAT_SLOT = 2 };                                             /* after two destructors */
 
@@ -118,43 +118,17 @@ static bool find_thrown(struct thrown *thrown, const struct stack *stack, size_t
 
 static const char *mangled_name(struct postmortem *postmortem, uint64_t type_info)
 {
-    const char *name = evidence_text(postmortem, evidence_word(postmortem, type_info, 1));
-    return name ? name + (name[0] == '*') : ""; /* the star marks a type with internal linkage */
+    return type_info_name(postmortem->memory, &postmortem->arena, type_info);
 }
 
-struct base {
-    uint64_t type_info, object;
-};
-
-static size_t add_direct_bases(struct postmortem *postmortem, struct base of,
-                               struct base bases[BASE_LIMIT], size_t count)
+static bool find_base(const struct thrown *thrown, const char *mangled, struct subobject *out)
 {
-    const struct memory *memory = postmortem->memory;
-    uint64_t vtable = evidence_word(postmortem, of.type_info, 0), listed = 0;
-    const char *kind = mangled_name(postmortem, evidence_word(postmortem, vtable, -1));
-    if (strstr(kind, "__si_class_type_info") && count < BASE_LIMIT)
-        bases[count++] = (struct base){evidence_word(postmortem, of.type_info, 2), of.object};
-    uint64_t list = of.type_info + 2 * (uint64_t)memory->word_size + 8;
-    if (strstr(kind, "__vmi_class_type_info"))
-        memory_read_unsigned(memory, list - 4, 4, &listed);
-    for (int64_t i = 0; i < (int64_t)listed && count < BASE_LIMIT; i++) {
-        uint64_t flags = evidence_word(postmortem, list, 2 * i + 1);
-        uint64_t offset = sign_extend(flags, 8 * memory->word_size) >> 8;
-        if (flags & 1) /* virtual: the vtable has the offset */
-            offset = evidence_word(postmortem, evidence_word(postmortem, of.object, 0) + offset, 0);
-        bases[count++] = (struct base){evidence_word(postmortem, list, 2 * i), of.object + offset};
-    }
-    return count;
-}
-
-static bool find_base(const struct thrown *thrown, const char *mangled, struct base *out)
-{
-    struct base bases[BASE_LIMIT] = {{thrown->type_info, thrown->object}};
-    for (size_t i = 0, count = 1; i < count; i++) {
-        *out = bases[i];
+    struct subobject all[SUBOBJECT_LIMIT] = {{thrown->type_info, thrown->object}};
+    for (size_t i = 0, count = type_info_subobjects(thrown->postmortem->memory, all); i < count;
+         i++) {
+        *out = all[i];
         if (strcmp(mangled_name(thrown->postmortem, out->type_info), mangled) == 0)
             return true;
-        count = add_direct_bases(thrown->postmortem, *out, bases, count);
     }
     return false;
 }
@@ -165,10 +139,10 @@ static uint64_t what_function(const struct postmortem *postmortem, uint64_t obje
 }
 
 /* Whether the object's what() is still the base's. The base's vtable lies near its type_info. */
-static bool inherits_what(struct postmortem *postmortem, struct base base, const char *mangled)
+static bool inherits_what(struct postmortem *postmortem, struct subobject base, const char *mangled)
 {
     enum { VTABLE_REACH = 4096 };
-    uint64_t what = what_function(postmortem, base.object);
+    uint64_t what = what_function(postmortem, base.address);
     const struct place *place = place_at(postmortem->debug, what);
     if (place && place->symbol) /* identical code may be folded into either */
         return text_starts_with(place->symbol->name, "_ZNKSt13runtime_error4what") ||
@@ -181,7 +155,7 @@ static bool inherits_what(struct postmortem *postmortem, struct base base, const
             return true;
     return strcmp(mangled_name(
                       postmortem,
-                      evidence_word(postmortem, evidence_word(postmortem, base.object, 0), -1)),
+                      evidence_word(postmortem, evidence_word(postmortem, base.address, 0), -1)),
                   mangled) == 0;
 }
 
@@ -190,11 +164,11 @@ static const char *stored_what(const struct thrown *thrown)
 {
     static const char *const keepers[] = {"St13runtime_error", "St11logic_error"};
     struct postmortem *postmortem = thrown->postmortem;
-    struct base base;
+    struct subobject base;
     for (size_t i = 0; i < COUNT_OF(keepers); i++)
         if (find_base(thrown, keepers[i], &base) && inherits_what(postmortem, base, keepers[i]))
             return memory_read_string(postmortem->memory, &postmortem->arena,
-                                      evidence_word(postmortem, base.object, 1), MESSAGE_LIMIT,
+                                      evidence_word(postmortem, base.address, 1), MESSAGE_LIMIT,
                                       NULL);
     return NULL;
 }
@@ -266,8 +240,8 @@ static const struct frame *find_handler(const struct thrown *thrown, const struc
     uint8_t mode = handler & postmortem->arch->mode_bit;
     struct branch_target parts[8] = {{.kind = BRANCH_DIRECT, .address = handler}};
     struct function_code code = {.body = {handler - mode, handler + HANDLER_SIZE}, .mode = mode};
-    size_t count = 1 + code_exits(postmortem->arch, postmortem->memory, &code, parts + 1,
-                                                     COUNT_OF(parts) - 1);
+    size_t count =
+        1 + code_exits(postmortem->arch, postmortem->memory, &code, parts + 1, COUNT_OF(parts) - 1);
     for (size_t i = first; i < MIN(stack->count, first + HANDLER_DEPTH); i++)
         for (size_t part = 0; part < MIN(count, COUNT_OF(parts)); part++)
             if (parts[part].kind == BRANCH_DIRECT &&
@@ -281,7 +255,7 @@ static const char *printed_what(const struct thrown *thrown, const struct stack 
                                 size_t first)
 {
     const struct postmortem *postmortem = thrown->postmortem;
-    struct base base;
+    struct subobject base;
     size_t abort;
     if (!find_base(thrown, "St9exception", &base) ||
         !(machinery_from(postmortem, stack, first) & (MACHINERY_TERMINATE | MACHINERY_THROW)) ||
@@ -290,7 +264,7 @@ static const char *printed_what(const struct thrown *thrown, const struct stack 
         return NULL;
     if (thrown->by_llvm)
         return what_printed_by_llvm(thrown->postmortem, stack, abort);
-    return what_printed_by_gnu(thrown, what_function(thrown->postmortem, base.object),
+    return what_printed_by_gnu(thrown, what_function(thrown->postmortem, base.address),
                                &stack->frames[abort + 1]);
 }
 
@@ -342,10 +316,10 @@ static void add_nested(struct thrown thrown, struct exception *outer)
 {
     enum { NESTING_LIMIT = 8 };
     struct postmortem *postmortem = thrown.postmortem;
-    struct base base;
+    struct subobject base;
     for (int depth = 0; depth < NESTING_LIMIT && find_base(&thrown, "St16nested_exception", &base);
          depth++) {
-        thrown.object = evidence_word(postmortem, base.object, 1);
+        thrown.object = evidence_word(postmortem, base.address, 1);
         thrown.type_info = evidence_word(
             postmortem, thrown.object - unwind_header_size(postmortem) - record_size(postmortem),
             TYPE_WORD);
