@@ -12,7 +12,7 @@ SANITIZED_CC ?= clang
 SANITIZED_FLAGS ?= -g
 MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
 	CFLAGS='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
-	-fno-sanitize=pointer-overflow $(SANITIZED_FLAGS)' LDFLAGS='$(LDFLAGS) -no-pie'
+	-fno-sanitize=pointer-overflow $(SANITIZED_FLAGS)' LDFLAGS='$(LDFLAGS) -no-pie -Qunused-arguments'
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
 .PHONY: test test-slow test-guest test-registry test-package test-marked test-thorough

@@ -17,8 +17,8 @@ $(BUILD)/fuzz/fuzz_stored: $(call objects,$(wildcard cmd/triage/*.c)) $(ISOLATIO
 $(BUILD)/fuzz/seeds: tests/fuzz/seeds.py | $(BUILD)/corewalk
 	$(call say,SEEDS,$@)
 	@rm -rf $@
-	@COREWALK_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests DEBUGINFOD_URLS= $(PYTHON) $< $(@D) || \
-		{ rm -rf $@; exit 1; }
+	@COREWALK_SANITIZED=$(abspath $(BUILD)) COREWALK_BUILD=$(abspath $(BUILD)/..) PYTHONPATH=tests \
+		DEBUGINFOD_URLS= $(PYTHON) $< $(@D) || { rm -rf $@; exit 1; }
 
 fuzz-programs: $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz_%) $(BUILD)/fuzz/seeds
 

@@ -1,6 +1,7 @@
 """seeds.py DIRECTORY: makes each fuzz target's first inputs, mostly from the committed corpus."""
 import json
 import re
+import shutil
 import struct
 import sys
 from collections.abc import Callable, Iterator
@@ -9,10 +10,10 @@ from pathlib import Path
 
 from support.commands import corewalk, run
 from support.core_image import committed_core
-from support.crashes import build, crash
+from support.crashes import build
 from support.elf_image import ElfImage
-from support.paths import PROGRAMS, ROOT
-from support.value_programs import C_SOURCES, CXX_SOURCE
+from support.paths import ROOT
+from support.value_programs import core_of
 
 TARGETS = ("x86_64", "aarch64", "s390x", "s390", "i386", "arm", "ppc64le", "riscv64")  # fuzz_arch's
 Seeds = Iterator[bytes]
@@ -106,15 +107,13 @@ def stored(work: Path) -> Seeds:
 
 
 def values(work: Path) -> Seeds:
-    def make_core(compiler: str, *arguments: str | Path) -> None:
-        crash(build(work.parent / "cores" / compiler, *arguments, compiler=compiler))
-
+    cores = work.parent / "cores"
+    shutil.rmtree(cores, ignore_errors=True)
+    cores.mkdir()
+    commands = ("g++ -O0", "clang++ -O0 -stdlib=libc++", "gcc -O0", "rustc")
     with ThreadPoolExecutor() as pool:
-        for job in [pool.submit(make_core, "g++", CXX_SOURCE, "-std=c++20"),
-                    pool.submit(make_core, "clang++", CXX_SOURCE, "-std=c++20", "-stdlib=libc++"),
-                    pool.submit(make_core, "gcc", *C_SOURCES),
-                    pool.submit(make_core, "rustc", PROGRAMS / "values_rust.rs", "--edition=2018")]:
-            job.result()
+        for command, made in zip(commands, pool.map(core_of, commands)):
+            (cores / command.split()[0]).symlink_to(made.parent)
     for variable in range(300):
         yield struct.pack("<HBBQ", variable, 1, 1, 0)
 

@@ -82,7 +82,9 @@ def without_native_keys(node: Json) -> Json:
     if isinstance(node, list):
         return [without_native_keys(item) for item in node]
     if isinstance(node, dict):
-        return {key: without_native_keys(node[key]) for key in node if key not in NATIVE_KEYS}
+        # A frame's `data` is for Sentry's symbolicator, and the types know that of a mechanism.
+        native = NATIVE_KEYS | ({"data"} if "instruction_addr" in node else set())
+        return {key: without_native_keys(node[key]) for key in node if key not in native}
     return node
 
 

@@ -20,7 +20,7 @@ def package(tmp_path_factory: pytest.TempPathFactory) -> Path:
     clone = tmp_path_factory.mktemp("package") / "corewalk"
     run("git", "clone", "-q", ROOT.as_uri(), clone)
     # The least optimization under which _FORTIFY_SOURCE works halves the time.
-    make(clone, "deb", "DEB_CFLAGS_APPEND=-Og")
+    make(clone, "deb", "DEB_CFLAGS_APPEND=-Og -g1")
     return next((clone / "build").glob("corewalk_*.deb"))
 
 
