@@ -51,7 +51,8 @@ def test_blamed_function(programs: Programs, name: str, case: str, function: str
 
 def test_roles(programs: Programs) -> None:
     analysis = programs.analyze(cxx(programs, "clang"), "through_logger")
-    roles = {each.get("function"): (each["role"], each.get("language")) for each in frames(analysis)}
+    roles = {each.get("function"): (each["role"], each.get("language"))
+             for each in frames(analysis)}
     assert roles["abort"][0] == roles["Logger::finish"][0] == "machinery"
     assert roles["through_logger"] == ("program", "c++") and roles["_start"][0] == "runtime"
     faulted = frames(programs.analyze(cxx(programs, "clang"), "fortified"))
@@ -101,8 +102,8 @@ def test_a_huge_name(programs: Programs) -> None:
 
 def test_rust_has_one_signature_under_either_mangling(programs: Programs) -> None:
     builds = [rust(programs, "-Cpanic=abort"), rust(programs, "-Cpanic=abort", "-O", V0)]
-    bugs = [[("parser",)], [("socket",)], [("from",)], [("key", "red"), ("key", "/etc/a.conf")]]
-    signatures = [{programs.analyze(program, *words)["crash"]["signature"]
+    bugs = [["parser"], ["socket"], ["from"], ["key red", "key /etc/a.conf"]]
+    signatures = [{programs.analyze(program, *words.split())["crash"]["signature"]
                    for program in builds for words in runs} for runs in bugs]
     assert [len(each) for each in signatures] == [1] * len(bugs)
     assert len(set.union(*signatures)) == len(bugs)

@@ -38,7 +38,7 @@ void location_by_symbol(struct postmortem *postmortem, const struct module *modu
 /* The module that holds the address, or whose last global it has just run off; or NULL. */
 struct module *location_module_near(const struct postmortem *postmortem, uint64_t address);
 /* Gives a global that has its symbol's name the name and the declaration that DWARF has. */
-void location_name_global(struct postmortem *postmortem, struct extent *global);
+void location_name_global(struct postmortem *postmortem, struct extent *object);
 /* Names the global, and relates the address to it. */
 void location_by_global(struct postmortem *postmortem, struct module *module, struct extent *global,
                         uint64_t address, struct location *out);
