@@ -66,5 +66,5 @@ $(BUILD)/corewalk: $(call objects,$(wildcard cmd/corewalk/*.c)) $(INTERNAL_LIBRA
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard cmd/*/rules.mk corpus/rules.mk packaging/rules.mk tests/rules.mk tests/*/rules.mk)
+include $(wildcard lib/*/*/rules.mk cmd/*/rules.mk corpus/rules.mk packaging/rules.mk tests/rules.mk tests/*/rules.mk)
 -include $(shell find $(BUILD)/obj $(BUILD)/tidy -name '*.d' 2>/dev/null)

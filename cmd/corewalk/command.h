@@ -18,6 +18,7 @@ enum option_group {
     OPTIONS_JSON = 1 << 0,   /* --json, --format text|json */
     OPTIONS_FILES = 1 << 1,  /* --exe, --sysroot, --debug-dir, --cache-dir, --no-cache */
     OPTIONS_REPORT = 1 << 2, /* --locals, --no-fold, the value limits, --format sentry, ... */
+    OPTIONS_HTML = 1 << 3,   /* --format html */
 };
 
 struct invocation {

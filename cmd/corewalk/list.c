@@ -1,6 +1,7 @@
 /* corewalk list: the crashes in the handler's store. */
 #include "base/text.h"
 #include "cmd/corewalk/crash_choice.h"
+#include "cmd/corewalk/operands.h"
 #include "cmd/corewalk/terminal.h"
 #include "cmd/handler/quantity.h"
 
@@ -10,58 +11,18 @@
 
 struct filter {
     const char *executable, *signature;
-    time_t since, until;
+    int64_t since, until;
     uint64_t count;
 };
-
-static bool parse_local_time(const char *text, bool is_end, time_t *moment)
-{
-    static const char *const formats[] = {"%F %T", "%FT%T", "%F %R", "%FT%R",    "%F",
-                                          "%T",    "%R",    "today", "yesterday"};
-    time_t now = time(NULL);
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        struct tm parts = *localtime(&now);
-        parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
-        parts.tm_isdst = -1;
-        const char *rest = strptime(text, formats[i], &parts);
-        if (!rest || (*rest && strcmp(rest, "Z") != 0))
-            continue;
-        parts.tm_mday -= strcmp(text, "yesterday") == 0;
-        /* Until a day means until its end. */
-        if (is_end && !strchr(text, ':'))
-            parts.tm_hour = 23, parts.tm_min = parts.tm_sec = 59;
-        *moment = *rest ? timegm(&parts) : mktime(&parts);
-        return true;
-    }
-    return false;
-}
-
-static bool parse_time(const char *text, bool is_end, struct arena *arena, time_t *moment)
-{
-    if (!text || parse_local_time(text, is_end, moment))
-        return true;
-    text = strcmp(text, "now") == 0 ? "0s" : text + (*text == '-');
-    const char *length = arena_copy(arena, text, strlen(text) - 4 * text_ends_with(text, " ago"));
-    uint64_t seconds;
-    if (!length || !quantity_parse_duration(length, &seconds) || seconds == UNLIMITED)
-        return false;
-    *moment = time(NULL) - (time_t)seconds;
-    return true;
-}
 
 static enum exit_status read_filter(const struct invocation *invocation, struct filter *filter)
 {
     *filter = (struct filter){invocation_option(invocation, "exe"),
                               invocation_option(invocation, "signature"), 0, INT64_MAX, UNLIMITED};
-    const char *since = invocation_option(invocation, "since");
-    const char *until = invocation_option(invocation, "until");
     const char *count = invocation_option(invocation, "count");
-    const char *bad = !parse_time(since, false, invocation->arena, &filter->since)  ? since
-                      : !parse_time(until, true, invocation->arena, &filter->until) ? until
-                                                                                    : NULL;
-    if (bad)
-        return terminal_usage(invocation->command,
-                              "'%s' is not a time such as '2025-03-01 14:00', today or 2h", bad);
+    if (!operand_moment(invocation, "since", false, &filter->since) ||
+        !operand_moment(invocation, "until", true, &filter->until))
+        return EXIT_USAGE;
     if (count && !quantity_parse_count(count, &filter->count))
         return terminal_usage(invocation->command, "-n takes a number, not '%s'", count);
     if (invocation_option(invocation, "latest"))

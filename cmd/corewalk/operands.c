@@ -2,6 +2,7 @@
 
 #include "cmd/corewalk/terminal.h"
 #include "cmd/isolation/isolation.h"
+#include "cmd/triage/moment.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -36,4 +37,15 @@ bool operand_core(const struct invocation *invocation, const char *path, struct 
         input_open_path(path, &invocation->analysis.files.progress, invocation->arena, out, error);
     isolation_on_no_memory(NULL);
     return opened;
+}
+
+bool operand_moment(const struct invocation *invocation, const char *option, bool is_end,
+                    int64_t *moment)
+{
+    const char *text = invocation_option(invocation, option);
+    if (!text || moment_parse(text, is_end, invocation->arena, moment))
+        return true;
+    terminal_usage(invocation->command,
+                   "'%s' is not a time such as '2025-03-01 14:00', today or 2h", text);
+    return false;
 }

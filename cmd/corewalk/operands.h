@@ -11,3 +11,8 @@ bool operand_address(const char *text, uint64_t *address);
  * to close. */
 bool operand_core(const struct invocation *invocation, const char *path, struct input *out,
                   struct error *error);
+
+/* The time that one of the command's options gives, if it was given; see moment_parse. False, after
+ * telling the user, if it is no time. */
+bool operand_moment(const struct invocation *invocation, const char *option, bool is_end,
+                    int64_t *moment);

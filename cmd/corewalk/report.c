@@ -52,7 +52,7 @@ static const struct command report = {
         "  corewalk --json --locals all core every thread's variables, for a script\n"
         "  coredumpctl dump | corewalk -     the last crash that systemd kept\n",
     .rank = 10,
-    .option_groups = OPTIONS_JSON | OPTIONS_FILES | OPTIONS_REPORT,
+    .option_groups = OPTIONS_JSON | OPTIONS_HTML | OPTIONS_FILES | OPTIONS_REPORT,
     .options = OPTIONS,
     .run = run,
 };

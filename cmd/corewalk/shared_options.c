@@ -8,7 +8,8 @@
 
 const struct shared_option SHARED_OPTIONS[] = {
     {{"json", 0, NULL, "write JSON"}, OPTIONS_JSON},
-    {{"format", 0, "FORMAT", "text (the default), json or, for a report, sentry"}, OPTIONS_JSON},
+    {{"format", 0, "FORMAT", "text (the default), json, html, or for a report sentry"},
+     OPTIONS_JSON},
     {{"exe", 0, "FILE", "the executable, if it is not where the core says"}, OPTIONS_FILES},
     {{"sysroot", 0, "DIR", "look for the core's paths inside DIR"}, OPTIONS_FILES},
     {{"debug-dir", 0, "DIR", "look for debug files in DIR too; may be repeated"}, OPTIONS_FILES},
@@ -47,9 +48,11 @@ bool shared_options_apply(struct invocation *invocation, const char *name, const
                                       invocation->arena};
     if (!settings_apply(&settings, name, value, error))
         return false;
-    if (invocation->report.format == FORMAT_SENTRY &&
-        !(invocation->command->option_groups & OPTIONS_REPORT))
-        return error_set(error, ERROR_FORMAT, "--format takes text or json here");
+    unsigned groups = invocation->command->option_groups;
+    if ((invocation->report.format == FORMAT_SENTRY && !(groups & OPTIONS_REPORT)) ||
+        (invocation->report.format == FORMAT_HTML && !(groups & OPTIONS_HTML)))
+        return error_set(error, ERROR_FORMAT, "--format takes %s here",
+                         groups & OPTIONS_HTML ? "text, json or html" : "text or json");
     return true;
 }
 

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "cmd/corewalk/crash_choice.h"
 #include "cmd/corewalk/terminal.h"
+#include "cmd/triage/report_reader.h"
+#include "report/html/page.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,6 +33,28 @@ static bool print_report(const char *path, bool as_text, struct error *error)
     return whole;
 }
 
+static bool print_page(const char *path, struct arena *arena, struct error *error)
+{
+    CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, path);
+    if (fd < 0)
+        return error_set_errno(error, "cannot read %s", path);
+    struct report_reader *reader = report_reader_open(fd, path, error);
+    if (!reader)
+        return false;
+    struct found_report found;
+    const char *problem = report_reader_next(reader, &found) ? found.problem : "is empty";
+    struct arena scratch = {0};
+    struct output out = output_to_stream(stdout, arena);
+    if (!problem)
+        page_write_report(&(struct page){&out, &scratch, .fold = true}, found.report);
+    bool whole = problem          ? error_set(error, ERROR_FORMAT, "%s %s", path, problem)
+                 : scratch.failed ? error_set_no_memory(error)
+                                  : output_finish(&out, error);
+    arena_destroy(&scratch);
+    report_reader_close(reader);
+    return whole;
+}
+
 static void print_storage(const struct stored_crash *crash, struct arena *arena)
 {
     if (crash->core)
@@ -55,7 +79,11 @@ static enum exit_status run(const struct invocation *invocation)
     bool as_text = invocation->report.format == FORMAT_TEXT;
     const char *path = arena_printf(invocation->arena, "%s/%s", crash.directory,
                                     as_text ? ENTRY_REPORT_TEXT : ENTRY_REPORT_JSON);
-    if (path ? !print_report(path, as_text, &error) : !error_set_no_memory(&error))
+    bool printed = !path ? error_set_no_memory(&error)
+                   : invocation->report.format == FORMAT_HTML
+                       ? print_page(path, invocation->arena, &error)
+                       : print_report(path, as_text, &error);
+    if (!printed)
         return terminal_fail(&error);
     if (as_text)
         print_storage(&crash, invocation->arena);
@@ -72,7 +100,7 @@ static const struct command show = {
     .examples = "  corewalk show latest\n"
                 "  corewalk show nginx        the latest of an executable, a pid or a signature\n",
     .rank = 110,
-    .option_groups = OPTIONS_JSON,
+    .option_groups = OPTIONS_JSON | OPTIONS_HTML,
     .options = OPTIONS,
     .run = run,
 };

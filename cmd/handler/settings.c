@@ -46,7 +46,8 @@ static const struct key KEYS[] = {
     KEY(worker_timeout, .kind = TIMEOUT),
     KEY(json_lines, .kind = PATH),
     KEY(command, .kind = WORDS),
-    KEY(command_input, CHOICE, REPORT_FORMAT_NAMES),
+    KEY(command_input, CHOICE,
+        {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_SENTRY] = "sentry"}),
     KEY(command_timeout, .kind = TIMEOUT),
 };
 

@@ -16,7 +16,7 @@
 static void add(triage_inputs *inputs, const char *path, bool was_named, struct arena *arena)
 {
     if (path)
-        (void)ARRAY_PUSH(arena, inputs, (struct triage_input){path, was_named});
+        (void)ARRAY_PUSH(arena, inputs, (struct triage_input){path, .was_named = was_named});
 }
 
 static void add_entry(triage_inputs *inputs, const char *folder, struct arena *arena)
@@ -101,7 +101,10 @@ void triage_inputs_add(triage_inputs *inputs, const char *operand, struct arena 
     /* A link to a folder is followed only where the user named it, so that there are no cycles. */
     struct stat status;
     folder_list folders = {0};
-    if (stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
+    if (strcmp(operand, "-") == 0)
+        (void)ARRAY_PUSH(arena, inputs,
+                         (struct triage_input){"standard input", true, .is_stream = true});
+    else if (stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
         (void)ARRAY_PUSH(arena, &folders, operand);
     else
         add(inputs, operand, true, arena);
@@ -114,4 +117,17 @@ void triage_inputs_add(triage_inputs *inputs, const char *operand, struct arena 
         else
             add_folder(inputs, folder, &folders, arena, warnings);
     }
+}
+
+const char *triage_member_name(const struct triage_input *input, uint64_t line, struct arena *arena)
+{
+    const char *name = line > 1 ? arena_printf(arena, "%s:%" PRIu64, input->path, line) : NULL;
+    return name ? name : input->path;
+}
+
+int triage_member_compare(const struct triage_input *input, uint64_t line,
+                          const struct triage_input *other, uint64_t other_line)
+{
+    int order = input == other ? 0 : strverscmp(input->path, other->path);
+    return order ? order : ORDER(line, other_line);
 }

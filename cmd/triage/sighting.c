@@ -1,39 +1,35 @@
 #include "cmd/triage/sighting.h"
 
-#include "base/array.h"
+#include <stddef.h>
 
-#define STRINGS_OF(sighting)                                                                       \
-    {                                                                                              \
-        &(sighting)->member, &(sighting)->problem, &(sighting)->kin.signature,                     \
-            &(sighting)->kin.previous, &(sighting)->kin.site, &(sighting)->kin.kind,               \
-            &(sighting)->kin.variety, &(sighting)->kin.frames, &(sighting)->kin.possible_callee,   \
-            &(sighting)->summary, &(sighting)->cause, &(sighting)->executable,                     \
-            &(sighting)->kin.build_id, &(sighting)->identity                                       \
-    }
+#define AT(member) offsetof(struct sighting, member)
+static const size_t STRINGS[] = {
+    AT(problem),        AT(kin.signature),    AT(kin.previous), AT(kin.site),
+    AT(kin.kind),       AT(kin.variety),      AT(kin.frames),   AT(kin.possible_callee),
+    AT(summary),        AT(kin.build_id),     AT(cause),        AT(executable),
+    AT(host),           AT(identity),         AT(libraries),    AT(arguments),
+    AT(doubted_module), AT(doubted_build_id), AT(remark)};
 
+/* Both ends are the same program, so the numbers go as they lie. */
 void sighting_pack(const struct sighting *sighting, struct output *out)
 {
-    const char *const *strings[] = STRINGS_OF(sighting);
-    uint8_t time[sizeof sighting->time];
-    bytes_store(time, sizeof time, false, sighting->time);
-    output_bytes(out, time, sizeof time);
-    output_char(out, (char)sighting->kin.lacks);
-    output_char(out, (char)sighting->kin.has_lines);
-    for (size_t i = 0; i < COUNT_OF(strings); i++) {
-        output_text(out, *strings[i] ? *strings[i] : "");
+    output_bytes(out, sighting, sizeof *sighting);
+    for (size_t i = 0; i < COUNT_OF(STRINGS); i++) {
+        const char *string = *(const char *const *)((const char *)sighting + STRINGS[i]);
+        output_text(out, string ? string : "");
         output_char(out, '\0');
     }
 }
 
 bool sighting_unpack(struct cursor *cursor, struct sighting *out)
 {
-    const char **strings[] = STRINGS_OF(out);
-    out->time = cursor_signed(cursor, sizeof out->time);
-    out->kin.lacks = cursor_unsigned(cursor, 1);
-    out->kin.has_lines = cursor_unsigned(cursor, 1);
-    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+    const void *numbers = cursor_take(cursor, sizeof *out);
+    if (!numbers)
+        return false;
+    memcpy(out, numbers, sizeof *out);
+    for (size_t i = 0; i < COUNT_OF(STRINGS); i++) {
         const char *string = cursor_string(cursor);
-        *strings[i] = string && *string ? string : NULL;
+        *(const char **)((char *)out + STRINGS[i]) = string && *string ? string : NULL;
     }
     return !cursor->failed;
 }

@@ -1,18 +1,23 @@
-/* Examining files in parallel, each in a process of its own. A file that crashes or hangs its
- * worker costs nothing but itself, and the memory of each analysis goes with its process. */
+/* Examining files in parallel, in processes that take one file after another. A file that crashes
+ * or hangs its worker costs nothing but itself. */
 #pragma once
 
-#include "base/progress.h"
 #include "cmd/triage/examine.h"
-#include "cmd/triage/inputs.h"
+
+struct finding {
+    const struct triage_input *input;
+    struct sighting sighting;
+    const char *report; /* as a line of JSON, if reports are wanted and this crash counts */
+    size_t report_size;
+};
 
 struct workers {
     unsigned count;
-    unsigned timeout; /* seconds for one file */
-    const struct analysis_options *analysis;
-    const struct report_options *report;
-    int reports; /* gets each report as a whole line; or -1 */
-    void (*take)(void *context, const struct sighting *sighting);
+    unsigned timeout;       /* seconds in which a file must yield something */
+    struct examination job; /* without its input, arena and `found` */
+    bool wants_reports;
+    /* False ends the work. */
+    bool (*take)(void *context, const struct finding *finding, struct error *error);
     void *context;
 };
 

@@ -4,6 +4,28 @@
 #include "report/write.h"
 #include "runtime/runtimes.h"
 
+#include <string.h>
+
+/* A core alone suggests a size limit. Its file may tell better. */
+static void correct_advice(const struct input *core, struct postmortem *postmortem,
+                           struct error *error)
+{
+    const char *advice = core->ending == INPUT_STILL_GROWING
+                             ? "it is still being written, so try again when it is whole"
+                             : "its compressed data ends early, so copy or compress it again";
+    if (!postmortem && strstr(error->message, "ulimit"))
+        error_set(error, ERROR_FORMAT, "%s cannot be read: %s", core->name, advice);
+    for (size_t i = 0; postmortem && i < postmortem->warnings.list.count; i++) {
+        struct warning *warning = &postmortem->warnings.list.items[i];
+        const char *corrected =
+            strcmp(warning->code, "core_truncated") == 0
+                ? arena_printf(&postmortem->arena, "%.*s; %s", (int)strcspn(warning->message, ";"),
+                               warning->message, advice)
+                : NULL;
+        warning->message = corrected ? corrected : warning->message;
+    }
+}
+
 bool crash_open(struct crash *crash, const struct crash_request *request,
                 const struct report_options *options, struct error *error)
 {
@@ -13,6 +35,8 @@ bool crash_open(struct crash *crash, const struct crash_request *request,
     struct postmortem *postmortem =
         postmortem_open(core->fd, core->name, &analysis, RUNTIMES, error);
     *crash = (struct crash){.postmortem = postmortem, .options = *options};
+    if (core->ending != INPUT_WHOLE)
+        correct_advice(core, postmortem, error);
     if (!postmortem)
         return false;
     core_withhold(postmortem->core, request->withheld_start, request->withheld_end);

@@ -34,9 +34,8 @@ static const struct setting SETTINGS[] = {
     {"max-string", LIMIT, IN_REPORT(limits.string_length), 1 << 24},
 };
 
-enum { CHOICE_COUNT = 3 };
-static const char *const FORMAT_NAMES[CHOICE_COUNT] = REPORT_FORMAT_NAMES;
-static const char *const LOCALS_NAMES[CHOICE_COUNT] = REPORT_LOCALS_NAMES;
+static const char *const FORMAT_NAMES[FORMAT_COUNT + 1] = REPORT_FORMAT_NAMES;
+static const char *const LOCALS_NAMES[LOCALS_ALL + 2] = REPORT_LOCALS_NAMES;
 
 static const struct setting *find_setting(const char *name)
 {
@@ -56,7 +55,9 @@ static bool set_choice(struct report_options *report, const struct setting *sett
                        const char *value, struct error *error)
 {
     const char *const *names = setting->kind == FORMAT ? FORMAT_NAMES : LOCALS_NAMES;
-    for (int i = 0; i < CHOICE_COUNT; i++) {
+    char list[64] = "", *end = list;
+    for (int i = 0; names[i]; i++) {
+        end = stpcpy(stpcpy(end, !i ? "" : names[i + 1] ? ", " : " or "), names[i]);
         if (strcmp(value, names[i]) != 0)
             continue;
         if (setting->kind == FORMAT)
@@ -65,8 +66,7 @@ static bool set_choice(struct report_options *report, const struct setting *sett
             report->locals = i;
         return true;
     }
-    return error_set(error, ERROR_FORMAT, "--%s takes %s, %s or %s, not '%s'", setting->name,
-                     names[0], names[1], names[2], value);
+    return error_set(error, ERROR_FORMAT, "--%s takes %s, not '%s'", setting->name, list, value);
 }
 
 static bool set_limit(uint32_t *limit, const struct setting *setting, const char *value,

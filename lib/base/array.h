@@ -8,6 +8,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* -1, 0 or 1, as a comparison function returns. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* All zeros is an empty array. */
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \

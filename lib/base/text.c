@@ -200,6 +200,14 @@ bool text_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }
 
+const char *text_path_to_show(struct arena *arena, const char *path)
+{
+    path = text_tidy_path(arena, path);
+    while (text_starts_with(path, "../"))
+        path += strlen("../");
+    return path;
+}
+
 const char *text_file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

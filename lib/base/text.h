@@ -33,5 +33,7 @@ bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
 /* Without the ".", ".." and doubled slashes that the text alone can resolve. Never NULL. */
 const char *text_tidy_path(struct arena *arena, const char *path);
+/* The same, and without the ".." that it may start with. */
+const char *text_path_to_show(struct arena *arena, const char *path);
 /* What follows the last slash. */
 const char *text_file_name(const char *path);

@@ -4,12 +4,16 @@
 #include "core/input_stream.h"
 #include "core/loader.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MIB (UINT64_C(1) << 20)
@@ -107,9 +111,10 @@ static bool copy_stream(struct copy *copy, struct input_stream *stream, uint64_t
            error_set_errno(copy->error, "cannot unpack %s (" TEMPORARY_ADVICE ")", copy->name);
 }
 
-static int unpack(int fd, const char *name, uint64_t packed_size, const struct progress *progress,
-                  struct error *error)
+static int unpack(int fd, struct input *input, uint64_t packed_size,
+                  const struct progress *progress, struct error *error)
 {
+    const char *name = input->name;
     struct copy copy = {file_create_temporary(), name, 0, UINT64_MAX, error};
     if (copy.fd < 0) {
         error_set_errno(error, "cannot unpack %s (set TMPDIR to a folder that you can write to)",
@@ -119,6 +124,8 @@ static int unpack(int fd, const char *name, uint64_t packed_size, const struct p
     struct input_stream *stream = input_stream_open(fd, name, error);
     bool copied = stream && copy_stream(&copy, stream, packed_size, progress);
     progress_report(progress, NULL, 0, 0);
+    if (copied && input_stream_was_cut(stream) && input->ending == INPUT_WHOLE)
+        input->ending = INPUT_PACKED_AND_CUT;
     input_stream_close(stream);
     if (copied)
         return copy.fd;
@@ -135,23 +142,50 @@ static bool is_plain_file(int fd, const struct stat *status)
     return size < 0 || !input_is_compressed(head, size);
 }
 
-int input_open(int fd, const char *name, const struct progress *progress, struct error *error)
+/* A read lease is refused while anyone has the file open for writing, the dumping kernel included.
+ * NFS refuses leases for other reasons too, so the file must also have changed just now. */
+static bool is_growing(int fd, const struct stat *status)
 {
+    enum { RECENT_SECONDS = 10 };
+    if (!S_ISREG(status->st_mode) || llabs(time(NULL) - status->st_mtime) > RECENT_SECONDS ||
+        fcntl(fd, F_SETSIG, SIGURG) != 0) /* a signal that is ignored, should the lease be broken */
+        return false;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
+static bool open_plain(int fd, const struct progress *progress, struct input *input,
+                       struct error *error)
+{
+    const char *name = input->name;
     struct stat status;
-    int plain = -1;
+    int plain = input->fd = -1;
     if (fstat(fd, &status) != 0)
-        error_set_errno(error, "cannot read %s", name);
-    else if (S_ISDIR(status.st_mode))
+        return error_set_errno(error, "cannot read %s", name);
+    input->time = S_ISREG(status.st_mode) && input->directory ? status.st_mtime : 0;
+    input->ending = is_growing(fd, &status) ? INPUT_STILL_GROWING : INPUT_WHOLE;
+    if (S_ISDIR(status.st_mode))
         error_set(error, ERROR_FORMAT,
                   "%s is a directory; pass a core in it, or group them all with 'corewalk triage'",
                   name);
     else if (S_ISCHR(status.st_mode) && isatty(fd))
         error_set(error, ERROR_FORMAT, "%s is a terminal; pipe a core in, or pass its path", name);
     else if (!is_plain_file(fd, &status))
-        plain = unpack(fd, name, S_ISREG(status.st_mode) ? status.st_size : 0, progress, error);
+        plain = unpack(fd, input, S_ISREG(status.st_mode) ? status.st_size : 0, progress, error);
     else if ((plain = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
         error_set_errno(error, "cannot open %s", name);
-    return plain;
+    input->fd = plain;
+    return plain >= 0;
+}
+
+bool input_open_file(int fd, const char *path, const struct progress *progress, struct arena *arena,
+                     struct input *out, struct error *error)
+{
+    char *copy = arena_strdup(arena, path);
+    *out = (struct input){-1, path, .directory = copy ? dirname(copy) : NULL};
+    return copy ? open_plain(fd, progress, out, error) : error_set_no_memory(error);
 }
 
 bool input_open_path(const char *path, const struct progress *progress, struct arena *arena,
@@ -159,17 +193,9 @@ bool input_open_path(const char *path, const struct progress *progress, struct a
 {
     if (strcmp(path, "-") == 0) {
         *out = (struct input){.name = "standard input"};
-        out->fd = input_open(STDIN_FILENO, out->name, progress, error);
-        return out->fd >= 0;
+        return open_plain(STDIN_FILENO, progress, out, error);
     }
     CLOSED_AT_EXIT int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return error_set_errno(error, "cannot open %s", path);
-    char *copy = arena_strdup(arena, path);
-    if (!copy)
-        return error_set_no_memory(error);
-    struct stat status;
-    int64_t time = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_mtime : 0;
-    *out = (struct input){input_open(fd, path, progress, error), path, dirname(copy), time};
-    return out->fd >= 0;
+    return fd >= 0 ? input_open_file(fd, path, progress, arena, out, error)
+                   : error_set_errno(error, "cannot open %s", path);
 }

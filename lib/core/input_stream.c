@@ -220,3 +220,8 @@ uint64_t input_stream_consumed(const struct input_stream *stream)
 {
     return stream->consumed;
 }
+
+bool input_stream_was_cut(const struct input_stream *stream)
+{
+    return stream->compression && stream->status != ARCHIVE_OK && stream->status != ARCHIVE_EOF;
+}

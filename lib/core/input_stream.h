@@ -20,3 +20,5 @@ void input_stream_close(struct input_stream *stream);
 ssize_t input_stream_next(struct input_stream *stream, const void **bytes);
 /* How much has been read from the descriptor. */
 uint64_t input_stream_consumed(const struct input_stream *stream);
+/* Whether the end has come in the middle of the compressed data. */
+bool input_stream_was_cut(const struct input_stream *stream);

@@ -109,11 +109,11 @@ static void try_local_places(struct search *search)
  * they get one only from module_insist_on_debug_file. */
 static bool is_system_library(const struct module *module)
 {
-    uint64_t linker = 0;
-    core_auxv(module->files->set->core, AT_BASE, &linker);
-    return !module->is_executable &&
-           (module->start == linker || text_starts_with(module->path, "/lib") ||
-            text_starts_with(module->path, "/usr/"));
+    const struct core *core = module->files->set->core;
+    uint64_t linker;
+    bool is_linker = core && core_auxv(core, AT_BASE, &linker) && module->start == linker;
+    return !module->is_executable && (is_linker || text_starts_with(module->path, "/lib") ||
+                                      text_starts_with(module->path, "/usr/"));
 }
 
 /* Debian's link is the build ID less its first two digits, which are the folder's name. */

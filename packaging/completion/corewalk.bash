@@ -11,7 +11,7 @@ _corewalk() {
     done
 
     case $previous in
-    --format) words='text json sentry' ;;
+    --format) words='text json html sentry' ;;
     --locals) words='none crashed all' ;;
     --sysroot | --debug-dir | --cache-dir | --store)
         mapfile -t COMPREPLY < <(compgen -d -- "$current")

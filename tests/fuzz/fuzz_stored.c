@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "cmd/handler/record.h"
 #include "cmd/handler/settings.h"
-#include "cmd/triage/examine.h"
 #include "cmd/triage/groups.h"
+#include "report/html/page.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_record(const char *bytes, size_t size, struct arena *arena)
@@ -20,24 +20,45 @@ static void read_record(const char *bytes, size_t size, struct arena *arena)
     REQUIRE(record_parse(json, strlen(json), arena, &again, &error) && again.uid == record.uid);
 }
 
+static void take_sighting(void *context, const struct sighting *sighting, struct json_view report)
+{
+    static const struct triage_input input = {.path = "reports"};
+    struct collection *collection = context;
+    struct arena scratch = {0};
+    struct output line = output_to_string(collection->arena), html = line;
+    struct error error;
+    if (sighting->problem)
+        return;
+    json_write_compact(report, &line);
+    page_write_report(&(struct page){&html, &scratch, .fold = true}, report);
+    REQUIRE(!strstr(output_string(&html), "<img"));
+    REQUIRE(collection_add(collection, &(struct finding){&input, *sighting, line.bytes, line.size},
+                           &error));
+    arena_destroy(&scratch);
+}
+
 static void read_reports(const char *bytes, size_t size, struct arena *arena)
 {
-    struct output sightings = output_to_string(arena), out = output_to_string(arena);
+    static const char *const ignored[] = {"*a*"};
+    struct output out = output_to_string(arena);
+    struct collection collection = collection_start(arena);
+    struct error error;
     CLOSED_AT_EXIT int input = fuzz_file(bytes, size);
-    const struct examination job = {
-        .path = "reports", .arena = arena, .sightings = &sightings, .reports = fuzz_sink()};
-    examine_reports(&job, input, 0);
-    struct groups groups = {.arena = arena};
-    struct cursor cursor = cursor_over(output_string(&sightings), sightings.size, false);
-    for (struct sighting sighting; sighting_unpack(&cursor, &sighting);)
-        if (!sighting.problem)
-            groups_add(&groups, &sighting);
-    groups_sort(&groups);
+    CLOSED_AT_EXIT int examples = fuzz_file("", 0);
+    collection.examples = examples;
+    examine_descriptor(
+        &(struct examination){&(struct triage_input){"reports", .is_stream = true},
+                              &(struct analysis_options){.ignored_frames = {ignored, size % 2}},
+                              .since = INT64_MIN, arena, take_sighting, &collection},
+        input);
+    struct groups groups = {&collection, .lists_members = true};
+    REQUIRE(groups_make(&groups, &error));
     groups_write_json(&groups, &out);
     if (groups.list.count == 1)
         fuzz_require_json(out.bytes, out.size);
     out.size = 0;
     groups_write_text(&groups, false, &out);
+    REQUIRE(groups_write_html(&groups, true, &out, &error) && spool_close(&groups.members, &error));
     REQUIRE(!strchr(output_string(&out), '\033'));
 }
 

@@ -8,3 +8,11 @@ RECENT_GOALS := recent-sanitized-programs recent-test-sanitized recent-test-fuzz
 $(RECENT_GOALS): recent-%: | $(AFTER_DEPS)
 	@tests/registry/with-elfutils $(MAKE) SANITIZED_BUILD=$(BUILD)/recent \
 		SANITIZED_FLAGS='$(RECENT_FLAGS)' $*
+
+.PHONY: lint-page
+lint: lint-page
+lint-page: | $(AFTER_DEPS)
+	tools=$$(tests/registry/install page)/node_modules/.bin && \
+	"$$tools/biome" lint --error-on-warnings $(PAGE_ASSETS) && \
+	"$$tools/tsc" --noEmit --allowJs --checkJs --strict --skipLibCheck --target es2020 \
+		$(filter %.js,$(PAGE_ASSETS))

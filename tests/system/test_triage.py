@@ -92,8 +92,12 @@ def test_reports_as_people_save_them(tmp_path: Path) -> None:
     (folder / "cut.jsonl").write_text(f"{line}\n{line[:500]}\n{line}\n")
     (folder / "unended.json").write_text(f"{line}{line} {pretty}{pretty}")
     (folder / "power-failure.jsonl").write_text(f"{line}\n{chr(0) * 100}{line}\n")
+    (folder / "array.json").write_text(json.dumps([analysis] * 2))
+    (folder / "slurped.json").write_text(json.dumps([analysis] * 2, indent=1))
+    (folder / "powershell.json").write_bytes(f"{pretty}\n".encode("utf-16"))
+    (folder / "big-endian.jsonl").write_bytes(f"{line}\n{line}\n".encode("utf-16-be"))
     result = corewalk("triage", "--json", folder)
-    assert json.loads(result.stdout)["count"] == 11
+    assert json.loads(result.stdout)["count"] == 18
     assert result.stderr.count("\n") == 1 and "cut.jsonl:2 is " in result.stderr
 
 
@@ -117,9 +121,12 @@ def test_rotated_and_compressed_lines(tmp_path: Path) -> None:
 
 @pytest.mark.slow
 @pytest.mark.plain_build
-def test_an_endless_line_is_refused(tmp_path: Path) -> None:
-    (tmp_path / "a.gz").write_bytes(gzip.compress(b"{") + gzip.compress(b" " * 2**20) * 4000)
-    assert "a line is over 512 MiB" in corewalk("triage", tmp_path, status=1).stderr
+def test_an_endless_line_costs_one_report(tmp_path: Path) -> None:
+    (tmp_path / "a.gz").write_bytes(
+        gzip.compress(b"{") + gzip.compress(b" " * 2**20) * 600
+        + gzip.compress(b'\n{"schema_version": 1, "crash": {"signature": "ab"}}'))
+    result = corewalk("triage", tmp_path)
+    assert "a.gz is over 512 MiB" in result.stderr and "a.gz:2" in result.stdout
 
 
 def test_a_store_and_entries_copied_from_it(tmp_path: Path) -> None:
@@ -192,7 +199,8 @@ def test_bad_files_are_listed_and_do_not_stop_the_rest(tmp_path: Path) -> None:
     for words in ("fifo is not a regular file", "empty is empty", r"notes\x1b[2J is not an ELF",
                   "no corewalk report", "later corewalk", "absent: No such file", "loop: Is a dir"):
         assert words in result.stderr
-    assert "found no crash" in corewalk("triage", tmp_path / "empty", status=1).stderr
+    refusal = corewalk("triage", tmp_path / "empty", status=1).stderr
+    assert "found no crash" in refusal and "ulimit" not in refusal
 
 
 def test_a_hanging_file_is_given_up(tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
 #include "report/json/frames.h"
 
+#include "model/excerpt.h"
 #include "model/names.h"
 
 enum { MAX_INVARIANTS_SIZE = 4 << 20 }; /* beyond it, they are read again in each frame */
@@ -171,8 +172,10 @@ static void write_variables(struct json_frames *frames, const struct source_fram
     if (!writer->report->reader->variables(writer->report, frame, &variables))
         return;
     LITERAL(writer->out, ",\"variables\":[");
-    for (size_t i = 0; i < variables.count; i++) {
-        if (i)
+    for (size_t i = 0, written = 0; i < variables.count; i++) {
+        if (writer->options->is_brief && variables.items[i].role != ROLE_ARGUMENT)
+            continue;
+        if (written++)
             output_char(writer->out, ',');
         if (!write_variable(frames, &variables.items[i], frame))
             break;
@@ -240,6 +243,24 @@ static struct json_fragment nature_fragment(struct json_frames *frames,
     return *fragment;
 }
 
+static void write_source(const struct writer *writer, struct json_stream *json,
+                         const struct source_frame *frame)
+{
+    enum { LINES_AROUND = 5 };
+    struct excerpt excerpt;
+    if (!excerpt_read(writer->report, frame, LINES_AROUND, writer->scratch, &excerpt))
+        return;
+    json_stream_open(json, "source", '{');
+    json_stream_number(json, "first_line", excerpt.first_line);
+    json_stream_open(json, "lines", '[');
+    for (size_t i = 0; i < excerpt.lines.count; i++)
+        json_stream_string(json, NULL, excerpt.lines.items[i]);
+    json_stream_close(json, ']');
+    if (excerpt.newer_than_program)
+        json_stream_bool(json, "newer_than_program", true);
+    json_stream_close(json, '}');
+}
+
 static void write_frame(struct json_frames *frames, struct json_stream *json,
                         const struct source_frame *frame, bool with_variables)
 {
@@ -260,6 +281,8 @@ static void write_frame(struct json_frames *frames, struct json_stream *json,
     }
     output_char(out, '"');
     output_bytes(out, fragments[frame->level].bytes, fragments[frame->level].size);
+    if (frame->is_lead && frames->writer->options->source_in_json)
+        write_source(frames->writer, json, frame);
     if (with_variables)
         write_variables(frames, frame);
     output_char(out, '}');
@@ -288,7 +311,10 @@ void json_frames_write(struct json_frames *frames, struct json_stream *json,
     if (cursor.folds.count)
         write_folds(json, stack, cursor.folds);
     json_stream_open(json, "frames", '[');
-    for (struct source_frame frame; !json->out->failure && frame_cursor_next(&cursor, &frame);)
-        write_frame(frames, json, &frame, with_variables);
+    for (struct source_frame frame; !json->out->failure && frame_cursor_next(&cursor, &frame);) {
+        uint32_t past_lead = frame.index - writer->diagnosis->lead_frame;
+        write_frame(frames, json, &frame,
+                    with_variables && (!writer->options->is_brief || past_lead < BRIEF_FRAMES));
+    }
     json_stream_close(json, ']');
 }

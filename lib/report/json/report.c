@@ -117,7 +117,8 @@ void json_report_write(const struct writer *writer)
     struct json_frames frames = {.writer = writer};
     json_stream_open(&json, "threads", '[');
     for (size_t i = 0; i < report->stack_count && !writer->out->failure; i++)
-        write_thread(&frames, &json, &report->stacks[i]);
+        if (!writer->options->is_brief || &report->stacks[i] == writer->diagnosis->lead_stack)
+            write_thread(&frames, &json, &report->stacks[i]);
     json_stream_close(&json, ']');
 
     /* These come last, since reading variables can open modules and raise warnings. */

@@ -36,10 +36,7 @@ static const char *shown_path(const struct place_level *level, struct arena *are
     const char *path = level->file;
     if (text_starts_with(path, "../") && level->directory)
         path = arena_printf(arena, "%s/%s", level->directory, path);
-    path = text_tidy_path(arena, path);
-    while (text_starts_with(path, "../"))
-        path += strlen("../");
-    return path;
+    return text_path_to_show(arena, path);
 }
 
 void text_frame_put(const struct writer *writer, const struct source_frame *frame)
