@@ -26,7 +26,8 @@ PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-format-nonliteral
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCOREWALK_VERSION='"$(VERSION)"' \
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 \
+	-DCOREWALK_VERSION='"$(VERSION)"' \
 	-iquote lib -iquote . $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(CPPFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
 	-pipe -ffile-prefix-map=$(CURDIR)=. $(CFLAGS)

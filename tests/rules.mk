@@ -15,7 +15,7 @@ MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
 	-fno-sanitize=pointer-overflow $(SANITIZED_FLAGS)' LDFLAGS='$(LDFLAGS) -no-pie -Qunused-arguments'
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
-.PHONY: test test-slow test-guest test-registry test-package test-marked test-thorough
+.PHONY: test test-slow test-guest test-registry test-package test-marked test-thorough test-32
 .PHONY: test-programs sanitized-programs test-sanitized lint format tidy tidy-product
 
 $(BUILD)/libunit.a: $(UNIT_SUPPORT)
@@ -40,6 +40,9 @@ test: test-programs
 
 test-slow test-guest test-registry test-package: test-%: test-programs
 	$(PYTEST) -m $* tests $(TESTS)
+
+test-32: all
+	COREWALK_THOROUGH=1 $(PYTEST) tests/system/test_hosts.py $(TESTS)
 
 test-marked: test-programs
 	$(PYTEST) -m '$(MARKED)' tests $(TESTS)

@@ -68,7 +68,7 @@ static void *take(struct arena *arena, size_t size, bool zeroed)
     return zeroed ? memset(bytes, 0, size) : bytes;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
+void *arena_alloc(struct arena *arena, uint64_t count, uint64_t size)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))

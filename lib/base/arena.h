@@ -9,6 +9,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* All zeros is an empty arena. */
 struct arena {
@@ -18,8 +19,9 @@ struct arena {
     bool failed;
 };
 
-/* Zeroed memory for `count` items, aligned for any type. */
-void *arena_alloc(struct arena *arena, size_t count, size_t size);
+/* Zeroed memory for `count` items, aligned for any type. The sizes are wide enough that one from
+ * a file fails on a 32-bit host, instead of wrapping round. */
+void *arena_alloc(struct arena *arena, uint64_t count, uint64_t size);
 #define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
 
 /* Grows an allocation of `old_size` bytes, which may move. The added bytes are not zeroed. */

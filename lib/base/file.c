@@ -87,7 +87,7 @@ ssize_t file_read(int fd, void *out, size_t size)
 
 ssize_t file_read_at(int fd, uint64_t offset, void *out, size_t size)
 {
-    return offset > INT64_MAX - size ? 0 : read_fully(fd, (off_t)offset, out, size);
+    return offset > (uint64_t)INT64_MAX - size ? 0 : read_fully(fd, (off_t)offset, out, size);
 }
 
 static bool write_fully(int fd, off_t offset, const char *bytes, size_t size)
@@ -110,7 +110,7 @@ bool file_write(int fd, const void *bytes, size_t size)
 
 bool file_write_at(int fd, uint64_t offset, const void *bytes, size_t size)
 {
-    if (offset > INT64_MAX - size) {
+    if (offset > (uint64_t)INT64_MAX - size) {
         errno = EFBIG;
         return false;
     }

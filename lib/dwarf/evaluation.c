@@ -16,7 +16,8 @@ static bool read_slot(const struct evaluation *evaluation, uint64_t dwarf_number
     int slot = arch_slot(evaluation->arch, dwarf_number);
     if (evaluation->registers)
         return registers_get(evaluation->registers, slot, value);
-    if (!origin_of(evaluation) || !saved_registers_get(evaluation->activation->registers, slot, value))
+    if (!origin_of(evaluation) ||
+        !saved_registers_get(evaluation->activation->registers, slot, value))
         return false;
     if (evaluation->arch->registers[dwarf_number].part == REGISTER_HIGH_HALF)
         *value >>= 32;
@@ -28,9 +29,11 @@ static bool is_floating(const struct arch *arch, uint64_t dwarf_number)
     return dwarf_number < arch->register_count && arch->registers[dwarf_number].floating;
 }
 
-static enum value_status narrow_float(const struct arch *arch, uint64_t dwarf_number, uint8_t bytes[REGISTER_MAX_SIZE], size_t size)
+static enum value_status narrow_float(const struct arch *arch, uint64_t dwarf_number,
+                                      uint8_t bytes[REGISTER_MAX_SIZE], size_t size)
 {
-    return !arch->narrow_float || arch->narrow_float(dwarf_number, bytes, size) ? VALUE_OK : VALUE_UNSUPPORTED;
+    return !arch->narrow_float || arch->narrow_float(dwarf_number, bytes, size) ? VALUE_OK
+                                                                                : VALUE_UNSUPPORTED;
 }
 
 /* A narrow value lies at the start of a floating-point register as it is stored, in either byte
@@ -54,7 +57,7 @@ enum value_status evaluation_read_register(const struct evaluation *evaluation,
     memset(out, 0, REGISTER_MAX_SIZE);
     size_t known = arch->read_wide_register(origin, evaluation->memory, dwarf_number, out);
     if (known == X87_SIZE) /* it would hold a float or a double converted, not as its bytes */
-        return size >= X87_SIZE && size <= NUMBER_MAX_SIZE ? VALUE_OK : VALUE_UNSUPPORTED;
+        return size >= X87_SIZE && size <= X87_PADDED_SIZE ? VALUE_OK : VALUE_UNSUPPORTED;
     return size <= known ? narrow_float(arch, dwarf_number, out, size) : VALUE_UNAVAILABLE;
 }
 

@@ -19,10 +19,10 @@ void number_store(const struct number *number, uint8_t *bytes, bool big_endian)
         bytes[big_endian ? number->type.size - 1 - i : i] = (uint8_t)bits;
 }
 
-static __int128 as_signed(const struct number *number)
+static wide_signed as_signed(const struct number *number)
 {
-    unsigned spare = 128 - 8 * number->type.size;
-    return (__int128)(number->bits << spare) >> spare;
+    unsigned spare = WIDE_BITS - 8 * number->type.size;
+    return (wide_signed)(number->bits << spare) >> spare;
 }
 
 /* A double holds any float, and rounding twice through it gives what float arithmetic would. */
@@ -118,7 +118,7 @@ static wide_bits divide(bool remainder, const struct number *left, const struct 
 {
     if (left->type.kind == NUMBER_UNSIGNED || (remainder && left->type.kind == NUMBER_GENERIC))
         return remainder ? left->bits % right->bits : left->bits / right->bits;
-    __int128 a = as_signed(left), b = as_signed(right);
+    wide_signed a = as_signed(left), b = as_signed(right);
     if (b == -1) /* the one divisor that can overflow */
         return remainder ? 0 : -left->bits;
     return remainder ? a % b : a / b;
@@ -144,11 +144,11 @@ static bool compute_integer(uint8_t opcode, const struct number *left, const str
     case DW_OP_xor:
         return *result = a ^ b, true;
     case DW_OP_shl:
-        return *result = b < 128 ? a << b : 0, true;
+        return *result = b < WIDE_BITS ? a << b : 0, true;
     case DW_OP_shr:
-        return *result = b < 128 ? a >> b : 0, true;
+        return *result = b < WIDE_BITS ? a >> b : 0, true;
     case DW_OP_shra:
-        return *result = as_signed(left) >> MIN(b, 127), true;
+        return *result = as_signed(left) >> MIN(b, WIDE_BITS - 1), true;
     default:
         *result = b ? divide(opcode == DW_OP_mod, left, right) : 0;
         return b != 0;
@@ -182,7 +182,7 @@ static bool float_to_integer(struct number *number, struct number_type type)
     double lowest = type.kind == NUMBER_UNSIGNED ? 0 : -limit;
     if (!(value >= lowest && value < (type.kind == NUMBER_SIGNED ? limit : 2 * limit)))
         return false; /* what the machine made of it is not defined */
-    *number = number_make(type, value < 0 ? (wide_bits)(__int128)value : (wide_bits)value);
+    *number = number_make(type, value < 0 ? (wide_bits)(wide_signed)value : (wide_bits)value);
     return true;
 }
 
@@ -204,9 +204,10 @@ static bool to_long_double(struct number *number, struct number_type type)
     digits <<= shift;
     wide_bits top = (unsigned)negative << 15 | (digits ? exponent - shift - 1 + EXPONENT_BIAS : 0);
     /* x87 stores the leading one, and binary128 does not. */
-    *number =
-        number_make(type, type.kind == NUMBER_X87 ? top << 64 | digits
-                                                  : top << 112 | (wide_bits)(digits << 1) << 48);
+    enum { HALF = WIDE_BITS / 2 }; /* 64, wherever a type this wide is let in */
+    *number = number_make(type, type.kind == NUMBER_X87
+                                    ? top << HALF | digits
+                                    : (top << 48 | digits << 1 >> 16) << HALF | digits << 49);
     return true;
 }
 

@@ -3,9 +3,21 @@
 
 #include "dwarf/variable.h"
 
+/* A 32-bit host has no wider integer than 64 bits, and does not compute with wider types. */
+#ifdef __SIZEOF_INT128__
 typedef unsigned __int128 wide_bits;
+typedef __int128 wide_signed;
+#else
+typedef uint64_t wide_bits;
+typedef int64_t wide_signed;
+#endif
 
-enum { NUMBER_MAX_SIZE = 16, X87_SIZE = 10 };
+enum {
+    NUMBER_MAX_SIZE = sizeof(wide_bits),
+    WIDE_BITS = 8 * NUMBER_MAX_SIZE,
+    X87_SIZE = 10,
+    X87_PADDED_SIZE = 16
+};
 
 enum number_kind {
     NUMBER_GENERIC, /* an address-sized integer, signed or not as the operation has it */

@@ -1,4 +1,5 @@
 /* From a decoded location to the bytes of a variable. */
+#include "base/cursor.h"
 #include "dwarf/entry_value.h"
 #include "dwarf/location.h"
 #include "dwarf/spared_registers.h"
@@ -210,17 +211,19 @@ static enum value_status locate_constant(const struct variable_location *locatio
         return VALUE_OK;
     /* Zeros end a string, and pad an x87 number. */
     bool paddable = location->is_string || location->size == X87_SIZE;
-    if (location->bytes ? !paddable || size > MAX_ASSEMBLED_SIZE : size > NUMBER_MAX_SIZE)
+    if (location->bytes ? !paddable || size > MAX_ASSEMBLED_SIZE
+                        : size > 2 * sizeof location->offset)
         return VALUE_UNSUPPORTED;
     uint8_t *bytes = arena_alloc(scratch, size, 1);
     if (!bytes)
         return VALUE_UNAVAILABLE;
-    wide_bits high = location->is_negative ? ~(wide_bits)0 << 64 : 0;
-    if (location->bytes)
+    if (location->bytes) {
         memcpy(bytes, location->bytes, location->size);
-    else
-        number_store(&(struct number){high | location->offset, {NUMBER_UNSIGNED, size}}, bytes,
-                     big_endian);
+    } else {
+        size_t low = MIN(size, sizeof location->offset);
+        memset(bytes, location->is_negative ? 0xff : 0, size);
+        bytes_store(bytes + (big_endian ? size - low : 0), low, big_endian, location->offset);
+    }
     out->bytes = bytes;
     return VALUE_OK;
 }

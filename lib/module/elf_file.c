@@ -18,8 +18,10 @@ static bool load(struct elf_file *file, struct arena *arena)
     return true;
 }
 
-uint8_t *elf_file_allocate(size_t size)
+uint8_t *elf_file_allocate(uint64_t size)
 {
+    if (size != (size_t)size)
+        return NULL;
     void *image = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return image == MAP_FAILED ? NULL : image;
@@ -47,6 +49,10 @@ struct elf_file *elf_file_open(int fd, struct arena *arena)
         return NULL;
     if (status.st_size < (off_t)sizeof(Elf64_Ehdr)) {
         errno = ENOEXEC;
+        return NULL;
+    }
+    if (status.st_size != (ssize_t)status.st_size) { /* on a 32-bit host */
+        errno = EFBIG;
         return NULL;
     }
     /* Writable, for our changes to section headers and libdwfl's relocations. */

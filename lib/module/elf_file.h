@@ -60,7 +60,7 @@ struct elf_file {
 struct elf_file *elf_file_open(int fd, struct arena *arena);
 /* Takes over an image from elf_file_allocate, also on failure. */
 struct elf_file *elf_file_adopt(uint8_t *image, size_t size, struct arena *arena);
-uint8_t *elf_file_allocate(size_t size);
+uint8_t *elf_file_allocate(uint64_t size);
 void elf_file_close(struct elf_file *file);
 
 bool elf_file_is_for(const struct elf_file *file, const struct arch *arch);

@@ -1,7 +1,6 @@
 """The core_pattern handler: installed in a guest, or run by hand on a store of the test's own."""
 import itertools
 import json
-import os
 import platform
 import re
 from pathlib import Path
@@ -9,28 +8,14 @@ from typing import Any
 
 from support import guest
 from support.commands import Argument, Result, corewalk, need, run
-from support.paths import BUILD, PLAIN_BUILD, PROGRAMS, ROOT
+from support.cross import cross_build, libraries_in, sysroot_of
+from support.paths import BUILD, PLAIN_BUILD, PROGRAMS
 from support.reports import Json, parse_report
 
 PLACES = {"corewalk": "/opt/corewalk/bin/corewalk",
           "corewalk-collector": "/opt/corewalk/libexec/corewalk/corewalk-collector",
           "corewalk-worker": "/opt/corewalk/libexec/corewalk/corewalk-worker"}
-PACKAGES = ("libdw-dev", "libelf-dev", "libjson-c-dev", "libzstd-dev", "libdeflate-dev",
-            "liblzma-dev", "libiberty-dev", "libseccomp-dev", "libarchive-dev",
-            "libxxhash-dev", "uthash-dev", "libgcc-s1")
 _unused_pids = itertools.count(5_000_000)  # above any pid_max, so that /proc has no such process
-
-
-def cross_build(architecture: str, sysroot: Path, fallback: Path) -> Path:
-    build = (PLAIN_BUILD if os.access(PLAIN_BUILD, os.W_OK) else fallback) / f"cross-{architecture}"
-    libraries = sysroot / "usr/lib" / f"{architecture}-linux-gnu"
-    # libdebuginfod is opened on first use, so only its header is needed, and any will do.
-    run("make", "-C", ROOT, f"BUILD={build}", "CFLAGS=-O0 -pipe",
-        f"CC={architecture}-linux-gnu-gcc --sysroot={sysroot}", "CPPFLAGS=-idirafter /usr/include",
-        f"LDFLAGS=-L{libraries} -Wl,-rpath-link,{libraries}", *(build / name for name in PLACES),
-        env={"MAKEFLAGS": "", "MAKELEVEL": "0", "PKG_CONFIG_SYSROOT_DIR": str(sysroot),
-             "PKG_CONFIG_LIBDIR": str(libraries / "pkgconfig")}, timeout=900)
-    return build
 
 
 def add_libraries(machine: guest.Guest, folder: Path, names: list[str]) -> None:
@@ -47,19 +32,18 @@ def needed_by(path: Path) -> list[str]:
 
 def guest_with_handler(architecture: str, directory: Path) -> guest.Guest:
     """Has corewalk under /opt/corewalk, and handler_crash.c as /bin/crash."""
-    need("make", "readelf")
+    need("readelf")
     machine = guest.Guest(architecture, directory)
     sysroot, build = Path("/"), PLAIN_BUILD
     if architecture != platform.machine():
-        sysroot = guest.packages(architecture, *PACKAGES)
-        build = cross_build(architecture, sysroot, directory)
-    folder = sysroot / "usr/lib" / f"{architecture}-linux-gnu"
+        sysroot, build = sysroot_of(architecture), cross_build(architecture, *PLACES)
+    folder = libraries_in(sysroot, architecture)
     for name, inside in PLACES.items():
         machine.add(build / name, inside)
         add_libraries(machine, folder, [*needed_by(build / name), "libgcc_s.so.1"])
     headers = run("readelf", "-l", build / "corewalk").stdout
     loader = Path(re.findall(r"interpreter: (.*)\]", headers)[0])
-    machine.add(next(sysroot.glob(f"usr/lib*/{loader.name}")), str(loader))
+    machine.add(folder / loader.name, str(loader))
     machine.compile("/bin/crash", PROGRAMS / "handler_crash.c", "-pthread")
     run("chmod", "-R", "u=rwX,go=rX", machine.root)
     return machine

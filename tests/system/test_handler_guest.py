@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import need, run
+from support.corpus import THOROUGH
 from support.guest import Guest
 from support.guest_cores import QUICK_KERNEL_FOR_MANY_PROCESSES
 from support.handler import Store, guest_with_handler
@@ -130,7 +131,10 @@ def test_a_plain_crash(played: Path, machine: Guest) -> None:
     assert_plain(Scenario(played / "plain"), machine)
 
 
-@pytest.mark.parametrize("architecture", ["aarch64", "s390x"])
+@pytest.mark.sampled
+@pytest.mark.parametrize("architecture", [
+    "aarch64", "s390x", pytest.param("arm", marks=pytest.mark.xdist_group("cross-arm")),
+    *["i386", "ppc64le", "riscv64"] * THOROUGH])
 def test_a_plain_crash_on(architecture: str, tmp_path: Path) -> None:
     machine = guest_with_handler(architecture, tmp_path)
     if architecture == "s390x":

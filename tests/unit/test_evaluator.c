@@ -172,25 +172,29 @@ TEST(arithmetic_agrees_with_c_at_both_widths)
 TEST(typed_numbers_agree_with_c)
 {
     const struct number_type single = {NUMBER_FLOAT, 4}, whole = {NUMBER_SIGNED, 4},
-                             wide = {NUMBER_SIGNED, 16}, byte = {NUMBER_UNSIGNED, 1};
+                             wide = {NUMBER_SIGNED, NUMBER_MAX_SIZE}, byte = {NUMBER_UNSIGNED, 1};
     uint64_t seed = 2;
     for (int i = 0; i < 2000; i++) {
         int32_t a = (int32_t)random_next(&seed) / 2, b = (int16_t)random_next(&seed) | 1;
         struct number left = number_make(whole, a), right = number_make(whole, b), long_one = left;
         assert_true(number_convert(&left, single) && number_convert(&right, single));
         assert_true(number_binary(DW_OP_div, &left, &right, whole));
-        float quotient = (float)a / (float)b;
+        /* i386 computes with more precision than a float has, until the value is stored. */
+        volatile float dividend = (float)a, stored = dividend / (float)b;
+        float quotient = stored;
         uint32_t bits = (uint32_t)left.bits;
         assert_memory_equal(&bits, &quotient, sizeof bits);
         assert_true(number_convert(&left, whole));
         assert_int_equal((int32_t)left.bits, (int32_t)quotient);
-        assert_true(number_convert(&long_one, wide) && (__int128)long_one.bits == a);
+        assert_true(number_convert(&long_one, wide) && (wide_signed)long_one.bits == a);
     }
+#ifdef __SIZEOF_INT128__
     struct number x87 = number_make(whole, -3), quad = {0x40400000 /* 3.0f */, single};
     assert_true(number_convert(&x87, (struct number_type){NUMBER_X87, 16}));
     assert_true(x87.bits == (wide_bits)0xc000c << 60);
     assert_true(number_convert(&quad, (struct number_type){NUMBER_BINARY128, 16}));
     assert_true(quad.bits == (wide_bits)0x40008 << 108);
+#endif
     struct number large = number_make(whole, 256);
     assert_true(number_convert(&large, single));
     assert_false(number_convert(&large, byte));

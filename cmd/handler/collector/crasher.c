@@ -59,7 +59,7 @@ static bool has_auxv_of(const struct crasher *crasher, const struct core *core)
 {
     char auxv[4096];
     ssize_t size = read_proc(crasher, "auxv", auxv, sizeof auxv);
-    return core->auxv.size && size >= core->auxv.size &&
+    return core->auxv.size && size >= (int64_t)core->auxv.size &&
            memcmp(auxv, core->auxv.bytes, core->auxv.size) == 0;
 }
 

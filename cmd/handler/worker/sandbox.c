@@ -101,12 +101,20 @@ static int allow_plain_calls(scmp_filter_ctx filter)
         SCMP_SYS(rt_sigaction),
         SCMP_SYS(rt_sigprocmask),
         SCMP_SYS(rt_sigreturn),
-        SCMP_SYS(sigreturn), /* how the watchdog's handler returns on s390 */
+        SCMP_SYS(sigreturn), /* how the watchdog's handler returns on s390, i386 and arm */
         SCMP_SYS(exit),
         SCMP_SYS(exit_group),
         SCMP_SYS(restart_syscall),
         SCMP_SYS(memfd_create),
         SCMP_SYS(ftruncate), /* for repacking split DWARF */
+        /* The same calls as 32-bit hosts make them. */
+        SCMP_SYS(_llseek),
+        SCMP_SYS(mmap2),
+        SCMP_SYS(fstat64),
+        SCMP_SYS(fstatat64),
+        SCMP_SYS(ftruncate64),
+        SCMP_SYS(futex_time64),
+        SCMP_SYS(clock_gettime64),
     };
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(calls) && result == 0; i++)
@@ -123,6 +131,8 @@ static int allow_checked_calls(scmp_filter_ctx filter)
         {SCMP_SYS(openat), SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)},
         {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_LE, F_GETFL, 0)},
         {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)},
+        {SCMP_SYS(fcntl64), SCMP_A1(SCMP_CMP_LE, F_GETFL, 0)},
+        {SCMP_SYS(fcntl64), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)},
         {SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, getpid(), 0)}, /* for abort */
     };
     int result = 0;
