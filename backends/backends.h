@@ -4,7 +4,9 @@
 #include "target/arch.h"
 
 /* NAME stands for the descriptor NAME_arch. */
-#define TARGETS(each) each(x86_64) each(aarch64) each(s390x) each(s390) each(i386) each(arm) each(ppc64le) each(riscv64)
+#define TARGETS(each)                                                                              \
+    each(x86_64) each(aarch64) each(s390x) each(s390) each(i386) each(arm) each(ppc64le)           \
+        each(riscv64)
 
 /* The descriptors in that order, and then NULL. */
 extern const struct arch *const BACKENDS[];

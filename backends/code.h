@@ -27,6 +27,18 @@ size_t code_exits(const struct arch *arch, const struct memory *memory,
 bool code_frame_layout(const struct arch *arch, const struct memory *memory,
                        const struct function_code *function, uint64_t pc, bool in_call,
                        void *scratch, struct frame_layout *out);
+/* Where the function that holds `address` may lie within `around`, the likeliest first. A guess
+ * may begin just after the function does, but before it changes the stack. */
+enum { GUESS_LIMIT = 7 };
+size_t code_guess_bounds(const struct arch *arch, const struct memory *memory,
+                         const struct function_code *around, uint64_t address,
+                         struct code_range guesses[GUESS_LIMIT]);
+/* Whether the code at `start` runs on to `end` if no conditional jump is taken. */
+bool code_runs_on_to(const struct arch *arch, const struct memory *memory, uint64_t start,
+                     uint64_t end);
+/* Whether the code at `pc` runs on to a return without a call, and with the stack and the caller's
+ * registers as they are: it then has no frame there. */
+bool code_returns_at_once(const struct arch *arch, const struct memory *memory, uint64_t pc);
 /* What the instruction at the pc was about to do. */
 bool code_describe(const struct arch *arch, const struct memory *memory,
                    const struct registers *registers, struct instruction_effect *out);

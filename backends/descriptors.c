@@ -23,13 +23,16 @@ void context_start(struct registers *out, const struct register_origin *origin)
     out->origin.whole_context = true;
 }
 
-bool waits_at_instruction(const struct memory *memory, uint64_t pc, uint32_t instruction, size_t size, uint64_t first_argument)
+bool waits_at_instruction(const struct memory *memory, uint64_t pc, uint32_t instruction,
+                          size_t size, uint64_t first_argument)
 {
     enum { LAST_ERRNO = 4095 };
     uint64_t found;
-    bool has_result = (uint64_t)sign_extend(first_argument, 8 * memory->word_size) + LAST_ERRNO <= 2 * LAST_ERRNO;
+    bool has_result =
+        (uint64_t)sign_extend(first_argument, 8 * memory->word_size) + LAST_ERRNO <= 2 * LAST_ERRNO;
     return (memory_read_unsigned(memory, pc, size, &found) && found == instruction) ||
-           (!has_result && memory_read_unsigned(memory, pc - size, size, &found) && found == instruction);
+           (!has_result && memory_read_unsigned(memory, pc - size, size, &found) &&
+            found == instruction);
 }
 
 bool signal_frame_found(struct register_origin *origin, uint64_t address, unsigned layout)

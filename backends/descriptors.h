@@ -15,7 +15,11 @@ TARGETS(DECLARE_TARGET)
 /* Rows of a table of registers. */
 #define GENERAL_REGISTER(number, name, slot) [number] = {name, slot, false, REGISTER_OWN}
 #define FLOAT_REGISTER(number, name, slot) [number] = {name, slot, true, REGISTER_OWN}
-#define EACH_OF_32(row) row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7), row(8), row(9), row(10), row(11), row(12), row(13), row(14), row(15), row(16), row(17), row(18), row(19), row(20), row(21), row(22), row(23), row(24), row(25), row(26), row(27), row(28), row(29), row(30), row(31)
+#define EACH_OF_32(row)                                                                            \
+    row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7), row(8), row(9), row(10),       \
+        row(11), row(12), row(13), row(14), row(15), row(16), row(17), row(18), row(19), row(20),  \
+        row(21), row(22), row(23), row(24), row(25), row(26), row(27), row(28), row(29), row(30),  \
+        row(31)
 
 /* Where NT_PRSTATUS has its registers. */
 enum { PRSTATUS_REGISTERS_32 = 72, PRSTATUS_REGISTERS_64 = 112 };
@@ -30,9 +34,11 @@ bool note_read(const struct thread_notes *notes, uint32_t type, size_t offset, v
 void context_start(struct registers *out, const struct register_origin *origin);
 
 /* Whether a thread waits in the system call that this instruction makes, and `first_argument` is
- * still that. The kernel may have prepared the call for a restart, with the pc back on it. Otherwise
- * the pc is past it, and the argument is lost if its register now has what looks like a result. */
-bool waits_at_instruction(const struct memory *memory, uint64_t pc, uint32_t instruction, size_t size, uint64_t first_argument);
+ * still that. The kernel may have prepared the call for a restart, with the pc back on it.
+ * Otherwise the pc is past it, and the argument is lost if its register now has what looks like a
+ * result. */
+bool waits_at_instruction(const struct memory *memory, uint64_t pc, uint32_t instruction,
+                          size_t size, uint64_t first_argument);
 
 /* For `recognise_signal_frame`: makes `origin` name the frame, and returns true. */
 bool signal_frame_found(struct register_origin *origin, uint64_t address, unsigned layout);

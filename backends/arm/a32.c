@@ -5,7 +5,9 @@ enum { ALWAYS = 14, UNCONDITIONAL = 15 };
 
 static enum arm_indexing indexing(uint32_t word)
 {
-    return !field(word, 24, 1) ? ARM_POST_INDEXED : field(word, 21, 1) ? ARM_PRE_INDEXED : ARM_OFFSET;
+    return !field(word, 24, 1)  ? ARM_POST_INDEXED
+           : field(word, 21, 1) ? ARM_PRE_INDEXED
+                                : ARM_OFFSET;
 }
 
 static int sign_of_offset(uint32_t word)
@@ -15,7 +17,8 @@ static int sign_of_offset(uint32_t word)
 
 static void data_processing(const struct arm_decoding *d, uint32_t word)
 {
-    static const enum arm_operation OPERATIONS[16] = {[2] = ARM_SUBTRACT, [4] = ARM_ADD, [8 ... 11] = ARM_COMPARE, [13] = ARM_MOVE};
+    static const enum arm_operation OPERATIONS[16] = {
+        [2] = ARM_SUBTRACT, [4] = ARM_ADD, [8 ... 11] = ARM_COMPARE, [13] = ARM_MOVE};
     enum { MVN = 15 };
     enum arm_operation operation = OPERATIONS[field(word, 21, 4)];
     struct sum right = sum_of((int)field(word, 0, 4), 0);
@@ -37,8 +40,10 @@ static void load_store(const struct arm_decoding *d, uint32_t word)
     /* An index with any other shift is given some scale, which makes the address unknown. */
     bool is_exact = !field(word, 25, 1) || (field(word, 5, 2) == 0 && field(word, 7, 5) <= 6);
     if (field(word, 25, 1))
-        offset = (struct sum){NO_SLOT, field(word, 0, 4), is_exact ? sign * (1 << field(word, 7, 5)) : 2, 0};
-    arm_transfer(d, field(word, 20, 1), (int)field(word, 12, 4), field(word, 22, 1) ? 1 : 4, (int)field(word, 16, 4), offset, indexing(word));
+        offset = (struct sum){NO_SLOT, field(word, 0, 4),
+                              is_exact ? sign * (1 << field(word, 7, 5)) : 2, 0};
+    arm_transfer(d, field(word, 20, 1), (int)field(word, 12, 4), field(word, 22, 1) ? 1 : 4,
+                 (int)field(word, 16, 4), offset, indexing(word));
     d->out->has_operand = is_exact;
 }
 
@@ -47,12 +52,16 @@ static void multiply_or_extra(const struct arm_decoding *d, uint32_t word)
 {
     enum { HALF = 1, STORE_PAIR = 3 };
     unsigned kind = field(word, 5, 2);
-    int first = (int)field(word, 12, 4), base = (int)field(word, 16, 4), sign = sign_of_offset(word);
+    int first = (int)field(word, 12, 4), base = (int)field(word, 16, 4),
+        sign = sign_of_offset(word);
     bool loads = field(word, 20, 1);
-    struct sum offset = field(word, 22, 1) ? sum_constant(sign * (int64_t)(field(word, 8, 4) * 16 + field(word, 0, 4)))
-                                           : (struct sum){NO_SLOT, field(word, 0, 4), sign, 0};
+    struct sum offset =
+        field(word, 22, 1)
+            ? sum_constant(sign * (int64_t)(field(word, 8, 4) * 16 + field(word, 0, 4)))
+            : (struct sum){NO_SLOT, field(word, 0, 4), sign, 0};
     if (kind == 0 && !field(word, 24, 1)) {
-        d->out->clobbered = SLOT_BIT(base) | (field(word, 23, 1) || field(word, 21, 2) == 2 ? SLOT_BIT(first) : 0);
+        d->out->clobbered =
+            SLOT_BIT(base) | (field(word, 23, 1) || field(word, 21, 2) == 2 ? SLOT_BIT(first) : 0);
     } else if (kind == 0) {
         instruction_access(d->out, loads ? ACCESS_READ : ACCESS_WRITE, sum_of(base, 0));
         d->out->clobbered = (field(word, 20, 3) == 3 ? UINT64_C(3) : 1) << first;
@@ -79,7 +88,9 @@ static void miscellaneous(const struct arm_decoding *d, uint32_t word)
     else if ((word & 0x0ff000f0) == 0x01200070) /* bkpt */
         arm_stop(d->out, true);
     else /* multiplications of halves; clz, mrs */
-        instruction_clobber(d->out, field(word, 7, 1) ? (int)field(word, 16, 4) : to == PC ? NO_SLOT : to);
+        instruction_clobber(d->out, field(word, 7, 1) ? (int)field(word, 16, 4)
+                                    : to == PC        ? NO_SLOT
+                                                      : to);
 }
 
 static void media(const struct arm_decoding *d, uint32_t word)
@@ -95,7 +106,9 @@ static void media(const struct arm_decoding *d, uint32_t word)
 static void unconditional(const struct arm_decoding *d, uint32_t word)
 {
     if (field(word, 25, 3) == 5) /* blx */
-        instruction_branch(d->out, FLOW_CALL, false, sum_constant(d->pc + signed_field(word, 0, 24) * 4 + field(word, 24, 1) * 2 + THUMB));
+        instruction_branch(
+            d->out, FLOW_CALL, false,
+            sum_constant(d->pc + signed_field(word, 0, 24) * 4 + field(word, 24, 1) * 2 + THUMB));
     else if (field(word, 25, 3) == 1 || (word & 0x0f100000) == 0x04000000)
         arm_vector(d, word, field(word, 26, 1));
 }
@@ -103,7 +116,8 @@ static void unconditional(const struct arm_decoding *d, uint32_t word)
 static void conditional(const struct arm_decoding *d, uint32_t word)
 {
     switch (field(word, 25, 3)) {
-    case 0: case 1:
+    case 0:
+    case 1:
         if ((word & 0x02000090) == 0x90)
             multiply_or_extra(d, word);
         else if ((word & 0x01900000) == 0x01000000)
@@ -111,7 +125,8 @@ static void conditional(const struct arm_decoding *d, uint32_t word)
         else
             data_processing(d, word);
         break;
-    case 2: case 3:
+    case 2:
+    case 3:
         if ((word & 0x02000010) == 0x02000010)
             media(d, word);
         else
@@ -121,7 +136,8 @@ static void conditional(const struct arm_decoding *d, uint32_t word)
         arm_transfer_list(d, field(word, 20, 5), (int)field(word, 16, 4), field(word, 0, 16), 4);
         break;
     case 5: /* b, bl */
-        instruction_branch(d->out, field(word, 24, 1) ? FLOW_CALL : FLOW_JUMP, false, sum_constant(d->pc + signed_field(word, 0, 24) * 4));
+        instruction_branch(d->out, field(word, 24, 1) ? FLOW_CALL : FLOW_JUMP, false,
+                           sum_constant(d->pc + signed_field(word, 0, 24) * 4));
         break;
     default:
         if (field(word, 24, 4) == 15) /* svc */

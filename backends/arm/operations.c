@@ -10,18 +10,22 @@ static struct sum with_base(const struct arm_decoding *d, int base, struct sum o
     return offset;
 }
 
-void arm_compute(const struct arm_decoding *d, enum arm_operation operation, int to, int left, struct sum right)
+void arm_compute(const struct arm_decoding *d, enum arm_operation operation, int to, int left,
+                 struct sum right)
 {
     struct instruction *out = d->out;
     int sign = operation == ARM_SUBTRACT ? -1 : 1;
-    struct sum result = with_base(d, operation == ARM_MOVE ? NO_SLOT : left, (struct sum){NO_SLOT, right.base, sign, sign * (int64_t)(int32_t)right.offset});
+    struct sum result =
+        with_base(d, operation == ARM_MOVE ? NO_SLOT : left,
+                  (struct sum){NO_SLOT, right.base, sign, sign * (int64_t)(int32_t)right.offset});
     out->adds_to_register = operation == ARM_ADD && right.base != NO_SLOT;
     if (operation == ARM_COMPARE)
         instruction_compare(out, SP, left, right.base);
     else if (to == PC && operation == ARM_MOVE && right.base != NO_SLOT)
         arm_branch_to_register(d, false, right.base);
     else if (to == PC) /* a switch, unless it adds a constant: pc's own slot is never known */
-        instruction_branch(out, FLOW_JUMP, false, (struct sum){PC, left == PC ? PC : NO_SLOT, 1, 0});
+        instruction_branch(out, FLOW_JUMP, false,
+                           (struct sum){PC, left == PC ? PC : NO_SLOT, 1, 0});
     else if (operation == ARM_OTHER)
         instruction_clobber(out, to);
     else
@@ -39,13 +43,14 @@ static void load_pc(struct instruction *out, bool returns, struct sum from)
     out->target_in_memory = true;
 }
 
-void arm_transfer(const struct arm_decoding *d, bool loads, int slot, unsigned size, int base, struct sum offset, enum arm_indexing indexing)
+void arm_transfer(const struct arm_decoding *d, bool loads, int slot, unsigned size, int base,
+                  struct sum offset, enum arm_indexing indexing)
 {
     struct instruction *out = d->out;
     struct sum moved = with_base(d, base, offset);
     struct sum at = indexing == ARM_POST_INDEXED ? with_base(d, base, sum_constant(0)) : moved;
     instruction_access(out, loads ? ACCESS_READ : ACCESS_WRITE, at);
-    if (loads && sum_is_constant(at))
+    if (loads && base == PC && (at.index == NO_SLOT || slot == PC))
         out->literal_size = size;
     if (loads && slot == PC)
         load_pc(out, base == SP, at);
@@ -55,7 +60,8 @@ void arm_transfer(const struct arm_decoding *d, bool loads, int slot, unsigned s
         instruction_assign(out, base, moved);
 }
 
-void arm_transfer_pair(const struct arm_decoding *d, bool loads, int first, int second, int base, struct sum offset, enum arm_indexing indexing)
+void arm_transfer_pair(const struct arm_decoding *d, bool loads, int first, int second, int base,
+                       struct sum offset, enum arm_indexing indexing)
 {
     struct instruction *out = d->out;
     struct sum at = with_base(d, base, indexing == ARM_POST_INDEXED ? sum_constant(0) : offset);
@@ -68,7 +74,8 @@ void arm_transfer_pair(const struct arm_decoding *d, bool loads, int first, int 
     out->literal_size *= 2;
 }
 
-void arm_transfer_list(const struct arm_decoding *d, unsigned mode, int base, uint64_t slots, unsigned size)
+void arm_transfer_list(const struct arm_decoding *d, unsigned mode, int base, uint64_t slots,
+                       unsigned size)
 {
     struct instruction *out = d->out;
     bool loads = mode & LIST_LOADS, ascends = mode & LIST_ASCENDS, before = mode & LIST_BEFORE;
@@ -84,10 +91,15 @@ void arm_transfer_list(const struct arm_decoding *d, unsigned mode, int base, ui
 
 void arm_branch_to_register(const struct arm_decoding *d, bool links, int slot)
 {
-    instruction_branch(d->out, links ? FLOW_CALL : slot == LR ? FLOW_RETURN : FLOW_JUMP, false, with_base(d, slot, sum_constant(0)));
+    instruction_branch(d->out,
+                       links        ? FLOW_CALL
+                       : slot == LR ? FLOW_RETURN
+                                    : FLOW_JUMP,
+                       false, with_base(d, slot, sum_constant(0)));
 }
 
-/* The slot of the double register that a field names, or that holds the single one that it names. */
+/* The slot of the double register that a field names, or that holds the single one that it names.
+ */
 static int float_slot(uint32_t word, unsigned low, unsigned extra_bit, bool is_double)
 {
     return D0 + (int)(field(word, low, 4) + (is_double ? 16 * field(word, extra_bit, 1) : 0));
@@ -108,10 +120,12 @@ static void float_transfer(const struct arm_decoding *d, uint32_t word, bool is_
         arm_transfer_list(d, mode, base, slots, 8);
         return;
     }
-    instruction_access(d->out, mode & LIST_LOADS ? ACCESS_READ : ACCESS_WRITE, sum_of(base, mode & LIST_ASCENDS ? 0 : -4 * (int64_t)words));
+    instruction_access(d->out, mode & LIST_LOADS ? ACCESS_READ : ACCESS_WRITE,
+                       sum_of(base, mode & LIST_ASCENDS ? 0 : -4 * (int64_t)words));
     d->out->clobbered = mode & LIST_LOADS ? slots : 0;
     if (mode & LIST_WRITES_BACK)
-        instruction_assign(d->out, base, sum_of(base, mode & LIST_ASCENDS ? 4 * words : -4 * (int64_t)words));
+        instruction_assign(d->out, base,
+                           sum_of(base, mode & LIST_ASCENDS ? 4 * words : -4 * (int64_t)words));
 }
 
 static void float_arithmetic(const struct arm_decoding *d, uint32_t word, bool is_double)
@@ -121,16 +135,19 @@ static void float_arithmetic(const struct arm_decoding *d, uint32_t word, bool i
     if (unary == CONVERT_PRECISION && field(word, 7, 1))
         is_double = !is_double;
     if ((unary & ~1u) != COMPARE)
-        instruction_clobber(d->out, float_slot(word, 12, 22, is_double && (unary & ~1u) != CONVERT_TO_INTEGER));
+        instruction_clobber(
+            d->out, float_slot(word, 12, 22, is_double && (unary & ~1u) != CONVERT_TO_INTEGER));
 }
 
 void arm_coprocessor(const struct arm_decoding *d, uint32_t word)
 {
-    bool is_float = field(word, 9, 3) == 5, is_double = field(word, 8, 1), to_general = field(word, 20, 1);
+    bool is_float = field(word, 9, 3) == 5, is_double = field(word, 8, 1),
+         to_general = field(word, 20, 1);
     int general = (int)field(word, 12, 4);
     if (field(word, 21, 7) == 0x62) { /* vmov of two registers; mrrc, mcrr */
         d->out->clobbered = to_general ? SLOT_BIT(general) | SLOT_BIT(field(word, 16, 4))
-                            : is_float ? SLOT_BIT(float_slot(word, 0, 5, is_double)) : 0;
+                            : is_float ? SLOT_BIT(float_slot(word, 0, 5, is_double))
+                                       : 0;
     } else if (!field(word, 25, 1)) {
         if (is_float)
             float_transfer(d, word, is_double);

@@ -1,5 +1,5 @@
-/* What decoders build a `struct instruction` with. All of it accepts NO_SLOT, which stands for a zero
- * register or one that is not followed. */
+/* What decoders build a `struct instruction` with. All of it accepts NO_SLOT, which stands for a
+ * zero register or one that is not followed. */
 #pragma once
 
 #include "backends/code/instruction.h"
@@ -57,8 +57,10 @@ static inline void instruction_compare(struct instruction *instruction, int sp, 
 }
 
 /* Moves the slots to or from consecutive places, the lowest first. */
-static inline void instruction_transfer_many(struct instruction *instruction, enum step_kind kind, uint64_t slots, unsigned size, struct sum at)
+static inline void instruction_transfer_many(struct instruction *instruction, enum step_kind kind,
+                                             uint64_t slots, unsigned size, struct sum at)
 {
     if (slots)
-        instruction->steps[instruction->step_count++] = (struct step){kind, __builtin_ctzll(slots), size, at, slots & (slots - 1)};
+        instruction->steps[instruction->step_count++] =
+            (struct step){kind, __builtin_ctzll(slots), size, at, slots & (slots - 1)};
 }

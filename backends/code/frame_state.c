@@ -124,7 +124,8 @@ static void transfer(const struct instruction_set *set, struct slot_state *state
             store(set, state, slot, at, step->size);
         at += step->size;
     } while ((slot = step_next_slot(step, slot)) != NO_SLOT);
-    for (slot = step->slot; step->kind == STEP_LOAD && slot != NO_SLOT; slot = step_next_slot(step, slot))
+    for (slot = step->slot; step->kind == STEP_LOAD && slot != NO_SLOT;
+         slot = step_next_slot(step, slot))
         assign(set, state, slot, loaded[slot]);
 }
 

@@ -10,8 +10,6 @@ enum { BUDGET_PER_BYTE = 16, BUDGET_BASE = 4096 };
 /* What block_numbers holds until the blocks are numbered. */
 enum { MARK_START = 1, MARK_JUMPED_TO = 2, MARK_AFTER_CALL = 4 };
 
-enum { TRAIT_DATA = 1, TRAIT_CONDITIONAL = 2 };
-
 _Static_assert(sizeof(struct graph) < CODE_SCRATCH_SIZE / 2, "states need most of the scratch");
 
 int32_t graph_position(const struct graph *graph, uint64_t address)
@@ -143,13 +141,34 @@ static void undo_veneer(struct graph *graph, int32_t position, struct instructio
         *jump = moved;
 }
 
+/* A literal may be the first entry of a switch's table, whose entries are pointers into the
+ * function or distances from the table. Returns where the data ends. */
+static int32_t end_of_table(const struct graph *graph, uint64_t table, int32_t position,
+                            int32_t end)
+{
+    const struct instruction_set *set = graph->set;
+    for (; position + 4 <= end; position += 4) {
+        uint64_t entry = bytes_load(graph->code + position, 4, graph->memory->big_endian);
+        if ((entry & (set->alignment - 1)) != set->mode ||
+            (graph_position(graph, entry) == NO_POSITION &&
+             graph_position(graph, (table + entry) & set->address_mask) == NO_POSITION))
+            break;
+    }
+    return position;
+}
+
 static void mark_data(struct graph *graph, int32_t position, const struct instruction *instruction)
 {
     int32_t next = position + instruction->length, end = part_end(graph, position);
     int32_t literal = instruction->literal_size ? graph_position(graph, instruction->operand.offset)
                                                 : NO_POSITION;
-    if (literal >= next && literal < end)
-        memset(graph->traits + literal, TRAIT_DATA, MIN(instruction->literal_size, end - literal));
+    if (literal >= next && literal < end) {
+        bool is_table = instruction->access == ACCESS_UNKNOWN || instruction->flow == FLOW_JUMP;
+        int32_t last =
+            is_table ? end_of_table(graph, instruction->operand.offset, literal, end) : 0;
+        last = MAX(last, MIN(literal + instruction->literal_size, end));
+        memset(graph->traits + literal, TRAIT_DATA, last - literal);
+    }
     memset(graph->traits + next, TRAIT_DATA,
            instruction_table_size(instruction, graph->code + next, end - next));
 }

@@ -14,6 +14,8 @@ enum {
     NO_POSITION = -1,
 };
 
+enum { TRAIT_DATA = 1, TRAIT_CONDITIONAL = 2 };
+
 /* Runs from `start` to the next block, or to the first instruction that may not go on. Conditional
  * jumps leave it on the way. */
 struct block {

@@ -29,7 +29,8 @@ bool instruction_read(const struct instruction_set *set, const struct memory *me
 }
 
 /* Nothing states its length, but it ends where the nearest of its targets begins. */
-size_t instruction_table_size(const struct instruction *instruction, const uint8_t *bytes, size_t size)
+size_t instruction_table_size(const struct instruction *instruction, const uint8_t *bytes,
+                              size_t size)
 {
     size_t at = 0, entry = instruction->table_entry_size;
     for (; entry && at + entry <= size; at += entry) {

@@ -71,8 +71,9 @@ struct instruction {
     bool padding, traps, divides;
 
     /* Data among the code, which must not be decoded. */
-    uint8_t literal_size;     /* of what lies at `operand`, which is then a constant; or 0 */
-    uint8_t table_entry_size; /* of a table of forward distances, in halfwords, that follows; or 0 */
+    uint8_t literal_size; /* of what lies at the offset of `operand`; or 0 */
+    uint8_t
+        table_entry_size; /* of a table of forward distances, in halfwords, that follows; or 0 */
     uint8_t predicated_count; /* of the next instructions that this one makes conditional */
 };
 
@@ -81,8 +82,8 @@ struct instruction_set {
      * INSTRUCTION_MAX_LENGTH bytes. False if they are no instruction. */
     bool (*decode)(const uint8_t *bytes, uint64_t address, struct instruction *out);
     uint8_t alignment;
-    uint8_t mode;    /* the bit that addresses of such code have */
-    bool predicates; /* any instruction may be conditional, not only a branch */
+    uint8_t mode;            /* the bit that addresses of such code have */
+    bool predicates;         /* any instruction may be conditional, not only a branch */
     uint8_t call_lengths[8]; /* the likeliest first, up to a 0 */
     uint8_t word_size;
     uint64_t address_mask;
@@ -92,15 +93,17 @@ struct instruction_set {
     int8_t sp_slot, fp_slot;
     int8_t link_slot; /* where calls push the return address, a slot that no register has */
     bool call_pushes;
+    bool link_is_scratch; /* compilers use it for anything once it is saved, even for a switch */
     uint8_t cfa_above_entry_sp;
     uint16_t saves_below_sp; /* how far under the stack pointer saved registers stay safe */
-    uint8_t callee_area;   /* bytes above the stack pointer that a callee may write */
-    uint64_t callee_saved; /* without the stack pointer */
-    uint64_t stub_scratch; /* what a PLT entry or a veneer may change */
+    uint8_t callee_area;     /* bytes above the stack pointer that a callee may write */
+    uint64_t callee_saved;   /* without the stack pointer */
+    uint64_t stub_scratch;   /* what a PLT entry or a veneer may change */
 };
 
 /* The set of the code that `pointer` points to, or of that mode. NULL if there is no decoder. */
-static inline const struct instruction_set *instruction_set_at(const struct arch *arch, uint64_t pointer)
+static inline const struct instruction_set *instruction_set_at(const struct arch *arch,
+                                                               uint64_t pointer)
 {
     return pointer & arch->mode_bit ? arch->mode_instructions : arch->instructions;
 }
@@ -112,7 +115,8 @@ bool instruction_read(const struct instruction_set *set, const struct memory *me
                       uint64_t address, struct instruction *out);
 
 /* The size of the table that follows an instruction with a `table_entry_size`, in these bytes. */
-size_t instruction_table_size(const struct instruction *instruction, const uint8_t *bytes, size_t size);
+size_t instruction_table_size(const struct instruction *instruction, const uint8_t *bytes,
+                              size_t size);
 
 /* Every slot that it changes, apart from what a callee does. */
 uint64_t instruction_writes(const struct instruction *instruction);
@@ -140,4 +144,3 @@ static inline bool instruction_is_direct(const struct instruction *instruction)
 {
     return !instruction->target_in_memory && sum_is_constant(instruction->target);
 }
-

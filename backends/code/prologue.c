@@ -8,7 +8,7 @@
 /* A jump whose target the code does not show may be a switch, or a computed goto. */
 static bool may_be_switch(const struct instruction *jump)
 {
-    return jump->flow == FLOW_JUMP && !sum_is_constant(jump->target);
+    return (jump->flow == FLOW_JUMP || jump->flow == FLOW_RETURN) && !sum_is_constant(jump->target);
 }
 
 static void add_hidden_source(struct graph *graph, const struct slot_state *state)

@@ -8,9 +8,12 @@ bool trial_is_return(const struct instruction_set *set, const struct slot_state 
                      const struct instruction *instruction)
 {
     int through = instruction->target.base;
-    return instruction->flow == FLOW_RETURN ||
-           (instruction->flow == FLOW_JUMP && !set->call_pushes && !instruction->target_in_memory &&
-            through != NO_SLOT && state[through].origin == set->link_slot);
+    if (instruction->flow == FLOW_RETURN &&
+        (!set->link_is_scratch || instruction->target_in_memory))
+        return true;
+    return ((instruction->flow == FLOW_JUMP || instruction->flow == FLOW_RETURN) &&
+            !set->call_pushes && !instruction->target_in_memory && through != NO_SLOT &&
+            state[through].origin == set->link_slot);
 }
 
 enum verdict trial_leave(const struct instruction_set *set, const struct slot_state *state)
@@ -62,6 +65,8 @@ enum verdict trial_run(struct graph *graph, int32_t position, const struct slot_
         frame_state_execute(set, state, &instruction);
         if (returns)
             return trial_leave(set, state);
+        if (instruction.flow == FLOW_RETURN)
+            break;
         if (is_impossible(graph, state, &instruction, lost))
             return VERDICT_REFUTED;
 

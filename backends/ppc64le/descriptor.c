@@ -208,7 +208,7 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
     return address % 16 == 0 &&
            memory_read_word(memory, address + SIGNAL_GENERAL_POINTER, &general) &&
            general == address + SIGNAL_GENERAL && memory_read_word(memory, address, &back_chain) &&
-           memory_read_word(memory, general + 8 * SP, &sp) && sp == back_chain &&
+           memory_read_word(memory, general + 8 * SP, &sp) && sp && sp == back_chain &&
            signal_frame_found(origin, address, 0);
 }
 

@@ -183,10 +183,13 @@ static void find_caller_sp(const struct memory *memory, struct chain_link *link)
     /* Realigning starts at twice the usual alignment on x86_64, but i386's main always does it. */
     bool may_be_realigned = link->caller_sp % (4 * word) == 0;
     link->sp_is_exact = true;
-    for (size_t i = 1; may_be_realigned && i <= SAVED_WORDS; i++) {
-        uint64_t sp, original;
-        if (memory_read_word(memory, link->return_slot - word - word * i, &sp) && sp % 16 == 0 &&
-            sp > link->caller_sp && sp - link->caller_sp <= MOST_PADDING &&
+    uint8_t saved[SAVED_WORDS * 8];
+    if (!may_be_realigned || !memory_read(memory, link->return_slot - (SAVED_WORDS + 1) * word,
+                                          saved, SAVED_WORDS * word))
+        return;
+    for (size_t i = SAVED_WORDS; i-- > 0;) {
+        uint64_t sp = bytes_load(saved + i * word, word, false), original;
+        if (sp % 16 == 0 && sp > link->caller_sp && sp - link->caller_sp <= MOST_PADDING &&
             memory_read_word(memory, sp - word, &original) && original == link->return_address) {
             link->caller_sp = sp;
             return;

@@ -23,7 +23,7 @@ struct x86_encoding {
     char form;
     enum { ENCODING_LEGACY, ENCODING_VEX, ENCODING_EVEX } scheme;
     uint8_t simd_prefix; /* 0x66, 0xf2, 0xf3 or 0 */
-    bool is_32_bit; /* the mode: i386 */
+    bool is_32_bit;      /* the mode: i386 */
     bool has_rex, wide;  /* its operands are whole words, as with REX.W */
     bool operand_16, address_32, segment_based;
     uint8_t vector_size;

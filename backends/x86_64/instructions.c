@@ -1,4 +1,5 @@
-/* What x86_64 and i386 instructions do to the general registers, the stack and the flow of control. */
+/* What x86_64 and i386 instructions do to the general registers, the stack and the flow of control.
+ */
 #include "backends/x86_64/encoding.h"
 #include "backends/x86_64/x86.h"
 
@@ -243,7 +244,8 @@ static bool one_byte_with_modrm(struct decoding *d)
     case 0x8b:
         return move(d);
     case 0x8d: /* lea, with which i386 code is also padded */
-        d->out->padding = e->is_32_bit && d->memory.base == d->reg && e->index < 0 && !e->displacement;
+        d->out->padding =
+            e->is_32_bit && d->memory.base == d->reg && e->index < 0 && !e->displacement;
         if (e->wide && e->in_memory && !e->address_32)
             instruction_assign(d->out, d->reg, d->memory);
         else
@@ -485,9 +487,10 @@ static bool decode_32(const uint8_t *bytes, uint64_t address, struct instruction
     return decode(bytes, address, 4, out);
 }
 
-#define BOTH_MODES \
-    .alignment = 1, .call_lengths = {5, 6, 2, 3, 4, 7}, .slot_count = RETURN_SLOT + 1, .first_float_slot = RETURN_SLOT + 1, \
-    .sp_slot = RSP, .fp_slot = RBP, .link_slot = RETURN_SLOT, .call_pushes = true
+#define BOTH_MODES                                                                                 \
+    .alignment = 1, .call_lengths = {5, 6, 2, 3, 4, 7}, .slot_count = RETURN_SLOT + 1,             \
+    .first_float_slot = RETURN_SLOT + 1, .sp_slot = RSP, .fp_slot = RBP, .link_slot = RETURN_SLOT, \
+    .call_pushes = true
 
 const struct instruction_set x86_64_instructions = {
     BOTH_MODES,

@@ -1,4 +1,5 @@
-/* The x87, MMX and vector registers. Offsets are those of struct _fpstate_64 and struct _xstate in <asm/sigcontext.h>. */
+/* The x87, MMX and vector registers. Offsets are those of struct _fpstate_64 and struct _xstate in
+ * <asm/sigcontext.h>. */
 #include "backends/descriptors.h"
 #include "backends/x86_64/x86.h"
 
@@ -44,7 +45,8 @@ static uint64_t area_number(const struct save_area *area, size_t offset, size_t 
     return area_read(area, offset, bytes, size) ? bytes_load(bytes, size, false) : 0;
 }
 
-static struct save_area find_area(const struct register_origin *origin, const struct memory *memory, uint64_t signal_area, uint32_t plain_note)
+static struct save_area find_area(const struct register_origin *origin, const struct memory *memory,
+                                  uint64_t signal_area, uint32_t plain_note)
 {
     struct save_area area = {.memory = memory, .address = signal_area};
     if (origin->signal_frame) {
@@ -91,8 +93,9 @@ static size_t read_vector(const struct save_area *area, unsigned index, uint8_t 
     return read_part(area, FEATURE_ZMM_HIGH, zmm + 32 * index, out + 32, 32) ? 64 : 32;
 }
 
-size_t x86_read_wide_register(const struct register_origin *origin, const struct memory *memory, uint64_t signal_area, uint32_t plain_note,
-                                 unsigned number, uint8_t out[REGISTER_MAX_SIZE])
+size_t x86_read_wide_register(const struct register_origin *origin, const struct memory *memory,
+                              uint64_t signal_area, uint32_t plain_note, unsigned number,
+                              uint8_t out[REGISTER_MAX_SIZE])
 {
     if (!origin->whole_context)
         return 0;

@@ -17,7 +17,8 @@ enum {
 /* An x87, MMX or vector register, by x86_64's number for it. They lie in an FXSAVE or XSAVE area:
  * at `signal_area` for a signal frame, or else in NT_X86_XSTATE or the note `plain_note`. */
 size_t x86_read_wide_register(const struct register_origin *origin, const struct memory *memory,
-                              uint64_t signal_area, uint32_t plain_note, unsigned number, uint8_t out[REGISTER_MAX_SIZE]);
+                              uint64_t signal_area, uint32_t plain_note, unsigned number,
+                              uint8_t out[REGISTER_MAX_SIZE]);
 
 /* Fields of a signal frame's context. */
 struct x86_exception {

@@ -14,7 +14,7 @@ struct branch_target {
         BRANCH_UNKNOWN,      /* through a register */
     } kind;
     uint64_t address; /* of code, with the mode bit that a pointer to it would have */
-    uint64_t after; /* from code_exits: the address just past the jump */
+    uint64_t after;   /* from code_exits: the address just past the jump */
 };
 
 struct code_range {

@@ -27,6 +27,7 @@ struct unwind_tables {
     bool (*frame_layout)(const struct memory *memory, struct code_range index, uint64_t address,
                          struct frame_layout *out);
     /* For `corewalk cfi`. The first is false past the end, the second for no known instruction. */
-    bool (*read_entry)(const struct memory *memory, struct code_range index, uint64_t nth, struct table_entry *out);
+    bool (*read_entry)(const struct memory *memory, struct code_range index, uint64_t nth,
+                       struct table_entry *out);
     bool (*spell_instruction)(struct cursor *instructions, char text[TABLE_TEXT_SIZE]);
 };

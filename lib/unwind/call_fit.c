@@ -44,8 +44,7 @@ static void follow_jumps(struct unwinder *unwinder, struct reach *reach, uint64_
     }
     struct function_code code = function->code;
     code.mode = entry & unwinder->arch->mode_bit;
-    size_t count =
-        code_exits(unwinder->arch, unwinder->memory, &code, targets, EXIT_LIMIT);
+    size_t count = code_exits(unwinder->arch, unwinder->memory, &code, targets, EXIT_LIMIT);
     reach->is_open |= count >= EXIT_LIMIT || function->is_doubtful;
     for (size_t i = 0; i < MIN(count, EXIT_LIMIT); i++)
         add_target(unwinder, reach, &targets[i]);
@@ -129,24 +128,26 @@ enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct s
 }
 
 static bool find_rival(struct unwinder *unwinder, const struct site *caller,
-                       const struct site *callee)
+                       const struct routine *called)
 {
     const struct routine *own = routine_at(unwinder, caller->address);
-    const struct routine *called = routine_at(unwinder, callee->address);
-    if (!called)
-        return false;
     struct branch_target rival;
     for (uint64_t pc = caller->pc - RIVAL_REACH; pc != caller->pc + RIVAL_REACH; pc++)
         if ((!own || routine_contains(own, pc - 1)) && unwinder_spend(unwinder, EFFORT_STEP) &&
             code_call_before(unwinder->arch, unwinder->memory, pc | caller->mode, &rival) &&
-            call_leads_to(unwinder, &rival, called))
+            call_leads_to(unwinder, &rival, called) &&
+            (own || code_runs_on_to(unwinder->arch, unwinder->memory, pc | caller->mode,
+                                    caller->pc | caller->mode)))
             return true;
     return false;
 }
 
-bool call_has_rival(struct unwinder *unwinder, const struct site *caller, const struct site *callee)
+bool call_has_rival(struct unwinder *unwinder, const struct site *caller,
+                    const struct routine *callee)
 {
-    const uint64_t key[] = {(uintptr_t)caller, (uintptr_t)callee};
+    if (!callee)
+        return false;
+    const uint64_t key[] = {(uintptr_t)caller, callee->code.body.start ^ callee->code.cold.start};
     const bool *known = map_get_bytes(&unwinder->rivals, key, sizeof key);
     bool answer = known ? *known : find_rival(unwinder, caller, callee);
     if (!known)

@@ -24,4 +24,4 @@ enum fit call_fit(struct unwinder *unwinder, struct site *caller, const struct s
  * first, the callee's dead frame may still lie on the stack, and now seem to belong to this call.
  */
 bool call_has_rival(struct unwinder *unwinder, const struct site *caller,
-                    const struct site *callee);
+                    const struct routine *callee);

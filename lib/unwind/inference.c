@@ -17,6 +17,7 @@ enum {
 
 struct inference {
     const struct cfi_row *row;
+    struct routine routine; /* from the start that gave the row, to the site */
     unsigned failures;
 };
 
@@ -38,13 +39,26 @@ static struct code_range unnamed_code(const struct unwinder *unwinder, const str
     return range;
 }
 
+static struct inference *inference_of(const struct unwinder *unwinder, const struct site *site)
+{
+    return map_get(&unwinder->walk.inferences, (uintptr_t)site);
+}
+
+/* Notes the start, in case it is the one that is believed. */
+static const struct cfi_row *analyse(struct unwinder *unwinder, const struct site *site,
+                                     struct code_range bounds)
+{
+    inference_of(unwinder, site)->routine.code.body =
+        (struct code_range){bounds.start, site->address + 1};
+    return routine_analyse(unwinder, &(struct function_code){.body = bounds}, site);
+}
+
 static const struct cfi_row *try_bounds(struct unwinder *unwinder, const struct position *from,
                                         const struct site *caller, uint64_t start, uint64_t end)
 {
     if (unwinder->walk.effort < 0)
         return NULL;
-    const struct cfi_row *row =
-        routine_analyse(unwinder, &(struct function_code){.body = {start, end}}, from->site);
+    const struct cfi_row *row = analyse(unwinder, from->site, (struct code_range){start, end});
     struct position to;
     return row && step_by_row(unwinder, row, from, &to).outcome == STEP_DONE && to.site == caller
                ? row
@@ -65,7 +79,8 @@ static const struct cfi_row *try_caller(struct unwinder *unwinder, const struct 
     const struct cfi_row *row = NULL;
     for (size_t i = 0; !row && i < reach.count; i++) {
         uint64_t start = reach.entries[i] - site->mode;
-        if ((reach.entries[i] & unwinder->arch->mode_bit) != site->mode || start < range.start || start > site->address)
+        if ((reach.entries[i] & unwinder->arch->mode_bit) != site->mode || start < range.start ||
+            start > site->address)
             continue;
         row = try_bounds(unwinder, from, caller, start, range.end);
         if (!row && early_end < range.end)
@@ -88,6 +103,41 @@ static const struct cfi_row *try_register(struct unwinder *unwinder, const struc
                : NULL;
 }
 
+/* A direct call may have led here by tail calls, unless its target's own code rules that out. */
+static bool is_borne_out(struct unwinder *unwinder, const struct position *from,
+                         const struct cfi_row *row)
+{
+    struct position to;
+    if (!row || step_by_row(unwinder, row, from, &to).outcome != STEP_DONE)
+        return false;
+    enum reason reason = !position_is_verified(&to) ? REASON_FOLLOWS_NO_CALL
+                         : call_fit(unwinder, to.site, from->site) == FIT_NO
+                             ? REASON_CALL_LEADS_ELSEWHERE
+                             : REASON_START_GUESSED;
+    return trace_candidate(unwinder, "function start", 0, to.registers.pc, reason);
+}
+
+static const struct cfi_row *try_guesses(struct unwinder *unwinder, const struct position *from)
+{
+    const struct site *site = from->site;
+    if (!unwinder_spend(unwinder, EFFORT_ANALYSIS))
+        return NULL;
+    if (site->kind == SITE_INTERRUPTED &&
+        code_returns_at_once(unwinder->arch, unwinder->memory, site->pc | site->mode) &&
+        is_borne_out(unwinder, from, unwinder->entry_row))
+        return unwinder->entry_row;
+    struct code_range guesses[GUESS_LIMIT];
+    struct function_code around = {.body = unnamed_code(unwinder, site), .mode = site->mode};
+    size_t count =
+        code_guess_bounds(unwinder->arch, unwinder->memory, &around, site->address, guesses);
+    for (size_t i = 0; i < count; i++) {
+        const struct cfi_row *row = analyse(unwinder, site, guesses[i]);
+        if (is_borne_out(unwinder, from, row))
+            return row;
+    }
+    return NULL;
+}
+
 static const struct cfi_row *try_callers(struct unwinder *unwinder, const struct position *from)
 {
     const struct cfi_row *row = try_register(unwinder, from, unwinder->arch->link_slot);
@@ -98,7 +148,7 @@ static const struct cfi_row *try_callers(struct unwinder *unwinder, const struct
     for (int slot = 0; !row && from->site->kind == SITE_INTERRUPTED && slot < REGISTER_SLOTS;
          slot++)
         row = try_register(unwinder, from, slot);
-    return row;
+    return row ? row : try_guesses(unwinder, from);
 }
 
 const struct cfi_row *inference_find_row(struct unwinder *unwinder, const struct position *from)
@@ -107,7 +157,7 @@ const struct cfi_row *inference_find_row(struct unwinder *unwinder, const struct
     if (site->landing == LANDS_OUTSIDE_CODE || site->landing == LANDS_UNVERIFIED)
         return NULL;
     struct map *memo = &unwinder->walk.inferences;
-    struct inference *inference = map_get(memo, (uintptr_t)site);
+    struct inference *inference = inference_of(unwinder, site);
     if (!inference && (!(inference = ARENA_NEW(unwinder->arena, struct inference)) ||
                        !map_put(memo, unwinder->arena, (uintptr_t)site, inference)))
         return NULL;
@@ -117,4 +167,10 @@ const struct cfi_row *inference_find_row(struct unwinder *unwinder, const struct
             inference->row = try_callers(unwinder, from);
     }
     return inference->row;
+}
+
+const struct routine *inference_routine(struct unwinder *unwinder, const struct site *site)
+{
+    const struct inference *inference = inference_of(unwinder, site);
+    return inference && inference->row ? &inference->routine : routine_at(unwinder, site->address);
 }

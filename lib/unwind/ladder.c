@@ -62,7 +62,7 @@ static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct p
         reason = REASON_FOLLOWS_NO_CALL;
     } else if (step.outcome == STEP_DONE) {
         /* An indirect call explains the pc so well that damage in older frames does not count. */
-        struct probe probe = probe_from(unwinder, to);
+        struct probe probe = probe_from(unwinder, to, NULL);
         bool is_indirect = position_is_verified(to) && to->site->call.kind != BRANCH_DIRECT;
         to->trust = TRUST_BAD_CALL;
         reason = probe.verdict != PROBE_REFUTED || (is_indirect && !returned)
@@ -128,6 +128,15 @@ static bool may_have_caller(struct unwinder *unwinder, const struct position *fr
     return false;
 }
 
+static bool ends_back_chain(const struct unwinder *unwinder, const struct position *from)
+{
+    const struct arch *arch = unwinder->arch;
+    struct chain_link link;
+    return arch->follow_chain && arch->chain_slot == arch->sp_slot &&
+           arch->follow_chain(unwinder->memory, from->sp, &link) &&
+           outermost_is_made_up_caller(unwinder, link.return_address, link.caller_sp);
+}
+
 static struct climb climb_without_rule(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
@@ -136,8 +145,9 @@ static struct climb climb_without_rule(struct unwinder *unwinder, const struct p
     if (climb.has_caller)
         return climb;
     const struct segment *stack = core_segment_at(unwinder->core, from->sp);
-    if (outermost_is_near_stack_top(unwinder, from->sp) &&
-        (outermost_is_near_entry(unwinder, from->site) || !may_have_caller(unwinder, from))) {
+    if (ends_back_chain(unwinder, from) ||
+        (outermost_is_near_stack_top(unwinder, from->sp) &&
+         (outermost_is_near_entry(unwinder, from->site) || !may_have_caller(unwinder, from)))) {
         climb.stop_reason = STOP_OUTERMOST;
     } else if (stack && stack->present < stack->dumped) {
         climb.stop_reason = STOP_MEMORY_MISSING;

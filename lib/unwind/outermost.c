@@ -40,6 +40,8 @@ uint64_t outermost_find_initial_sp(const struct unwinder *unwinder)
         uint64_t address = auxv - words * memory->word_size, argc, end;
         if (!memory_read_word(memory, address, &argc))
             break;
+        if (argc == address + memory->word_size) /* glibc's _start for arm puts argv in its place */
+            return address;
         if (argc && argc < words)
             return memory_read_word(memory, address + (argc + 1) * memory->word_size, &end) && !end
                        ? address
@@ -131,4 +133,10 @@ bool outermost_is_on_main_stack(const struct unwinder *unwinder, uint64_t sp)
 {
     const struct segment *segment = core_segment_at(unwinder->core, sp);
     return segment && unwinder->initial_sp >= sp && unwinder->initial_sp < segment->end;
+}
+
+bool outermost_is_made_up_caller(const struct unwinder *unwinder, uint64_t pc, uint64_t sp)
+{
+    return !pc && (outermost_is_near_stack_top(unwinder, sp) ||
+                   outermost_is_near_stack_top(unwinder, sp + START_UP_FRAME_SIZE));
 }

@@ -30,3 +30,6 @@ static inline bool outermost_is_stack_top(const struct unwinder *unwinder, uint6
 /* Whether there is room for no more than one small frame older than `sp` on the main stack. */
 bool outermost_is_near_stack_top(const struct unwinder *unwinder, uint64_t sp);
 bool outermost_is_on_main_stack(const struct unwinder *unwinder, uint64_t sp);
+/* Whether a caller is what the entry code left for the function that it jumped to: a return address
+ * of 0, and on ppc64le the room that a caller's frame must have. */
+bool outermost_is_made_up_caller(const struct unwinder *unwinder, uint64_t pc, uint64_t sp);

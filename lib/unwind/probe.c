@@ -1,6 +1,7 @@
 #include "unwind/probe.h"
 
 #include "unwind/call_fit.h"
+#include "unwind/inference.h"
 #include "unwind/outermost.h"
 #include "unwind/routine.h"
 #include "unwind/site.h"
@@ -49,7 +50,7 @@ static enum reason find_objection(struct unwinder *unwinder, const struct positi
         return REASON_OLDER_CALL_ELSEWHERE;
     return fit != FIT_YES && steps < DEAD_CHAIN_LIMIT && from->site->kind == SITE_RETURN &&
                    (is_finished_binding(unwinder, from->site, to->site) ||
-                    call_has_rival(unwinder, to->site, from->site))
+                    call_has_rival(unwinder, to->site, inference_routine(unwinder, from->site)))
                ? REASON_FINISHED_CALL
                : REASON_RULE_APPLIES;
 }
@@ -110,7 +111,7 @@ static struct probe refuted(enum reason objection)
 
 /* Looking for a base runs probes of its own, which must not look for one in turn. */
 static struct probe unwind_from(struct unwinder *unwinder, const struct position *start,
-                                bool may_find_base)
+                                const struct chain_link *link, bool may_find_base)
 {
     struct position positions[2] = {*start, *start};
     struct probe probe = {.verdict = PROBE_STUCK};
@@ -145,6 +146,14 @@ static struct probe unwind_from(struct unwinder *unwinder, const struct position
         enum reason objection = find_objection(unwinder, from, to, probe.steps);
         if (objection != REASON_RULE_APPLIES)
             return refuted(objection);
+        if (link && !probe.met_link && step.address == link->return_address &&
+            to->sp > link->return_slot) {
+            /* gcc copies the return address when it realigns the stack, and a dead frame of just
+             * the right size can end at the copy. */
+            if (link->sp_is_exact && to->sp != link->caller_sp)
+                return refuted(REASON_MISSES_CHAIN);
+            probe.met_link = true;
+        }
         probe.passed_main |= is_in_main(unwinder, from->site, to->site);
     }
     probe.verdict = PROBE_PROVEN;
@@ -152,17 +161,18 @@ static struct probe unwind_from(struct unwinder *unwinder, const struct position
 }
 
 static struct probe run_probe(struct unwinder *unwinder, const struct position *start,
-                              bool may_find_base)
+                              const struct chain_link *link, bool may_find_base)
 {
     unwinder->probe_depth++;
-    struct probe probe = unwind_from(unwinder, start, may_find_base);
+    struct probe probe = unwind_from(unwinder, start, link, may_find_base);
     unwinder->probe_depth--;
     return probe;
 }
 
-struct probe probe_from(struct unwinder *unwinder, const struct position *start)
+struct probe probe_from(struct unwinder *unwinder, const struct position *start,
+                        const struct chain_link *link)
 {
-    return run_probe(unwinder, start, true);
+    return run_probe(unwinder, start, link, true);
 }
 
 /* A search for the value of the register that a row counts the CFA from. */
@@ -188,7 +198,7 @@ static struct probe try_cfa(struct base_search *search, uint64_t cfa)
         return refuted(REASON_OUT_OF_PLACE);
     step_with_cfa(search, cfa);
     return search->step.outcome == STEP_DONE && position_is_verified(search->to)
-               ? run_probe(search->unwinder, search->to, false)
+               ? run_probe(search->unwinder, search->to, NULL, false)
                : refuted(REASON_OUT_OF_PLACE);
 }
 

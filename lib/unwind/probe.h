@@ -17,10 +17,13 @@ struct probe {
     const struct site *last_site; /* where it got stuck */
     uint64_t last_sp;
     bool crossed_signal, passed_main, reached_outermost;
+    bool met_link;      /* it came to the return address of the link that it was given */
     bool is_unanchored; /* its first step was made to fit, and so proves nothing */
 };
 
-struct probe probe_from(struct unwinder *unwinder, const struct position *start);
+/* `link` is NULL, or one of the frame chain that is older than `start`. */
+struct probe probe_from(struct unwinder *unwinder, const struct position *start,
+                        const struct chain_link *link);
 
 /* After STEP_NO_BASE: finds where the frame ends, sets the row's base register to match and steps.
  */

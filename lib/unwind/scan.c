@@ -11,7 +11,8 @@ enum { SCAN_REACH = 1 << 20, CONFIRMATION_REACH = 64 << 10, CHAIN_LOOKAHEAD = 25
 struct scan {
     struct unwinder *unwinder;
     const struct position *from;
-    const struct site *callee; /* NULL if frames are known to be lost */
+    const struct site *callee;     /* NULL if frames are known to be lost */
+    const struct chain_link *link; /* the frame chain's candidate, if it has one */
     bool needs_proof;
     bool is_holding;  /* `found` holds a candidate that stands unless a better one turns up */
     bool awaits_main; /* it is held for REASON_BYPASSES_MAIN */
@@ -103,7 +104,9 @@ static enum reason weigh(struct scan *scan, const struct position *candidate, en
     if (probe->verdict == PROBE_PROVEN) {
         if (scan->is_holding)
             return scan->awaits_main ? REASON_UNWINDS_TO_START : REASON_BEARS_OUT_HELD;
-        return bypasses_main(unwinder, probe) ? REASON_BYPASSES_MAIN : REASON_UNWINDS_TO_START;
+        if (!bypasses_main(unwinder, probe))
+            return REASON_UNWINDS_TO_START;
+        return scan->link && !probe->met_link ? REASON_MISSES_CHAIN : REASON_BYPASSES_MAIN;
     }
     if (scan->is_holding || scan->needs_proof)
         return scan->is_holding ? REASON_WORSE_THAN_HELD : REASON_NEEDS_PROOF;
@@ -124,6 +127,10 @@ static enum reason judge(struct scan *scan, const struct chain_link *link,
     struct site *site = candidate->site;
     if (!position_is_verified(candidate))
         return site->landing == LANDS_UNVERIFIED ? REASON_CODE_MISSING : REASON_FOLLOWS_NO_CALL;
+    /* On s390 and ppc64le a frame holds the return address of its function's own latest call. */
+    if (scan->callee && scan->callee->kind == SITE_RETURN && link->sp_is_exact &&
+        link->caller_sp == scan->from->sp)
+        return REASON_OWN_CALL;
     enum fit fit = scan->callee && !candidate->is_trampoline
                        ? call_fit(unwinder, site, scan->callee)
                        : FIT_UNKNOWN;
@@ -131,7 +138,7 @@ static enum reason judge(struct scan *scan, const struct chain_link *link,
         return REASON_CALL_LEADS_ELSEWHERE;
     if (!link->sp_is_exact && !candidate->is_trampoline && may_be_leftover(scan, site, fit))
         return REASON_MAY_BE_LEFT_OVER;
-    struct probe probe = probe_from(unwinder, candidate);
+    struct probe probe = probe_from(unwinder, candidate, scan->link);
     if (probe.verdict == PROBE_REFUTED)
         return probe.objection;
     bool is_own_code = site->module && site->module->is_executable;
@@ -191,10 +198,18 @@ static bool scan_stack(struct scan *scan, uint64_t start, uint64_t size)
     return scan->is_holding;
 }
 
+/* On s390 and ppc64le a function that makes no call may have a frame, and so a link, and yet leave
+ * the place for its return address as some earlier function wrote it. */
+static bool is_in_callers_frame(const struct chain_link *link)
+{
+    return link->return_slot >= link->caller_sp;
+}
+
 /* An interrupted function may have its return address in the link register still, with or without
  * a frame of its own. */
-static bool consider_link_register(struct scan *scan, const struct chain_link *chain)
+static bool consider_link_register(struct scan *scan)
 {
+    const struct chain_link *chain = scan->link;
     const struct position *from = scan->from;
     const struct arch *arch = scan->unwinder->arch;
     struct chain_link link = {.caller_sp = from->sp, .sp_is_exact = true};
@@ -209,7 +224,8 @@ static bool consider_link_register(struct scan *scan, const struct chain_link *c
     registers_get(&from->registers, arch->fp_slot, &link.next);
     if (consider(scan, "link register, no frame", &link) || scan->awaits_main)
         return true;
-    link.sp_is_exact = false;
+    link.sp_is_exact = chain && is_in_callers_frame(chain);
+    link.caller_sp = link.sp_is_exact ? chain->caller_sp : from->sp;
     return consider(scan, "link register", &link) || scan->awaits_main;
 }
 
@@ -235,20 +251,35 @@ static bool may_follow_call(const struct position *position)
     return position_is_verified(position) || position->site->landing == LANDS_UNVERIFIED;
 }
 
-/* Where the code is missing, a link is believed if the chain goes on to code that is not. */
-static bool chain_leads_to_known_code(struct unwinder *unwinder, const struct position *start)
+/* Where the code is missing, a link is believed if the chain goes on to code that is not, or for
+ * CHAIN_LOOKAHEAD links. Looking twice as far settles that for as many of the next links too, which
+ * keeps a long chain's cost linear. */
+static bool chain_leads_to_known_code(struct unwinder *unwinder, const struct position *from,
+                                      const struct position *start)
 {
-    struct position positions[2] = {*start, *start};
-    struct chain_link link;
-    for (unsigned i = 0; i < CHAIN_LOOKAHEAD; i++) {
-        struct position *from = &positions[i % 2], *to = &positions[!(i % 2)];
-        if (position_is_verified(from) || outermost_is_near_stack_top(unwinder, from->sp))
-            return true;
-        if (!unwinder_spend(unwinder, EFFORT_WORD) || !read_link(unwinder, from, &link, to) ||
-            !may_follow_call(to))
-            return false;
+    struct thread_walk *walk = &unwinder->walk;
+    bool is_settled = walk->believed_links && from->record_hint == walk->next_head;
+    walk->next_head = start->record_hint;
+    if (is_settled) {
+        walk->believed_links--;
+        return true;
     }
-    return true;
+    struct position positions[2];
+    struct chain_link link;
+    unsigned count = 0;
+    for (const struct position *at = start; count < 2 * CHAIN_LOOKAHEAD;
+         at = &positions[count++ % 2]) {
+        if (position_is_verified(at) || outermost_is_near_stack_top(unwinder, at->sp)) {
+            count += CHAIN_LOOKAHEAD;
+            break;
+        }
+        struct position *next = &positions[count % 2];
+        if (!unwinder_spend(unwinder, EFFORT_WORD) || !read_link(unwinder, at, &link, next) ||
+            !may_follow_call(next))
+            break;
+    }
+    walk->believed_links = count - MIN(count, CHAIN_LOOKAHEAD);
+    return count >= CHAIN_LOOKAHEAD;
 }
 
 static enum reason judge_link(struct unwinder *unwinder, const struct position *from,
@@ -256,7 +287,7 @@ static enum reason judge_link(struct unwinder *unwinder, const struct position *
 {
     if (!may_follow_call(chained))
         return REASON_FOLLOWS_NO_CALL;
-    if (!chain_leads_to_known_code(unwinder, chained))
+    if (!chain_leads_to_known_code(unwinder, from, chained))
         return REASON_CHAIN_BREAKS;
     enum fit fit = call_fit(unwinder, chained->site, from->site);
     return fit == FIT_NO    ? REASON_CALL_LEADS_ELSEWHERE
@@ -275,16 +306,25 @@ static bool find_caller(struct unwinder *unwinder, const struct position *from, 
         trace_candidate(unwinder, "frame_pointer", link.return_slot, chained.registers.pc, reason);
     }
     if (reason_decision(reason) == DECISION_REJECTED)
-        return consider_link_register(&scan, NULL) ||
+        return consider_link_register(&scan) ||
                scan_stack(&scan, from->sp, reach_from(unwinder, from->sp));
 
     /* If this function made no link of its own, the chain's first is its caller's, and following it
      * would skip that caller. The true return address is then newer than the link, so look there.
      */
-    if (reason == REASON_NEXT_IN_CHAIN &&
-        (consider_link_register(&scan, &link) ||
-         scan_stack(&scan, from->sp, link.return_slot - from->sp)))
-        return true;
+    if (reason == REASON_NEXT_IN_CHAIN) {
+        scan.link = &link;
+        if (consider_link_register(&scan))
+            return true;
+        bool may_be_stale = scan.passed_possible_caller && is_in_callers_frame(&link);
+        if (scan_stack(&scan, from->sp, link.return_slot - from->sp))
+            return true;
+        if (may_be_stale) {
+            trace_candidate(unwinder, "frame_pointer", link.return_slot, chained.registers.pc,
+                            REASON_MAY_BE_STALE);
+            return read_link(unwinder, &chained, &link, to) && may_follow_call(to);
+        }
+    }
     *to = chained;
     if (!scan.passed_possible_caller)
         to->trust = TRUST_FRAME_POINTER;

@@ -5,7 +5,7 @@
 #include "unwind/outermost.h"
 #include "unwind/site.h"
 
-enum { SIGNAL_FRAME_REACH = 64 << 10, SIGNAL_FRAME_ALIGNMENT = 8, CALLER_FRAME_SIZE = 128 };
+enum { SIGNAL_FRAME_REACH = 64 << 10, SIGNAL_FRAME_ALIGNMENT = 8 };
 
 static bool knows_sp(const struct unwinder *unwinder, const struct position *position)
 {
@@ -258,10 +258,8 @@ struct step step_by_row(struct unwinder *unwinder, const struct cfi_row *row,
 static bool is_older_than_entry(struct unwinder *unwinder, const struct step *step,
                                 const struct position *to)
 {
-    /* ppc64le's makes room for a caller's frame first, with a return address of 0. */
-    if (step->outcome == STEP_BAD_RETURN && to->registers.pc == 0 &&
-        (outermost_is_near_stack_top(unwinder, to->sp) ||
-         outermost_is_near_stack_top(unwinder, to->sp + CALLER_FRAME_SIZE)))
+    if (step->outcome == STEP_BAD_RETURN &&
+        outermost_is_made_up_caller(unwinder, to->registers.pc, to->sp))
         return true;
     return outermost_is_stack_top(unwinder, to->sp) && !to->is_trampoline &&
            !outermost_is_near_entry(unwinder, to->site);

@@ -21,6 +21,7 @@ enum decision {
     each(BEARS_OUT_HELD, TAKEN, "it is live, so the held candidate stands in its place") \
     each(SIGNAL_FRAME_FOLLOWS, TAKEN, "it is a trampoline, and unwinding from it ends well") \
     each(START_CONFIRMED, TAKEN, "analysis from its call's target finds this very return address") \
+    each(START_GUESSED, TAKEN, "the nearest prologue or return gives it, and a call precedes it") \
     each(NEXT_IN_CHAIN, HELD, "the frame chain gives it, but may have skipped a frame") \
     each(STUCK_WHERE_LIVE, HELD, "unwinding from it gets stuck, but only where live frames would") \
     each(CALLED_BY_OLDER_FRAME, HELD, "an older return address follows a call to its function") \
@@ -28,6 +29,8 @@ enum decision {
     each(CODE_MISSING, DOUBTED, "its code is not at hand, so no call can be seen before it") \
     each(MAY_BE_LEFT_OVER, DOUBTED, "it may be a function pointer, or left by an earlier call") \
     each(FRAME_STRETCHED, DOUBTED, "its frame varies in size, and would fit any indirect call") \
+    each(FINISHED_CALL, DOUBTED, "it is probably what remains of a call that has returned") \
+    each(MAY_BE_STALE, DOUBTED, "the function may not have stored its return address there") \
     each(UNPROVEN, DOUBTED, "unwinding from it gets stuck too early to show that it is live") \
     each(NO_RULE, REJECTED, "no unwind table or analysis of the code covers this pc") \
     each(RULE_IN_DOUBT, REJECTED, "the rule is a guess, and no call precedes its return address") \
@@ -44,7 +47,7 @@ enum decision {
     each(CHAIN_BREAKS, REJECTED, "the frame chain ends before it reaches any code that is at hand") \
     each(OLDER_RETURN_BAD, REJECTED, "unwinding from it meets a bad return address") \
     each(OLDER_CALL_ELSEWHERE, REJECTED, "unwinding from it meets a call that leads elsewhere") \
-    each(FINISHED_CALL, REJECTED, "it is probably what remains of a call that has returned") \
+    each(MISSES_CHAIN, REJECTED, "unwinding from it disagrees with the frame chain") \
     each(WORSE_THAN_HELD, REJECTED, "it has no more proof than the held candidate") \
     each(NEEDS_PROOF, REJECTED, "the stack may end here, and nothing proves that it goes on") \
     each(EFFORT_SPENT, REJECTED, "this thread has used up its allowance for searching")

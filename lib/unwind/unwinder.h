@@ -75,6 +75,8 @@ struct thread_walk {
     uint64_t thread_pointer; /* or 0 */
     int64_t effort;          /* what may still be spent on searching */
     struct map inferences;   /* of inference.c */
+    unsigned believed_links; /* of the frame chain, from the one at `next_head` on */
+    uint64_t next_head;
 };
 
 struct unwinder {

@@ -46,7 +46,7 @@ struct function {
 
 struct library {
     const struct arch *arch;
-    const struct instruction_set *set;
+    const struct instruction_set *set; /* of the function in hand */
     Elf *elf;
     Dwarf *dwarf; /* if the CFI is from .debug_frame */
     Dwarf_CFI *cfi;
@@ -81,6 +81,8 @@ static Elf_Data *section_named(Elf *elf, const char *name, uint64_t *address)
         if (gelf_getshdr(section, &header) &&
             strcmp(elf_strptr(elf, names, header.sh_name), name) == 0) {
             *address = header.sh_addr;
+            if (header.sh_flags & SHF_COMPRESSED)
+                elf_compress(section, 0, 0);
             return elf_getdata(section, NULL);
         }
     return NULL;
@@ -135,6 +137,25 @@ static void find_functions(struct arena *arena, struct library *library)
     array_sort_by_key(library->functions.items, library->functions.count, sizeof(struct function));
 }
 
+static struct function *function_at(struct library *library, uint64_t address)
+{
+    struct function *found = (struct function *)array_find_at_or_before(
+        library->functions.items, library->functions.count, sizeof *found, address);
+    return found && address < found->code.body.end ? found : NULL;
+}
+
+static void find_modes(struct library *library)
+{
+    uint64_t ignored;
+    Elf_Data *symbols = section_named(library->elf, ".symtab", &ignored);
+    GElf_Sym symbol;
+    for (int i = 0; library->arch->mode_bit && gelf_getsym(symbols, i, &symbol); i++) {
+        struct function *function = function_at(library, symbol.st_value);
+        if (function && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            function->code.mode = symbol.st_value & library->arch->mode_bit;
+    }
+}
+
 /* SAVED_UNKNOWN for a register that is undefined, or that takes an expression. */
 static struct saved_value rule_of(const struct library *library, Dwarf_Frame *frame,
                                   unsigned number, int slot)
@@ -167,22 +188,17 @@ static bool layout_from_cfi(const struct library *library, uint64_t pc, struct f
         *out = (struct frame_layout){.cfa_slot = arch_slot(library->arch, ops[0].number),
                                      .cfa_offset = ops[0].number2};
         int column = dwarf_frame_info(frame, NULL, NULL, NULL);
-        out->return_address = rule_of(library, frame, column, column);
+        out->return_address = rule_of(library, frame, column, library->set->link_slot);
         for (unsigned number = 0; number < library->arch->register_count; number++) {
             int slot = arch_slot(library->arch, number);
-            if (slot != NO_SLOT && library->set->callee_saved & SLOT_BIT(slot))
+            if (slot != NO_SLOT && library->set->callee_saved & SLOT_BIT(slot) &&
+                library->arch->registers[number].part != REGISTER_HIGH_HALF &&
+                out->callers[slot].where != SAVED_ON_STACK)
                 out->callers[slot] = rule_of(library, frame, number, slot);
         }
     }
     free(frame);
     return simple && out->return_address.where != SAVED_UNKNOWN;
-}
-
-static struct function *function_at(struct library *library, uint64_t address)
-{
-    struct function *found = (struct function *)array_find_at_or_before(
-        library->functions.items, library->functions.count, sizeof *found, address);
-    return found && address < found->code.body.end ? found : NULL;
 }
 
 static bool has_frame(const struct library *library, uint64_t pc)
@@ -289,6 +305,10 @@ static void check_range(struct library *library, const struct function *function
     for (uint64_t pc = range.start;
          pc < range.end && instruction_read(library->set, &library->memory, pc, &instruction);
          pc += instruction.length) {
+        if (graph && graph->traits[graph_position(graph, pc)] & TRAIT_DATA) {
+            instruction.length = library->set->alignment;
+            continue;
+        }
         if (!instruction.padding)
             check_site(library, function, graph, pc, false);
         if (instruction.flow == FLOW_CALL)
@@ -303,6 +323,7 @@ static void check_functions(struct library *library, size_t every, void *scratch
         const struct function *function = &library->functions.items[i];
         if (function->is_cold_part)
             continue;
+        library->set = instruction_set_at(library->arch, function->code.mode);
         struct graph *graph =
             prologue_analyze(library->set, &library->memory, &function->code, scratch);
         check_range(library, function, graph, function->code.body);
@@ -323,9 +344,11 @@ static void list_instructions(const struct library *library)
 {
     for (size_t i = 0; i < library->functions.count; i++) {
         struct code_range range = library->functions.items[i].code.body;
+        const struct instruction_set *set =
+            instruction_set_at(library->arch, library->functions.items[i].code.mode);
         struct instruction instruction;
         for (uint64_t pc = range.start; pc < range.end; pc += instruction.length) {
-            bool decoded = instruction_read(library->set, &library->memory, pc, &instruction);
+            bool decoded = instruction_read(set, &library->memory, pc, &instruction);
             printf("%" PRIx64 " %u %c\n", pc, decoded ? instruction.length : 0,
                    "-rw"[instruction.access]);
             if (!decoded)
@@ -350,6 +373,7 @@ int main(int argc, char **argv)
         errx(2, "usage: prologue_check [-l] [-v] [-e EVERY] ELF");
     open_library(argv[optind], &library);
     find_functions(&arena, &library);
+    find_modes(&library);
     if (list)
         list_instructions(&library);
     else

@@ -206,15 +206,14 @@ TEST(other_architectures_are_named)
 
 TEST(noise_is_no_signal_frame_and_short_notes_give_no_registers)
 {
-    const char *names[] = {"x86_64", "aarch64", "s390x", "s390"};
     uint64_t seed = 1;
     for (size_t round = 0; round < 40; round++) {
-        START(names[round % COUNT_OF(names)]);
+        START(BACKENDS[round % 8]->name);
         for (unsigned offset = 0; offset < STACK_SIZE; offset += stack.arch->word_size) {
             uint64_t kinds[] = {0, random_next(&seed), AT(random_next(&seed) % STACK_SIZE & ~7U)};
             PUT({offset, kinds[random_next(&seed) % COUNT_OF(kinds)]});
         }
-        NOTE(NT_PRSTATUS, 8 + random_next(&seed) % 200, {0, 0});
+        NOTE(NT_PRSTATUS, 8 + random_next(&seed) % 120, {0, 0});
         assert_false(stack.arch->load_registers(&stack.notes, &frame.interrupted));
         struct register_origin origin = {.notes = &stack.notes};
         for (unsigned offset = 0; offset < STACK_SIZE; offset += 8)

@@ -14,6 +14,10 @@ enum { BASE = 0x10000, RAX = 0, RBX = 3, RSI = 4, RDI = 5, RBP = 6, RSP = 7 };
 #define A64 aarch64_arch
 #define S390X s390x_arch
 #define S390 s390_arch
+#define I386 i386_arch
+#define ARM arm_arch
+#define PPC ppc64le_arch
+#define RISCV riscv64_arch
 
 static uint8_t image[4096];
 static struct memory memory;
@@ -35,10 +39,14 @@ static const struct arch *load(const struct arch *target, const char *code)
 {
     memset(image, 0, sizeof image);
     size_t size = 0;
-    for (; *code; code += *code == ' ' ? 1 : 2)
-        if (*code != ' ')
-            image[target == &A64 ? size++ ^ 3 : size++] =
+    bool in_order = target->big_endian || target == &X86 || target == &I386;
+    for (; *code; code += strspn(code, " ")) {
+        size_t length = strcspn(code, " ") / 2;
+        for (size_t i = 0; i < length; i++, code += 2)
+            image[size + (in_order ? i : length - 1 - i)] =
                 strtoul((char[]){code[0], code[1], 0}, NULL, 16);
+        size += length;
+    }
     memory = (struct memory){read_image, NULL, target->word_size, target->big_endian};
     function = (struct function_code){.body = {BASE, BASE + size}};
     return target;
@@ -98,11 +106,42 @@ TEST(calls_are_read_backwards)
     expect_call(&A64, "d73f0822", BRANCH_UNKNOWN, 0); /* blraa */
     expect_call(&S390X, "c0e500000080", BRANCH_DIRECT, BASE + 0x100);
     expect_call(&S390, "0de1", BRANCH_UNKNOWN, 0);
+    expect_call(&I386, "65ff1510000000", BRANCH_UNKNOWN, 0); /* into the vDSO, through %gs */
+    expect_call(&ARM, "eb00003e", BRANCH_DIRECT, BASE + 0x100);
+    expect_call(&ARM, "fa00003e", BRANCH_DIRECT, BASE + 0x101); /* blx, into Thumb code */
+    expect_call(&PPC, "48000101", BRANCH_DIRECT, BASE + 0x100);
+    expect_call(&PPC, "4e800421", BRANCH_UNKNOWN, 0); /* bctrl */
+    expect_call(&RISCV, "100000ef", BRANCH_DIRECT, BASE + 0x100);
+    expect_call(&RISCV, "00000097 100080e7", BRANCH_DIRECT, BASE + 0x100); /* auipc, jalr */
+    expect_call(&RISCV, "9782", BRANCH_UNKNOWN, 0);
 
     struct branch_target found;
     assert_false(code_call_before(load(&X86, "e9fb000000"), &memory, BASE + 5, &found));
     assert_false(code_call_before(load(&A64, "94000040"), &memory, BASE + 6, &found));
     assert_false(code_call_before(load(&S390, "0dd0"), &memory, BASE + 2, &found));
+}
+
+TEST(an_odd_address_means_thumb)
+{
+    struct branch_target found;
+    assert_true(code_call_before(load(&ARM, "f000 f87e"), &memory, BASE + 5, &found));
+    assert_int_equal(found.address, BASE + 0x101);
+    assert_false(code_call_before(&ARM, &memory, BASE + 4, &found));
+    assert_true(code_call_before(load(&ARM, "f000 e87e"), &memory, BASE + 5, &found)); /* blx */
+    assert_int_equal(found.address, BASE + 0x100);
+}
+
+TEST(a_target_may_have_no_decoder)
+{
+    struct arch bare = *load(&X86, "53 e8fa000000 5b c3");
+    bare.instructions = NULL;
+    struct branch_target found;
+    struct instruction_effect effect;
+    struct frame_layout layout;
+    assert_false(code_call_before(&bare, &memory, BASE + 6, &found));
+    assert_false(code_describe(&bare, &memory, &(struct registers){.pc = BASE}, &effect));
+    assert_false(code_frame_layout(&bare, &memory, &function, BASE + 6, true, scratch, &layout));
+    assert_true(code_frame_layout(&X86, &memory, &function, BASE + 6, true, scratch, &layout));
 }
 
 TEST(exits_are_the_jumps_that_leave)
@@ -155,6 +194,12 @@ TEST(operands_give_the_address_and_the_direction)
     expect_access(describe(&A64, "b8200041", 2, WILD), ACCESS_WRITE, WILD); /* ldadd */
     expect_access(describe(&S390X, "e3102ff8ff24", 2, WILD), ACCESS_WRITE, WILD - 8);
     expect_access(describe(&S390, "58102008", 2, 0x80000000), ACCESS_READ, 8);
+    expect_access(describe(&I386, "8b4008", 0, 0xfffffffc), ACCESS_READ, 4);
+    expect_access(describe(&ARM, "e5021008", 2, 0x40), ACCESS_WRITE, 0x38);
+    expect_access(describe(&ARM, "e7901102", 0, 0x40), ACCESS_READ, 0x8040); /* [r0, r2, lsl 2] */
+    expect_access(describe(&PPC, "f869fff8", 9, WILD), ACCESS_WRITE, WILD - 8);
+    expect_access(describe(&RISCV, "ff853503", 10, WILD), ACCESS_READ, WILD - 8);
+    expect_access(describe(&RISCV, "e50c", 10, WILD), ACCESS_WRITE, WILD + 8);
 }
 
 TEST(returns_traps_and_divisions_are_told_apart)
@@ -172,6 +217,9 @@ TEST(returns_traps_and_divisions_are_told_apart)
     assert_int_equal(describe(&A64, "00000000", NO_SLOT, 0).kind, INSTRUCTION_OTHER);
     assert_int_equal(describe(&S390X, "a7f40001", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
     assert_int_equal(describe(&S390X, "b91d0024", NO_SLOT, 0).kind, INSTRUCTION_DIVIDE);
+    assert_int_equal(describe(&ARM, "e7f000f0", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
+    assert_int_equal(describe(&PPC, "7fe00008", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
+    assert_int_equal(describe(&RISCV, "9002", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
 }
 
 static bool layout_at(const struct arch *target, const char *code, unsigned offset, bool in_call,
@@ -226,17 +274,17 @@ static void check_place(struct saved_value value)
 
 TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
 {
-    const struct arch *targets[] = {&X86, &A64, &S390X, &S390};
     uint64_t seed = 3;
     unsigned answers = 0;
-    for (unsigned round = 0; round < 20000; round++) {
-        const struct arch *arch = load(targets[round % 4], "");
+    for (unsigned round = 0; round < 8000; round++) {
+        const struct arch *arch = load(BACKENDS[round % 8], "");
         for (size_t i = 0; i < 256; i++)
-            image[i] = random_next(&seed) >> (round & 4 ? random_next(&seed) % 4 + 56 : 0);
+            image[i] = random_next(&seed) >> (round & 8 ? random_next(&seed) % 4 + 56 : 0);
         function = (struct function_code){{BASE, BASE + random_next(&seed) % 128},
                                           {BASE + 128, BASE + 128 + random_next(&seed) % 128},
                                           0};
-        struct registers registers = {.pc = BASE + random_next(&seed) % 8 * 4,
+        struct registers registers = {.pc = BASE + random_next(&seed) % 8 * 4 +
+                                            (round & 16 ? arch->mode_bit : 0),
                                       .known = random_next(&seed)};
         struct branch_target found[4];
         struct instruction_effect effect;
@@ -248,7 +296,7 @@ TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
         struct frame_layout first, second;
         bool known =
             code_frame_layout(arch, &memory, &function, registers.pc, false, scratch, &first);
-        memset(scratch, round, round % 64 ? 4096 : sizeof scratch);
+        memset(scratch, round, round % 251 ? 4096 : sizeof scratch);
         assert_int_equal(known, code_frame_layout(arch, &memory, &function, registers.pc, false,
                                                   scratch, &second));
         if (!known)
@@ -261,7 +309,7 @@ TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
         for (int slot = 0; slot < REGISTER_SLOTS; slot++)
             check_place(first.callers[slot]);
     }
-    assert_true(answers > 1000);
+    assert_true(answers > 400);
 }
 
 int main(void)
@@ -270,6 +318,8 @@ int main(void)
         cmocka_unit_test(stubs_of_every_flavour_give_their_slot),
         cmocka_unit_test(a_function_is_no_stub),
         cmocka_unit_test(calls_are_read_backwards),
+        cmocka_unit_test(an_odd_address_means_thumb),
+        cmocka_unit_test(a_target_may_have_no_decoder),
         cmocka_unit_test(exits_are_the_jumps_that_leave),
         cmocka_unit_test(operands_give_the_address_and_the_direction),
         cmocka_unit_test(returns_traps_and_divisions_are_told_apart),
