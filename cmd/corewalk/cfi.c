@@ -12,7 +12,8 @@ static void write_entries(const struct invocation *invocation, struct cfi_writer
     struct cfi_sections sections;
     cfi_sections_find(writer->module, writer->arch, invocation->arena, warnings, &sections);
     const struct unwind_tables *tables = writer->arch->unwind_tables;
-    bool has_tables = tables && cfi_find_segment(writer->module, tables->segment_type, &writer->table_index);
+    bool has_tables =
+        tables && cfi_find_segment(writer->module, tables->segment_type, &writer->table_index);
     if (sections.code_overlaps)
         writer->module = NULL;
     if (invocation->report.format == FORMAT_JSON)
@@ -20,7 +21,8 @@ static void write_entries(const struct invocation *invocation, struct cfi_writer
     else
         cfi_write_entries_text(writer, sections.list.items, sections.list.count);
     if (sections.list.count == 0 && !has_tables)
-        warnings_add(warnings, "cfi_missing", "%s has no .eh_frame or .debug_frame section%s%s", path, tables ? ", and no linked " : "", tables ? tables->section : "");
+        warnings_add(warnings, "cfi_missing", "%s has no .eh_frame or .debug_frame section%s%s",
+                     path, tables ? ", and no linked " : "", tables ? tables->section : "");
     if (writer->malformed)
         warnings_add(warnings, "cfi_malformed", "%s has %zu malformed %s, marked in the listing",
                      path, writer->malformed, writer->malformed == 1 ? "entry" : "entries");
@@ -63,7 +65,8 @@ static bool open_and_write(const struct isolated_job *job, struct error *error)
         return false;
 
     struct output out = output_to_stream(job->out, arena);
-    struct cfi_writer writer = {&out, module_set_arch(set), module_set_at(set, 0), &scratch, .memory = module_set_memory(set)};
+    struct cfi_writer writer = {&out, module_set_arch(set), module_set_at(set, 0), &scratch,
+                                .memory = module_set_memory(set)};
     bool done = true;
     uint64_t address;
     if (invocation->operand_count == 2 && operand_address(invocation->operands[1], &address))

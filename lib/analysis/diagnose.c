@@ -1,7 +1,7 @@
 #include "analysis/diagnose.h"
 
-#include "backends/code.h"
 #include "analysis/steps.h"
+#include "backends/code.h"
 #include "process/machinery.h"
 #include "process/roles.h"
 

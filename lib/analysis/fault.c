@@ -87,7 +87,8 @@ static bool arrived_by_return(const struct inquest *self, uint64_t *taken)
     const struct registers *registers = &self->strike.registers;
     uint64_t link;
     return arch_came_by_return(arch, self->postmortem->memory, registers, taken) &&
-           ((registers_get(registers, arch->link_slot, &link) && link == *taken) || !frame_at(self, 1) || frame_at(self, 1)->trust != TRUST_BAD_CALL);
+           ((registers_get(registers, arch->link_slot, &link) && link == *taken) ||
+            !frame_at(self, 1) || frame_at(self, 1)->trust != TRUST_BAD_CALL);
 }
 
 /* The caller's own call may have been sound, to a function that then left by a bad jump. */

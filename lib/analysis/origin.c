@@ -1,6 +1,6 @@
 /* Which signal started the trouble: the fatal one, or one that a crash handler caught first. */
-#include "backends/code.h"
 #include "analysis/steps.h"
+#include "backends/code.h"
 #include "process/evidence.h"
 #include "process/machinery.h"
 #include "process/roles.h"

@@ -43,8 +43,10 @@ static void read_relocations(struct arena *arena, Elf *elf, size_t target, struc
     Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
     GElf_Rela item;
     for (int i = 0; relocation_read(data, i, &item); i++) {
-        if (header.sh_type == SHT_REL && item.r_offset < out->size && out->size - item.r_offset >= 4)
-            item.r_addend = sign_extend(bytes_load(out->bytes + item.r_offset, 4, out->arch->big_endian), 32);
+        if (header.sh_type == SHT_REL && item.r_offset < out->size &&
+            out->size - item.r_offset >= 4)
+            item.r_addend =
+                sign_extend(bytes_load(out->bytes + item.r_offset, 4, out->arch->big_endian), 32);
         uint64_t value = symbol_address(elf, symbols, GELF_R_SYM(item.r_info)) + item.r_addend;
         if (GELF_R_TYPE(item.r_info) &&
             !ARRAY_PUSH(arena, &list, (struct cfi_relocation){item.r_offset, value}))

@@ -87,7 +87,9 @@ static bool read_register_rules(struct debug_info *debug, Dwarf_Frame *frame, st
     uint64_t ruled = 0;
     for (int number = 0; number < arch->register_count; number++) {
         struct cfi_rule rule;
-        if (arch_slot(arch, number) == NO_SLOT || arch->registers[number].part == REGISTER_HIGH_HALF || !read_rule(debug, frame, number, &rule))
+        if (arch_slot(arch, number) == NO_SLOT ||
+            arch->registers[number].part == REGISTER_HIGH_HALF ||
+            !read_rule(debug, frame, number, &rule))
             continue;
         /* libdw's default for the stack pointer is "same value" on some targets, and "the CFA" on
          * s390, where the CFA lies above it. */

@@ -74,7 +74,8 @@ static bool site_calls(const struct call_site *site, const struct evaluation *in
     struct number target;
     return evaluator_compute(in_caller, &site->parameters->target.expression, NULL, &target) ==
                VALUE_OK &&
-           module_set_function_start(in_caller->debug->modules, (uint64_t)target.bits) == callee->entry;
+           module_set_function_start(in_caller->debug->modules, (uint64_t)target.bits) ==
+               callee->entry;
 }
 
 static const struct expression *find_expression(const struct call_parameters *parameters,

@@ -20,7 +20,8 @@ bool location_number_type(const struct arch *arch, Dwarf_Die *type, struct numbe
         out->kind = NUMBER_UNSIGNED;
     else if (encoding == DW_ATE_float && (size == 4 || size == 8))
         out->kind = NUMBER_FLOAT;
-    else if (encoding == DW_ATE_float && size >= 12 && arch->long_double != LONG_DOUBLE_TWO_DOUBLES && name && !strcmp(name, "long double"))
+    else if (encoding == DW_ATE_float && size >= 12 &&
+             arch->long_double != LONG_DOUBLE_TWO_DOUBLES && name && !strcmp(name, "long double"))
         out->kind = arch->long_double == LONG_DOUBLE_X87 ? NUMBER_X87 : NUMBER_BINARY128;
     return size >= 1 && size <= NUMBER_MAX_SIZE;
 }

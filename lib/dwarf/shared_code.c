@@ -57,7 +57,8 @@ static bool linker_can_fold(struct module *module)
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
         return false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         Elf_Data *data = name && !strcmp(name, ".comment") ? elf_getdata(section, NULL) : NULL;
         if ((name && !strcmp(name, ".note.gnu.gold-version")) ||
             (data && data->d_buf &&
@@ -216,8 +217,10 @@ const struct place *shared_code_resolve(struct debug_info *debug, const struct p
     chosen->symbol = place->symbol;
     chosen->function_entry = place->function_entry;
     chosen->unresolved = place;
-    bool made = called ? choose(debug, chosen, called, return_address) : list_candidates(debug, chosen);
-    return made && map_put_bytes(&debug->indexes->shared_places, debug->arena, key, sizeof key, chosen)
+    bool made =
+        called ? choose(debug, chosen, called, return_address) : list_candidates(debug, chosen);
+    return made && map_put_bytes(&debug->indexes->shared_places, debug->arena, key, sizeof key,
+                                 chosen)
                ? chosen
                : NULL;
 }

@@ -8,8 +8,7 @@ struct exits {
     bool complete;
 };
 
-static void find_exits(struct debug_info *debug, struct function_code *code,
-                       struct exits *out)
+static void find_exits(struct debug_info *debug, struct function_code *code, struct exits *out)
 {
     uint8_t byte;
     if (!memory_read(debug->memory, code->body.start, &byte, 1))

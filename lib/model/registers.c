@@ -53,7 +53,8 @@ bool register_walk_next(struct register_walk *walk, struct named_register *out)
         unsigned number = walk->next++ - 1;
         out->name = arch->registers[number].name;
         out->floating = arch->registers[number].floating;
-        if (out->name && arch->registers[number].part == REGISTER_OWN && read_register(walk, number, out->value))
+        if (out->name && arch->registers[number].part == REGISTER_OWN &&
+            read_register(walk, number, out->value))
             return true;
     }
     return false;

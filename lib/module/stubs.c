@@ -13,7 +13,8 @@ static uint64_t offset_table(struct module *module)
     return section && gelf_getshdr(section, &header) ? header.sh_addr + module->bias : 0;
 }
 
-bool module_set_stub_target(const struct module_set *set, uint64_t address, struct branch_target *target)
+bool module_set_stub_target(const struct module_set *set, uint64_t address,
+                            struct branch_target *target)
 {
     if (!code_stub_target(set->arch, &set->memory, address, 0, target))
         return false;

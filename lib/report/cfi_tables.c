@@ -11,7 +11,8 @@ struct instruction_line {
 };
 
 /* False at the end. An unknown instruction is the last, and becomes the entry's problem. */
-static bool next_instruction(const struct unwind_tables *tables, struct table_entry *entry, struct cursor *cursor, struct instruction_line *out)
+static bool next_instruction(const struct unwind_tables *tables, struct table_entry *entry,
+                             struct cursor *cursor, struct instruction_line *out)
 {
     size_t start = cursor->offset;
     if (entry->problem || !cursor_remaining(cursor))
@@ -27,7 +28,8 @@ static bool next_instruction(const struct unwind_tables *tables, struct table_en
 
 static bool read_entry(const struct cfi_writer *writer, uint64_t nth, struct table_entry *out)
 {
-    return writer->table_index.end && writer->arch->unwind_tables->read_entry(writer->memory, writer->table_index, nth, out);
+    return writer->table_index.end &&
+           writer->arch->unwind_tables->read_entry(writer->memory, writer->table_index, nth, out);
 }
 
 void cfi_write_tables_text(struct cfi_writer *writer)
@@ -37,9 +39,11 @@ void cfi_write_tables_text(struct cfi_writer *writer)
     struct table_entry entry;
     for (uint64_t nth = 0; read_entry(writer, nth, &entry); nth++, arena_reset(writer->scratch)) {
         if (nth == 0)
-            output_printf(out, "%s, %" PRIu64 " bytes\n", tables->section, writer->table_index.end - writer->table_index.start);
+            output_printf(out, "%s, %" PRIu64 " bytes\n", tables->section,
+                          writer->table_index.end - writer->table_index.start);
         const char *name = cfi_writer_symbol(writer, entry.start);
-        output_printf(out, "\nentry 0x%" PRIx64 ": from 0x%" PRIx64 "%s%s\n", entry.offset, entry.start, name ? " in " : "", text_printable(writer->scratch, name));
+        output_printf(out, "\nentry 0x%" PRIx64 ": from 0x%" PRIx64 "%s%s\n", entry.offset,
+                      entry.start, name ? " in " : "", text_printable(writer->scratch, name));
         if (entry.cannot_unwind)
             output_text(out, "  cannot unwind\n");
         if (entry.extension)
@@ -52,7 +56,8 @@ void cfi_write_tables_text(struct cfi_writer *writer)
         for (struct instruction_line line; next_instruction(tables, &entry, &cursor, &line);)
             output_printf(out, "  %-15s %s\n", line.bytes, line.text);
         if (entry.problem)
-            output_printf(out, "  malformed entry at 0x%" PRIx64 ": %s\n", entry.offset, entry.problem);
+            output_printf(out, "  malformed entry at 0x%" PRIx64 ": %s\n", entry.offset,
+                          entry.problem);
         writer->malformed += entry.problem != NULL;
     }
 }

@@ -140,8 +140,8 @@ void cfi_write_entries_text(struct cfi_writer *writer, const struct cfi_section 
 {
     cfi_write_tables_text(writer);
     for (size_t i = 0; i < count; i++) {
-        output_printf(writer->out, "%s%s, %zu bytes\n", i || writer->table_index.end ? "\n" : "", sections[i].name,
-                      sections[i].size);
+        output_printf(writer->out, "%s%s, %zu bytes\n", i || writer->table_index.end ? "\n" : "",
+                      sections[i].name, sections[i].size);
         struct cfi_entry_reader reader = {.section = &sections[i]};
         for (struct cfi_entry entry; cfi_entry_next(&reader, &entry); arena_reset(writer->scratch))
             write_entry(writer, &sections[i], &entry);

@@ -231,7 +231,8 @@ static void keep_thread_local_data(const struct thread_walk *walk)
                         range_clip(range, segment));
     uint64_t vector; /* by which a thread pointer that the notes lack is recognised */
     struct page_store *store = &walk->selection->store;
-    if (walk->thread->notes.found_thread_pointer && memory_read_word(&store->memory, pointer + core->arch->tls_vector_at, &vector))
+    if (walk->thread->notes.found_thread_pointer &&
+        memory_read_word(&store->memory, pointer + core->arch->tls_vector_at, &vector))
         store_keep(store, range_around(vector, 0, 4 * core->arch->word_size));
     keep_frame_history(store, range_clip(range, segment));
 }
