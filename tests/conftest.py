@@ -1,5 +1,6 @@
 """Settings for every test, and the closing line of a run."""
 import os
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,13 @@ def private_environment(tmp_path_factory: pytest.TempPathFactory) -> None:
     """No test reaches a symbol server or the user's own cache."""
     cache: Path = tmp_path_factory.mktemp("cache")
     os.environ.update(DEBUGINFOD_URLS="", XDG_CACHE_HOME=str(cache))
+
+
+def pytest_configure(config: Any) -> None:
+    """A shell's background job ignores these signals, as would programs that must die of them."""
+    if not hasattr(config, "workerinput"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

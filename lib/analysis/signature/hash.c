@@ -107,6 +107,6 @@ void signature_hash(struct signature *signature, size_t ordered, struct arena *a
                   signature->variety ? signature->variety : "");
     for (size_t i = 0; i < count; i++)
         output_printf(&text, "%s\n", sorted[i]);
-    if (!text.failure)
+    if (!text.failure && text.bytes)
         signature_hash_bytes(text.bytes, text.size, signature->hash);
 }
