@@ -6,7 +6,7 @@
 #include "report/html/page.h"
 
 /* These keep the page quick to open. */
-enum { MOST_GROUPS = 1000, MOST_EXAMPLES = 200, MOST_LISTED = 20, PAGE_BUDGET = 40000 };
+enum { MOST_GROUPS = 1000, MOST_EXAMPLES = 100, MOST_LISTED = 20, PAGE_BUDGET = 20000 };
 enum { PLOT_HEIGHT = 100, BAR_WIDTH = 5 };
 
 struct sheet {
@@ -101,8 +101,9 @@ static bool put_example(struct sheet *self, const struct group *group, struct er
     is_read = (is_read && json_view_open(text, text + size, &arena, &report) == JSON_WHOLE) ||
               error_set_errno(error, "cannot read an example back");
     if (is_read)
-        page_put_crash(&self->page, report,
-                       (struct crash_setting){group->rank, 3, PAGE_BUDGET / self->examples});
+        page_put_crash(
+            &self->page, report,
+            (struct crash_setting){group->rank, 3, PAGE_BUDGET / MAX(self->examples, 2)});
     arena_destroy(&arena);
     return is_read;
 }

@@ -11,7 +11,7 @@ from typing import Callable
 
 from bench.growth import measure_growth
 from bench.peers import PEER_NAMES, TARGETS, compare_with_peers
-from bench.triage import measure_triage
+from bench.triage import measure_pages, measure_triage
 from bench.values import compare_values
 
 
@@ -26,7 +26,8 @@ def describe_machine() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="+", choices=["peers", "growth", "triage", "values"])
+    parser.add_argument("sections", nargs="+",
+                        choices=["peers", "growth", "triage", "pages", "values"])
     parser.add_argument("--workload", action="append", choices=list(TARGETS))
     arguments = parser.parse_args()
     if missing := [name for name in ["time", *PEER_NAMES] if not shutil.which(name)]:
@@ -38,6 +39,7 @@ def main() -> None:
             "peers": lambda: compare_with_peers(arguments.workload or list(TARGETS), cache),
             "growth": lambda: measure_growth(cache),
             "triage": lambda: measure_triage(scratch, cache),
+            "pages": lambda: measure_pages(scratch, cache),
             "values": compare_values,
         }
         if not all([sections[name]() for name in arguments.sections]):

@@ -2,11 +2,15 @@
 import json
 import os
 import shutil
+import subprocess
+import time
 from pathlib import Path
 
 from bench import tables
 from bench.measure import Cost, measure
 from bench.workloads import Workload, workload
+from support.browser import Browser
+from support.fleet import as_bug
 from support.paths import COREWALK
 
 CORES, MANY_CORES = 1000, 10_000
@@ -58,3 +62,38 @@ def measure_triage(scratch: Path, cache: Path) -> bool:
          tables.speed_up(ours, gdb, LEAST_SPEED_UP)],
         [f"triage of {MANY_CORES:,} cores", tables.cost(many), flat],
     ])
+
+
+def write_reports(sample: str, count: int, path: Path) -> None:
+    """A fleet's JSON Lines, with 50 bugs on 200 hosts."""
+    analysis = as_bug(json.loads(sample), "@bug", 0, "@host")
+    analysis["context"]["id"] = "@id"
+    line = json.dumps(analysis, separators=(",", ":")) + "\n"
+    with subprocess.Popen(["zstd", "-q", "-f", "-o", path], stdin=subprocess.PIPE,
+                          text=True) as packer:
+        assert packer.stdin
+        packer.stdin.writelines(line.replace("@bug", str(i % 50)).replace("@host", str(i % 200))
+                                .replace("@id", str(i)) for i in range(count))
+
+
+def seconds_to_open(browser: Browser, text: bytes, scratch: Path) -> str:
+    (scratch / "page.html").write_bytes(text)
+    start = time.monotonic()
+    browser.open(scratch / "page.html")
+    browser.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    return f"{len(text) / 2**20:.1f} MiB, drawn in {time.monotonic() - start:.2f} s"
+
+
+def measure_pages(scratch: Path, cache: Path) -> bool:
+    command = [COREWALK, "--cache-dir", cache, "--format", "html"]
+    sample = measure([COREWALK, "--json", workload("small").core])[1].decode()
+    browser = Browser(scratch / "profile")
+    cost, text = measure([*command, workload("threads").core])
+    rows = [["2,000 threads", tables.cost(cost), seconds_to_open(browser, text, scratch)]]
+    for count in (100_000, 1_000_000):
+        write_reports(sample, count, scratch / "reports")
+        cost, text = measure([*command, "triage", scratch / "reports"])
+        rows.append([f"{count:,} reports of {len(sample) / 1000:.0f} kB", tables.cost(cost),
+                     seconds_to_open(browser, text, scratch)])
+    browser.close()
+    return tables.print_table("Pages", ["Input", "To write", "In Chromium"], rows)

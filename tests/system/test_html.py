@@ -110,7 +110,7 @@ def test_a_page_stays_small_whatever_it_shows(tmp_path: Path) -> None:
         for i in range(2000)]
     text = page("triage", write_lines(tmp_path / "a", [analysis]))
     assert "thread 2999" in text and "--no-fold shows" in text
-    assert text.count("<") < 500_000 < page("triage", "--no-fold", tmp_path / "a").count("<")
+    assert text.count("<") < 150_000 < page("triage", "--no-fold", tmp_path / "a").count("<")
 
 
 @pytest.mark.slow

@@ -70,7 +70,7 @@ void modules_put(struct crash_page *self)
 {
     struct json_view modules = json_get(self->report, "modules");
     size_t count = json_count(modules), lacking = 0;
-    size_t room = self->page->fold ? self->setting.budget / 8 : SIZE_MAX;
+    size_t room = self->page->fold ? self->setting.budget / 4 : SIZE_MAX;
     JSON_FOR_EACH (module, modules)
         lacking += advice_for(module.value) != NULL;
     if (!count)

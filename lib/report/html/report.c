@@ -3,7 +3,7 @@
 #include "report/write.h"
 #include "report/writer.h"
 
-enum { PAGE_BUDGET = 40000 };
+enum { PAGE_BUDGET = 10000 };
 
 static void put_fact(struct crash_page *self, const char *label, struct json_view value)
 {

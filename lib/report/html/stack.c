@@ -4,6 +4,7 @@
 
 /* Even with the budget used up, a stack shows the first few. A long one loses its middle. */
 enum { FEWEST_FRAMES = 4, NEWEST_FRAMES = 250, OLDEST_FRAMES = 25 };
+enum { FRAMES_AS_TEXT = 40 };
 enum { SHORTEST_RUN_BEFORE_LEAD = 2, SHORTEST_RUN = 5 };
 
 /* Reports of the first release have no roles. */
@@ -185,7 +186,28 @@ static void put_ending(struct page *page, struct json_view thread)
              json_get(thread, "stop_address"));
 }
 
-void stack_put(struct crash_page *self, struct json_view thread)
+/* Elements are what makes a page slow to open, and text is not. */
+static void put_as_text(struct page *page, struct json_view thread)
+{
+    size_t count = 0;
+    page_put(page, "<pre>");
+    JSON_FOR_EACH (frame, json_get(thread, "frames")) {
+        struct json_view function = json_get(frame.value, "function"),
+                         line = json_get(frame.value, "line");
+        const char *file = json_text(frame.value, line.at ? "file" : "module", page->scratch);
+        if (count++ == FRAMES_AS_TEXT) {
+            page_put(page, "...");
+            break;
+        }
+        page_put(page, "#%j %n %s%s%j%s\n", json_get(frame.value, "index"),
+                 function.at ? function : json_get(frame.value, "pc"),
+                 file ? text_file_name(file) : NULL, line.at ? ":" : "", line,
+                 json_is(json_get(frame.value, "trust"), "scan") ? " (found by a stack scan)" : "");
+    }
+    page_put(page, "</pre><p class=\"note\">--no-fold shows more of this stack.</p>\n");
+}
+
+static void put_as_tree(struct crash_page *self, struct json_view thread)
 {
     struct json_view frames = json_get(thread, "frames");
     struct stack_walk walk = {self, thread,
@@ -217,5 +239,13 @@ void stack_put(struct crash_page *self, struct json_view thread)
     int64_t end = MAX(index + 1, json_integer(json_get(thread, "frame_count")));
     if (end > next)
         put_gap(&walk, next, end);
+}
+
+void stack_put(struct crash_page *self, struct json_view thread)
+{
+    if (crash_page_spend(self) || thread.at == self->lead_thread.at)
+        put_as_tree(self, thread);
+    else
+        put_as_text(self->page, thread);
     put_ending(self->page, thread);
 }

@@ -136,7 +136,7 @@ static void put_groups(struct crash_page *self, const alike_list *list, size_t f
                        const char *noun, const char *heading)
 {
     size_t end =
-        self->page->fold ? MIN(list->count, first + self->setting.budget / 16) : list->count;
+        self->page->fold ? MIN(list->count, first + self->setting.budget / 4) : list->count;
     if (first < end)
         crash_page_heading(self, heading);
     for (size_t i = first; i < end; i++)
