@@ -101,6 +101,8 @@ const char *corewalk_frame_text(const corewalk_frame *frame, const char *field);
 const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index);
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index);
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field);
+/* What an argument whose value is lost was when its function was called; or NULL. */
+const corewalk_variable *corewalk_entry_value(const corewalk_variable *variable);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -179,6 +179,7 @@ const struct arch i386_arch = {
     .name = "i386",
     .machine = EM_386,
     .word_size = 4,
+    .char_is_signed = true,
     .long_double = LONG_DOUBLE_X87,
     .address_mask = UINT32_MAX,
     .copied_structs = {.largest = UINT64_MAX},

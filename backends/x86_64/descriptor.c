@@ -217,6 +217,7 @@ const struct arch x86_64_arch = {
     .name = "x86_64",
     .machine = EM_X86_64,
     .word_size = 8,
+    .char_is_signed = true,
     .long_double = LONG_DOUBLE_X87,
     .tls_layout = TLS_BELOW_POINTER,
     .tls_vector_at = 8,

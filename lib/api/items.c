@@ -21,7 +21,7 @@ struct corewalk_frame {
 struct corewalk_variable {
     struct value value;
     const char *role, *text;
-    corewalk_variable *children;
+    corewalk_variable *children, *at_entry;
 };
 
 struct named_text {
@@ -152,6 +152,8 @@ static void wrap_value(corewalk_variable *variable, const struct value *value, s
 {
     variable->value = *value;
     variable->text = value->text ? arena_copy(arena, value->text, value->text_size) : NULL;
+    if (value->at_entry && (variable->at_entry = ARENA_NEW(arena, corewalk_variable)))
+        wrap_value(variable->at_entry, value->at_entry, arena);
     if (value->child_count)
         variable->children = arena_alloc(arena, value->child_count, sizeof *variable);
     for (uint32_t i = 0; variable->children && i < value->child_count; i++)
@@ -193,6 +195,11 @@ const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t inde
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index)
 {
     return variable && index < variable->value.child_count ? &variable->children[index] : NULL;
+}
+
+const corewalk_variable *corewalk_entry_value(const corewalk_variable *variable)
+{
+    return variable ? variable->at_entry : NULL;
 }
 
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field)

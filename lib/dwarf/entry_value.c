@@ -144,3 +144,62 @@ enum value_status entry_value_find(const struct evaluation *evaluation,
     *out = number;
     return VALUE_OK;
 }
+
+/* The register in which a parameter arrives. Its list starts with that, if with anything. */
+static uint64_t register_at_entry(const struct function *function, Dwarf_Die *parameter)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr base, start, end, entry = function->entry - function->unit->owner->bias;
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_tag(parameter) != DW_TAG_formal_parameter ||
+        dwarf_getlocations(dwarf_attr(parameter, DW_AT_location, &attribute), 0, &base, &start,
+                           &end, &ops, &count) <= 0 ||
+        (start != entry && end != (Dwarf_Addr)-1) || count != 1)
+        return NO_REGISTER;
+    return ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31 ? (uint64_t)ops->atom - DW_OP_reg0
+           : ops->atom == DW_OP_regx                           ? ops->number
+                                                               : NO_REGISTER;
+}
+
+/* If a function starts with `a = b`, LLVM has both in b's register from its first instruction. And
+ * the part that gcc splits off a function is entered after the source's entry. */
+static uint64_t find_passing_register(const struct place *place, Dwarf_Die *parameter)
+{
+    struct function *function = place_function(place);
+    uint64_t wanted = function ? register_at_entry(function, parameter) : NO_REGISTER;
+    const struct symbol *symbol =
+        wanted == NO_REGISTER ? NULL : module_symbol_at(place->module, function->entry);
+    if (!symbol || strstr(symbol->name, ".part."))
+        return NO_REGISTER;
+    bool is_own = false; /* and not that of an inlined function */
+    FOR_EACH_CHILD (child, &function->die) {
+        is_own |= child.addr == parameter->addr;
+        if (child.addr != parameter->addr && register_at_entry(function, &child) == wanted)
+            return NO_REGISTER;
+    }
+    return is_own ? wanted : NO_REGISTER;
+}
+
+enum value_status entry_value_of_argument(const struct evaluation *evaluation,
+                                          const struct variable *argument, size_t size,
+                                          struct number *out)
+{
+    const struct arch *arch = evaluation->arch;
+    struct variable_location *location = argument->location;
+    Dwarf_Die die = argument->die;
+    if (!location->may_have_entry_value)
+        return VALUE_OPTIMIZED_OUT;
+    if (!location->knows_passing_register) {
+        location->knows_passing_register = true;
+        uint64_t found = find_passing_register(evaluation->activation->place, &die);
+        location->passing_register = MIN(found, UINT16_MAX);
+    }
+    struct operand wanted = {.number = location->passing_register};
+    if (wanted.number >= arch->register_count || !size || size > arch->word_size)
+        return VALUE_OPTIMIZED_OUT;
+    bool is_floating = arch->registers[wanted.number].floating;
+    wanted.type = (struct number_type){is_floating ? NUMBER_FLOAT : NUMBER_UNSIGNED, size};
+    return is_floating && size != 4 && size != 8 ? VALUE_OPTIMIZED_OUT
+                                                 : entry_value_find(evaluation, &wanted, out);
+}

@@ -15,3 +15,8 @@ enum value_status entry_value_find(const struct evaluation *evaluation,
 const struct expression *entry_value_passed_in(struct debug_info *debug,
                                                const struct activation *caller,
                                                uint64_t dwarf_number);
+
+/* The same for an argument of `size` bytes that was passed in one register. */
+enum value_status entry_value_of_argument(const struct evaluation *evaluation,
+                                          const struct variable *argument, size_t size,
+                                          struct number *out);

@@ -5,6 +5,7 @@
 struct global {
     Dwarf_Die die;
     const struct variable *variable; /* made when first asked for */
+    bool is_shared;
 };
 
 struct global_index {
@@ -26,10 +27,13 @@ static void add_global(const struct location_context *context, Dwarf_Die *die)
     struct variable_location location;
     location_decode(context, &attribute, &location);
     struct map *map = &context->owner->globals->by_address;
-    if (location.kind != LOCATION_ADDRESS || map_get(map, location.offset) || !dwarf_diename(die))
+    if (location.kind != LOCATION_ADDRESS || !dwarf_diename(die))
         return;
-    struct global *global = ARENA_NEW(context->debug->arena, struct global);
-    if (global && map_put(map, context->debug->arena, location.offset, global))
+    struct global *global = map_get(map, location.offset);
+    if (global)
+        global->is_shared |= strcmp(dwarf_diename(die), dwarf_diename(&global->die)) != 0;
+    else if ((global = ARENA_NEW(context->debug->arena, struct global)) &&
+             map_put(map, context->debug->arena, location.offset, global))
         global->die = *die;
 }
 
@@ -76,7 +80,7 @@ static struct variable *create_variable(struct debug_info *debug, struct module 
     return variable;
 }
 
-const struct variable *variable_at_address(struct debug_info *debug, uint64_t address)
+static struct global *find_global(struct debug_info *debug, uint64_t address, bool anywhere)
 {
     struct debug_module *owner = debug_module_of(debug, module_set_find(debug->modules, address));
     if (owner && !owner->globals)
@@ -86,13 +90,27 @@ const struct variable *variable_at_address(struct debug_info *debug, uint64_t ad
     struct location_context context = location_context_at(debug, owner, NULL);
     struct global *global;
     while (!(global = map_get(&owner->globals->by_address, address)))
-        if (!search_next_unit(&context))
+        if ((!anywhere && owner->globals->opened_searched == owner->opened_units.count) ||
+            !search_next_unit(&context))
             return NULL;
     if (!global->variable)
         global->variable = create_variable(
             debug, owner->module, dwarf_diename(&global->die), &global->die,
             &(struct variable_location){.kind = LOCATION_ADDRESS, .offset = address});
-    return global->variable;
+    return global;
+}
+
+const struct variable *variable_at_address(struct debug_info *debug, uint64_t address)
+{
+    const struct global *global = find_global(debug, address, true);
+    return global ? global->variable : NULL;
+}
+
+const struct variable *sole_variable_at_address(struct debug_info *debug, uint64_t address,
+                                                bool anywhere)
+{
+    const struct global *global = find_global(debug, address, anywhere);
+    return global && !global->is_shared ? global->variable : NULL;
 }
 
 const struct variable *variable_of_die(struct debug_info *debug, struct module *module,

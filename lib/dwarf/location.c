@@ -170,6 +170,7 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
         fixed_frame_anchor(context->frame_base, out);
         if (is_not_stored_yet(context, &attribute, out))
             *out = absent(VALUE_UNAVAILABLE);
+        out->may_have_entry_value = dwarf_tag(die) == DW_TAG_formal_parameter;
     } else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
         *out = decode_constant(&attribute, context->owner->bias);
     } else if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {

@@ -2,11 +2,14 @@
 
 #include "dwarf/scopes.h"
 
-/* Whether an operation pushes a slot's address. Only LLVM has a register for its frame base. */
+/* Whether an operation pushes a slot's address. Only LLVM has a register for its frame base or,
+ * where it has put off a function's prologue, an offset from the CFA. */
 static bool is_llvm_slot(const struct expression *expression, size_t index)
 {
     const struct variable_location *base = expression->frame_base;
     uint8_t opcode = expression->ops[index].atom;
+    if (base && base->kind == LOCATION_COMPUTED)
+        return opcode == DW_OP_fbreg && base->expression.ops[0].atom == DW_OP_call_frame_cfa;
     return base && base->kind == LOCATION_REGISTER &&
            (opcode == DW_OP_fbreg || opcode == DW_OP_breg0 + base->dwarf_number);
 }

@@ -172,12 +172,14 @@ bool name_index_search_module(struct debug_info *debug, struct module *module,
         return false;
     struct search search = start_search(debug, query);
     bool ended = false;
-    for (size_t i = 0; !ended && i < owner->opened_units.count; i++)
+    size_t limit = query->unit_limit ? query->unit_limit : SIZE_MAX;
+    for (size_t i = 0; !ended && i < MIN(owner->opened_units.count, limit); i++)
         ended = search_unit(&search, &owner->opened_units.items[i]->die, 0);
     Dwarf_CU *each = NULL;
     Dwarf_Die root;
     uint8_t kind;
-    while (!ended && dwarf_get_units(owner->dwarf, each, &each, NULL, &kind, &root, NULL) == 0) {
+    while (!ended && !query->unit_limit &&
+           dwarf_get_units(owner->dwarf, each, &each, NULL, &kind, &root, NULL) == 0) {
         struct unit *split =
             root.addr && kind == DW_UT_skeleton ? unit_open(debug, owner, &root) : NULL;
         ended = root.addr && search_unit(&search, split ? &split->die : &root, 0);

@@ -13,6 +13,7 @@ struct name_query {
     /* Returns true to end the search. It may start another. */
     bool (*visit)(void *context, Dwarf_Die *die);
     void *context;
+    unsigned unit_limit; /* if not 0, a module's search is of only so many of the units in use */
 };
 
 /* These return whether `visit` ended the search. */

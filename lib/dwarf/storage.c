@@ -335,3 +335,20 @@ enum value_status variable_locate(struct debug_info *debug, const struct variabl
     evaluation.activation = &spared;
     return spared.registers ? location_locate(&evaluation, location, size, scratch, out) : status;
 }
+
+enum value_status variable_locate_at_entry(struct debug_info *debug,
+                                           const struct variable *variable,
+                                           const struct activation *activation, size_t size,
+                                           struct arena *scratch, struct storage *out)
+{
+    unsigned steps = 0;
+    struct evaluation evaluation = evaluation_in(debug, activation, &steps);
+    struct number number;
+    uint8_t bytes[NUMBER_MAX_SIZE];
+    enum value_status status = entry_value_of_argument(&evaluation, variable, size, &number);
+    if (status != VALUE_OK)
+        return status;
+    number_store(&number, bytes, debug->arch->big_endian);
+    *out = (struct storage){.bytes = (uint8_t *)arena_copy(scratch, bytes, size), .size = size};
+    return out->bytes ? VALUE_OK : VALUE_UNAVAILABLE;
+}

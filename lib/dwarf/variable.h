@@ -32,6 +32,10 @@ bool variable_is_invariant(const struct variable *variable);
 
 /* The global or static variable whose storage starts at `address`, or NULL. */
 const struct variable *variable_at_address(struct debug_info *debug, uint64_t address);
+/* The same, but NULL if a variable of another name is known to share it, as equal constants may.
+ * Without `anywhere`, only the units that are in use are searched. */
+const struct variable *sole_variable_at_address(struct debug_info *debug, uint64_t address,
+                                                bool anywhere);
 
 /* A global or static variable of `module`. It lies where the module's code has it, which may be in
  * another module. NULL when out of memory. */
@@ -67,6 +71,12 @@ struct storage {
 enum value_status variable_locate(struct debug_info *debug, const struct variable *variable,
                                   const struct activation *activation, size_t size,
                                   struct arena *scratch, struct storage *out);
+
+/* What an argument was when its function was called, as far as the caller's call site tells. */
+enum value_status variable_locate_at_entry(struct debug_info *debug,
+                                           const struct variable *variable,
+                                           const struct activation *activation, size_t size,
+                                           struct arena *scratch, struct storage *out);
 
 /* Whether LLVM says that the variable, found at `address`, lies among the caller's arguments. */
 bool variable_is_in_argument_slot(const struct variable *variable,

@@ -2,6 +2,7 @@
 
 #include "model/frames.h"
 #include "model/source_file.h"
+#include "object/dynamic.h"
 
 static bool list_variables(const struct report *report, const struct source_frame *frame,
                            struct variable_list *out)
@@ -26,11 +27,29 @@ static bool read_source(const struct report *report, const struct source_frame *
            source_file_read(report->postmortem, frame->place, frame->at, scratch, out);
 }
 
+static bool read_thrown(const struct report *report, struct arena *scratch, struct value *out)
+{
+    struct scope scope = postmortem_scope(report->postmortem, NULL, scratch);
+    uint64_t address = report->diagnosis->thrown.address;
+    struct field *class =
+        address && report->options->locals != LOCALS_NONE
+            ? class_of_object(scope.types, address, report->diagnosis->thrown.type_info,
+                              SEARCH_FOR_OBJECT)
+            : NULL;
+    struct field *named = class ? field_create(scope.types, "exception", &class->type_die) : NULL;
+    if (!named)
+        return false;
+    struct object object = object_at(&scope, named, address);
+    return value_read_object(report->postmortem->values, &scope, &object, &report->options->limits,
+                             out);
+}
+
 struct report report_of(struct postmortem *postmortem, const struct diagnosis *diagnosis,
                         const struct report_options *options, const struct crash_context *context,
                         int64_t file_time)
 {
-    static const struct frame_reader reader = {list_variables, read_value, read_source};
+    static const struct frame_reader reader = {list_variables, read_value, read_source,
+                                               read_thrown};
     const struct module *executable = module_set_executable(postmortem->modules);
     struct report report = {
         .options = options,

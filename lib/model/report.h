@@ -32,6 +32,8 @@ struct frame_reader {
                   const struct variable *variable, struct arena *scratch, struct value *out);
     bool (*source)(const struct report *report, const struct source_frame *frame,
                    struct arena *scratch, struct source_file *out);
+    /* The exception object. False if there is none, or no variables are wanted. */
+    bool (*thrown)(const struct report *report, struct arena *scratch, struct value *out);
 };
 
 struct report {

@@ -5,6 +5,7 @@
  */
 #include "object/argument.h"
 
+#include "object/object.h"
 #include "object/type_die.h"
 
 enum { WIDEST_FLOAT = 16, PART_LIMIT = 256 };
@@ -44,6 +45,69 @@ static enum passing passing_of_plain_struct(struct types *types, struct type *ty
                : PASSED_SOMEHOW;
 }
 
+/* Whether no extern "C" function would take it: it holds a container, a tuple or an enum with data,
+ * or rustc has reordered its fields. */
+static bool has_rust_layout(struct types *types, struct type *type, unsigned *parts)
+{
+    if (type->kind == TYPE_ARRAY)
+        return has_rust_layout(types, type->element, parts);
+    if (type->kind != TYPE_STRUCT || ++*parts > PART_LIMIT)
+        return false;
+    type_container(types, type);
+    if (type->is_collection || *die_name(&type->die) == '(' ||
+        (type->variants.count && type->size > types->debug->arch->word_size))
+        return true;
+    for (size_t i = 0; i < type->fields.count; i++) {
+        struct field *field = &type->fields.items[i];
+        if (has_rust_layout(types, field_type(types, field), parts) ||
+            (i && field->type->size && field->offset < field[-1].offset))
+            return true;
+    }
+    return false;
+}
+
+/* Rust passes large objects by address, except to extern "C" functions, which DWARF does not mark.
+ */
+static enum passing passing_in_rust(struct types *types, struct type *type)
+{
+    unsigned parts = 0;
+    if (type->size <= 2u * types->debug->arch->word_size)
+        return PASSED_SOMEHOW;
+    return type->kind == TYPE_ARRAY || has_rust_layout(types, type, &parts) ||
+                   passing_of_plain_struct(types, type) == PASSED_BY_ADDRESS
+               ? PASSED_BY_ADDRESS
+               : PASSED_AS_SLOT_SHOWS;
+}
+
+static bool starts_with_address(struct types *types, struct type *type)
+{
+    for (unsigned depth = 0; depth < TYPE_NESTING_LIMIT; depth++) {
+        struct field *first =
+            type->kind == TYPE_ARRAY ? type->target : type_member_at(types, type, 0);
+        if (!first)
+            break;
+        type = field_type(types, first);
+    }
+    return type->kind != TYPE_FLOAT && type->kind != TYPE_BOOLEAN && type->kind != TYPE_ENUM &&
+           type->kind != TYPE_CHARACTER &&
+           (type->kind != TYPE_INTEGER || strstr(die_name(&type->die), "size"));
+}
+
+/* A slot that holds no address holds a copy. One that points a little way into the callers' frames,
+ * where the object itself would have a plain number, holds the object's address. */
+static enum passing passing_by_slot(struct types *types, struct type *type, uint64_t slot)
+{
+    enum { CALLERS_REACH = 1 << 20 };
+    uint64_t word;
+    if (!memory_read_word(types->debug->memory, slot, &word))
+        return PASSED_SOMEHOW;
+    if (!module_set_is_mapped(types->debug->modules, word))
+        return PASSED_AS_COPY;
+    return word > slot && word - slot < CALLERS_REACH && !starts_with_address(types, type)
+               ? PASSED_BY_ADDRESS
+               : PASSED_SOMEHOW;
+}
+
 static enum passing passing_of(struct types *types, struct type *type)
 {
     const struct arch *arch = types->debug->arch;
@@ -58,10 +122,8 @@ static enum passing passing_of(struct types *types, struct type *type)
         return PASSED_SOMEHOW;
     if (type->size <= arch->word_size && !(type->size & (type->size - 1)))
         return PASSED_AS_COPY;
-    /* Rust passes large objects by address, except to extern "C" functions: no place for a Vec. */
     if (language == LANGUAGE_RUST)
-        return type->is_collection && type->size > 2u * arch->word_size ? PASSED_BY_ADDRESS
-                                                                        : PASSED_SOMEHOW;
+        return passing_in_rust(types, type);
     return passing_of_plain_struct(types, type);
 }
 
@@ -71,8 +133,11 @@ enum value_status argument_correct(struct types *types, struct type *type, struc
         return VALUE_OK;
     if (type->passing == PASSING_NOT_KNOWN_YET)
         type->passing = passing_of(types, type);
-    if (type->passing == PASSED_BY_ADDRESS &&
+    enum passing passing = type->passing == PASSED_AS_SLOT_SHOWS
+                               ? passing_by_slot(types, type, storage->address)
+                               : type->passing;
+    if (passing == PASSED_BY_ADDRESS &&
         !memory_read_word(types->debug->memory, storage->address, &storage->address))
         return VALUE_UNAVAILABLE;
-    return type->passing == PASSED_SOMEHOW ? VALUE_UNSUPPORTED : VALUE_OK;
+    return passing == PASSED_SOMEHOW ? VALUE_UNSUPPORTED : VALUE_OK;
 }

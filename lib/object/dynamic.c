@@ -111,8 +111,7 @@ static bool find_by_name(struct types *types, uint64_t home, const char *name,
                          enum search_effort effort, Dwarf_Die *out)
 {
     struct module *module = module_set_find(types->debug->modules, home);
-    return module && type_search_is_affordable(types, module, effort) &&
-           lookup_class(types, module, name, out);
+    return module && lookup_class(types, module, name, effort, out);
 }
 
 static struct field *class_field(struct types *types, Dwarf_Die *die)
@@ -132,17 +131,6 @@ struct field *vtable_class(struct types *types, struct vtable *vtable, enum sear
     return vtable->class;
 }
 
-struct field *class_of_type_info(struct types *types, uint64_t type_info, enum search_effort effort)
-{
-    const struct memory *memory = types->debug->memory;
-    const char *name = class_name_of(types->arena, type_info_name(memory, types->arena, type_info));
-    Dwarf_Die die;
-    return name && type_info_kind(memory, type_info) != TYPE_INFO_OTHER &&
-                   find_by_name(types, type_info, name, effort, &die)
-               ? class_field(types, &die)
-               : NULL;
-}
-
 static struct vtable *vtable_held_at(struct types *types, uint64_t address)
 {
     uint64_t pointer;
@@ -158,6 +146,21 @@ struct vtable *vtable_of_object(struct types *types, uint64_t address, uint64_t 
         return own;
     struct vtable *top = vtable_held_at(types, *start);
     return top && !top->offset_to_top && !strcmp(top->name, own->name) ? top : NULL;
+}
+
+struct field *class_of_object(struct types *types, uint64_t address, uint64_t type_info,
+                              enum search_effort effort)
+{
+    const struct memory *memory = types->debug->memory;
+    struct vtable *vtable = vtable_held_at(types, address);
+    if (vtable && vtable->type_info == type_info)
+        return vtable_class(types, vtable, effort);
+    const char *name = class_name_of(types->arena, type_info_name(memory, types->arena, type_info));
+    Dwarf_Die die;
+    return name && type_info_kind(memory, type_info) != TYPE_INFO_OTHER &&
+                   find_by_name(types, type_info, name, effort, &die)
+               ? class_field(types, &die)
+               : NULL;
 }
 
 struct base_search {

@@ -1,4 +1,4 @@
-/* The class that a C++ object really has, from its vtable as the Itanium ABI lays that out. */
+/* The type that an object really has, from its vtable. C++'s is as the Itanium ABI lays it out. */
 #pragma once
 
 #include "object/object.h"
@@ -36,6 +36,10 @@ bool object_complete(const struct scope *scope, const struct object *object,
 bool class_find_base(const struct scope *scope, struct type *derived, uint64_t address,
                      struct type *base, uint64_t *out);
 
-/* The class that a std::type_info describes; NULL if it is no class that DWARF defines. */
-struct field *class_of_type_info(struct types *types, uint64_t type_info,
-                                 enum search_effort effort);
+/* The class of a complete object whose std::type_info is known, as a thrown one's is. NULL if it is
+ * no class that DWARF defines. */
+struct field *class_of_object(struct types *types, uint64_t address, uint64_t type_info,
+                              enum search_effort effort);
+
+/* The type behind a Rust trait object with this vtable; NULL if DWARF does not tell. Memoised. */
+struct field *trait_object_type(struct types *types, uint64_t vtable);

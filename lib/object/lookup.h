@@ -42,4 +42,5 @@ struct meaning lookup_member(const struct scope *scope, const struct object *par
                              const char *name, unsigned kinds);
 
 /* The class of this qualified name, as a demangler or DWARF spells it, in one module. */
-bool lookup_class(struct types *types, struct module *module, const char *name, Dwarf_Die *out);
+bool lookup_class(struct types *types, struct module *module, const char *name,
+                  enum search_effort effort, Dwarf_Die *out);

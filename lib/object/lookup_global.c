@@ -73,8 +73,7 @@ static size_t rank_of_name(const struct choice *choice, const char *qualified)
 /* The enumerators of a plain enum are known both with and without its name. */
 static size_t rank_of_enumerator(const struct choice *choice, Dwarf_Die *die, Dwarf_Die *type)
 {
-    struct debug_info *debug = choice->types->debug;
-    const char *name = debug_info_qualified_name(debug, die);
+    const char *name = type_qualified_name(choice->types, die);
     size_t rank = rank_of_name(choice, name);
     const char *last = name ? name_last_part(name) : NULL;
     if (!name || last - name < 2 || die_flag(type, DW_AT_enum_class))
@@ -116,7 +115,7 @@ static size_t rank_of(const struct choice *choice, Dwarf_Die *die)
         return RANK_NONE;
     size_t rank = tag == DW_TAG_enumerator
                       ? rank_of_enumerator(choice, die, &parent)
-                      : rank_of_name(choice, debug_info_qualified_name(debug, die));
+                      : rank_of_name(choice, type_qualified_name(choice->types, die));
     if (rank == RANK_USED_NAMESPACE && (!choice->is_in_own_unit || die_is_class(&parent)))
         return RANK_NONE;
     bool is_c_tag = die_is_class(die) && die_language(choice->types, die) == LANGUAGE_C;
@@ -187,7 +186,7 @@ static struct meaning meaning_of_choice(const struct scope *scope, struct choice
 static struct choice start_choice(struct types *types, struct arena *scratch,
                                   const struct name_request *request, Dwarf_Die *function)
 {
-    const char *enclosing = function->addr ? debug_info_qualified_name(types->debug, function) : 0;
+    const char *enclosing = function->addr ? type_qualified_name(types, function) : 0;
     return (struct choice){.types = types,
                            .scratch = scratch,
                            .request = request,
@@ -200,7 +199,7 @@ struct meaning lookup_global(const struct scope *scope, const struct name_reques
 {
     struct choice fresh = start_choice(scope->types, scope->scratch, request, &use.function);
     struct choice choice = fresh;
-    struct name_query query = {request->name, consider, &choice};
+    struct name_query query = {request->name, consider, &choice, 0};
     if (use.function.addr && !request->file) {
         /* Link-time optimisation keeps the source's units beside those that have the code. */
         Dwarf_Die origin = die_origin(&use.function);
@@ -226,13 +225,18 @@ struct meaning lookup_global(const struct scope *scope, const struct name_reques
     return meaning_of_choice(scope, &weak);
 }
 
-bool lookup_class(struct types *types, struct module *module, const char *name, Dwarf_Die *out)
+bool lookup_class(struct types *types, struct module *module, const char *name,
+                  enum search_effort effort, Dwarf_Die *out)
 {
+    bool is_affordable = type_search_is_affordable(types, module, effort);
+    if (!is_affordable && effort == SEARCH_FOR_POINTER)
+        return false;
     struct arena scratch = {0};
     struct name_request request = {.name = name, .kinds = NAME_OF_TAG};
     struct choice choice = start_choice(types, &scratch, &request, &(Dwarf_Die){0});
     choice.module = module;
-    name_index_search_module(types->debug, module, &(struct name_query){name, consider, &choice});
+    struct name_query query = {name, consider, &choice, is_affordable ? 0 : OPEN_UNIT_LIMIT};
+    name_index_search_module(types->debug, module, &query);
     types->arena->failed |= scratch.failed;
     arena_destroy(&scratch);
     *out = choice.best;

@@ -93,7 +93,7 @@ static const struct variable *find_definition(struct types *types, struct module
 {
     struct debug_info *debug = types->debug;
     struct instance_search search = {types, die_declaration(die), {0}};
-    struct name_query query = {die_name(die), consider_instance, &search};
+    struct name_query query = {die_name(die), consider_instance, &search, 0};
     if (has_place(die))
         return variable_of_die(debug, module, die);
     if (name_index_search_unit(debug, die, &query) ||

@@ -52,6 +52,21 @@ enum value_status object_of_variable(const struct scope *scope, const struct var
                : VALUE_OK;
 }
 
+bool object_at_entry(const struct scope *scope, const struct variable *variable, struct object *out)
+{
+    struct field *field =
+        variable->role == ROLE_ARGUMENT && scope->activation && scope->activation->caller
+            ? variable_field(scope->types, variable)
+            : NULL;
+    struct storage storage;
+    if (!field || field->type->kind == TYPE_STRUCT || field->type->kind == TYPE_ARRAY ||
+        variable_locate_at_entry(scope->debug, variable, scope->activation, field->type->size,
+                                 scope->scratch, &storage) != VALUE_OK)
+        return false;
+    *out = object_of_bytes(scope, field, storage.bytes);
+    return true;
+}
+
 struct object object_at(const struct scope *scope, struct field *field, uint64_t address)
 {
     return (struct object){field_type(scope->types, field), view_of_address(scope, address), field};

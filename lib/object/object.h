@@ -32,6 +32,9 @@ struct field *variable_field(struct types *types, const struct variable *variabl
 /* `out->field` is set whatever the status, unless memory ran out. */
 enum value_status object_of_variable(const struct scope *scope, const struct variable *variable,
                                      struct object *out);
+/* A scalar argument as it was when its function was called. False if that is not known. */
+bool object_at_entry(const struct scope *scope, const struct variable *variable,
+                     struct object *out);
 /* Memory at `address`, taken to be of the field's type. */
 struct object object_at(const struct scope *scope, struct field *field, uint64_t address);
 

@@ -46,7 +46,7 @@ struct types {
     struct debug_info *debug;
     struct arena *arena;
     const struct library_types *library;
-    struct map by_die, names, structors, vtables;
+    struct map by_die, names, own_names, qualified_names, structors, vtables, trait_vtables;
     ARRAY(struct field *) variables; /* by id */
     uint32_t label_count;
     unsigned nesting; /* of compilations under way */
@@ -122,7 +122,13 @@ struct variant {
 };
 
 /* How an argument gets to a function when the registers have run out. */
-enum passing { PASSING_NOT_KNOWN_YET, PASSED_SOMEHOW, PASSED_AS_COPY, PASSED_BY_ADDRESS };
+enum passing {
+    PASSING_NOT_KNOWN_YET,
+    PASSED_SOMEHOW,
+    PASSED_AS_COPY,
+    PASSED_BY_ADDRESS,
+    PASSED_AS_SLOT_SHOWS
+};
 
 struct type {
     enum type_kind kind;
@@ -138,6 +144,7 @@ struct type {
     bool is_never_text;   /* such an array, or Rust's [char; N], which a NUL does not end */
     bool may_be_item;     /* a Rust function pointer, unless it is a function item of no size */
     bool has_fields, has_container;
+    bool is_cut;          /* it has more fields than FIELD_LIMIT */
     bool may_have_vtable; /* it has one, or a base that is only declared; set with the fields */
     bool is_collection;   /* a container of elements or characters, not a wrapper of one value */
     uint8_t sought;       /* how hard the definition of a declared struct has been looked for */
@@ -148,6 +155,7 @@ struct type {
     uint64_t count;
     Dwarf_Die subrange;
 
+    const char *name;           /* of a struct, without its scopes; set with the fields */
     ARRAY(struct field) fields; /* see type_load_fields */
     ARRAY(struct enumerator) enumerators;
     ARRAY(struct variant) variants;
@@ -156,7 +164,7 @@ struct type {
     Dwarf_Die die;
 };
 
-enum { TYPE_NESTING_LIMIT = 48 };
+enum { TYPE_NESTING_LIMIT = 48, FIELD_LIMIT = 4096 };
 
 /* None of these return NULL: what cannot be compiled is TYPE_UNSUPPORTED. */
 struct type *type_of(struct types *types, Dwarf_Die *die);
@@ -207,11 +215,18 @@ enum value_status type_settle(struct types *types, struct type **type,
 
 /* The type as its language writes it, less the first `dimension` dimensions of an array. */
 const char *type_name(struct types *types, Dwarf_Die *die, unsigned dimension);
+/* A DIE's name without and with its scopes. They have the template arguments that clang's
+ * -gsimple-template-names leaves out. The first is never NULL. */
+const char *type_own_name(struct types *types, Dwarf_Die *die);
+const char *type_qualified_name(struct types *types, Dwarf_Die *die);
+/* As type_name, but with inline namespaces and default arguments. */
+const char *type_full_name(struct types *types, Dwarf_Die *die, unsigned dimension);
 /* "std::vector<int>" for "std::__1::vector<int, std::__1::allocator<int> >". */
 const char *type_name_shorten(struct arena *arena, const char *name);
 
 /* How much a type is worth: a report searches only small modules, but a user's question all. */
 enum search_effort { SEARCH_FOR_POINTER = 1, SEARCH_FOR_OBJECT, SEARCH_ON_REQUEST };
+enum { OPEN_UNIT_LIMIT = 32 }; /* of those in use, searched for an object in a large module */
 bool type_search_is_affordable(struct types *types, struct module *module,
                                enum search_effort effort);
 /* Turns a declared struct into its definition, if there is one to be had. Returns `type`. */

@@ -7,7 +7,7 @@
 /* A search may read every unit, so it is only made in this much .debug_info. An opaque pointer is
  * common and still shows its address; an object without its type shows nothing. */
 enum { POINTER_SEARCH_LIMIT = 2 << 20, OBJECT_SEARCH_LIMIT = 8 << 20 };
-enum { CANDIDATE_LIMIT = 64, OPEN_UNIT_LIMIT = 32 };
+enum { CANDIDATE_LIMIT = 64 };
 
 struct definition_search {
     struct types *types;
@@ -32,8 +32,8 @@ bool type_same_definition(Dwarf_Die *one, Dwarf_Die *other)
 
 bool type_same_name(struct types *types, Dwarf_Die *one, Dwarf_Die *other)
 {
-    const char *one_name = debug_info_qualified_name(types->debug, one);
-    const char *other_name = debug_info_qualified_name(types->debug, other);
+    const char *one_name = type_qualified_name(types, one);
+    const char *other_name = type_qualified_name(types, other);
     return one_name && other_name && !strcmp(one_name, other_name);
 }
 
@@ -91,8 +91,8 @@ bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum sear
 {
     struct definition_search search = {types, declaration,
                                        .is_c = die_language(types, declaration) == LANGUAGE_C};
-    struct name_query query = {die_name(declaration), consider, &search};
-    const char *name = *query.name ? debug_info_qualified_name(types->debug, declaration) : NULL;
+    struct name_query query = {die_name(declaration), consider, &search, 0};
+    const char *name = *query.name ? type_qualified_name(types, declaration) : NULL;
     if (!name)
         return false;
     if (!search.is_c && type_find_home(types, declaration, effort, out))

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "object/type_die.h"
 
-enum { FIELD_LIMIT = 4096 };
-
 /* Before DWARF 3 even a constant offset was an expression. */
 static bool member_offset(Dwarf_Die *member, uint64_t *offset)
 {
@@ -43,7 +41,7 @@ static void place_bit_field(struct types *types, Dwarf_Die *member, uint64_t bit
 static struct field describe_member(struct types *types, struct type *owner, Dwarf_Die *member)
 {
     struct field field = {.name = dwarf_diename(member),
-                          .owner = die_name(&owner->die),
+                          .owner = owner->name,
                           .type_die = die_type(member),
                           .alignment = die_alignment(member)};
     uint64_t bit_size;
@@ -84,6 +82,7 @@ static bool is_repeated(const struct type *type, const struct field *field)
 
 static void add_field(struct types *types, struct type *type, const struct field *field)
 {
+    type->is_cut |= type->fields.count == FIELD_LIMIT;
     if (type->fields.count < FIELD_LIMIT && !is_repeated(type, field))
         (void)ARRAY_PUSH(types->arena, &type->fields, *field);
 }
@@ -137,6 +136,7 @@ static void add_unnamed(struct types *types, struct type *type, Dwarf_Die *die)
     }
     for (size_t i = 0, count = inner->fields.count; i < count; i++)
         add_inner_field(types, type, &outer, inner->fields.items[i]);
+    type->is_cut |= inner->is_cut;
 }
 
 /* Of members with one name, the last is the most derived. The others become "Base::name". */
@@ -242,6 +242,7 @@ void type_load_fields(struct types *types, struct type *type)
     if (type->kind != TYPE_STRUCT || type->has_fields || types->nesting >= TYPE_NESTING_LIMIT)
         return;
     type->has_fields = true;
+    type->name = type_own_name(types, &type->die);
     types->nesting++;
     bool derived = false, reversed = is_reversed(types, type);
     FOR_EACH_CHILD (child, &type->die) {

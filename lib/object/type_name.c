@@ -99,7 +99,7 @@ static void write_named(struct namer *namer, Dwarf_Die die)
     if (name && tag == DW_TAG_base_type)
         name = usual_spelling(name);
     else if (name && namer->language != LANGUAGE_C)
-        name = debug_info_qualified_name(namer->types->debug, &die);
+        name = type_qualified_name(namer->types, &die);
     write_word(namer, name ? name : keyword ? "{...}" : "?");
 }
 
@@ -220,18 +220,23 @@ static void write_type(struct namer *namer, Dwarf_Die *die, unsigned dimension)
     }
 }
 
+const char *type_full_name(struct types *types, Dwarf_Die *die, unsigned dimension)
+{
+    struct namer namer = {.types = types,
+                          .out = output_to_string(types->arena),
+                          .language = die_language(types, die)};
+    write_type(&namer, die, dimension);
+    return output_string(&namer.out);
+}
+
 const char *type_name(struct types *types, Dwarf_Die *die, unsigned dimension)
 {
     uint64_t key = (uintptr_t)die->addr ^ (uint64_t)dimension << 56;
     const char *name = map_get(&types->names, key);
     if (name)
         return name;
-    struct namer namer = {.types = types,
-                          .out = output_to_string(types->arena),
-                          .language = die_language(types, die)};
-    write_type(&namer, die, dimension);
-    name = output_string(&namer.out);
-    if (name && namer.language == LANGUAGE_CXX)
+    name = type_full_name(types, die, dimension);
+    if (name && die_language(types, die) == LANGUAGE_CXX)
         name = type_name_shorten(types->arena, name);
     if (name)
         map_put(&types->names, types->arena, key, (char *)name);

@@ -125,6 +125,9 @@ struct diagnosis {
     /* Where a reader should start: the blamed frame or, in a hang, the frame of a lock's holder. */
     const struct stack *lead_stack;
     uint32_t lead_frame;
+    struct {
+        uint64_t address, type_info;
+    } thrown;         /* the uncaught exception, if its class is the program's; otherwise zeros */
     int error_number; /* the crashed thread's errno; 0 if unknown */
     struct signature signature, previous_signature;
     const struct thread_wait *waits; /* one for each thread */

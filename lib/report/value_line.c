@@ -164,6 +164,10 @@ char *value_line(const struct value *value, struct arena *arena)
 {
     struct output out = output_to_string(arena);
     put_value(&out, value);
+    if (value->at_entry) {
+        output_text(&out, ", on entry ");
+        put_value(&out, value->at_entry);
+    }
     char *line = output_string(&out);
     return line ? line : "";
 }

@@ -99,6 +99,7 @@ struct arch {
     uint16_t machine; /* EM_* */
     uint8_t word_size;
     bool big_endian;
+    bool char_is_signed;
     enum long_double_format long_double;
     uint64_t address_mask; /* the bits that select memory: no tag byte, no addressing-mode bit */
     uint8_t mode_bit;      /* set in a pointer to code of a second instruction set, such as Thumb */

@@ -23,6 +23,7 @@ static void expand_members(struct reading *reading, const struct job *job)
     struct item inside = job->item;
     struct field *fields = inside.type->fields.items;
     size_t count = reading_add_children(reading, job->value, inside.type->fields.count);
+    job->value->truncated |= inside.type->is_cut;
     inside.view = view_fetch(&reading->scope, inside.view, inside.type->size);
     inside.depth++;
     struct item member = inside;
@@ -152,11 +153,25 @@ static struct type *element_type(const struct job *job)
     return job->item.type->kind == TYPE_ARRAY ? job->item.type->element : job->child->type;
 }
 
-void sequence_read_child(struct reading *reading, const struct job *job, size_t index,
-                         struct view view)
+static void read_element(struct reading *reading, const struct job *job, size_t index,
+                         struct type *type, struct view view)
 {
-    struct item element = {element_type(job), view, job->item.depth + 1, job->item.followed};
+    struct item element = {type, view, job->item.depth + 1, job->item.followed};
     read_item(reading, &element, &job->value->children[index]);
+}
+
+void expand_found(struct reading *reading, const struct job *job)
+{
+    size_t count = sequence_add_children(reading, job);
+    struct element *elements = arena_alloc(reading->scope.scratch, count, sizeof *elements);
+    count = elements ? job->find(reading, job, elements, count) : 0;
+    job->value->child_count = count;
+    job->value->truncated = count < job->value->length;
+    for (size_t i = 0; i < count; i++) {
+        struct type *type = elements[i].type ? elements[i].type : job->child->type;
+        read_element(reading, job, i, type,
+                     view_of_memory(&reading->scope, elements[i].address, type->size));
+    }
 }
 
 void expand_elements(struct reading *reading, const struct job *job)
@@ -165,7 +180,7 @@ void expand_elements(struct reading *reading, const struct job *job)
     uint64_t size = element_type(job)->size;
     struct view first = view_fetch(&reading->scope, job->first, count * size);
     for (size_t i = 0; i < count; i++)
-        sequence_read_child(reading, job, i, view_at(first, i * size));
+        read_element(reading, job, i, element_type(job), view_at(first, i * size));
 }
 
 void read_sequence(struct reading *reading, const struct job *job, uint64_t length)
@@ -211,6 +226,7 @@ void read_array(struct reading *reading, const struct item *item, struct value *
         ((element->kind == TYPE_CHARACTER || element->is_byte) && !type->is_never_text &&
          read_character_array(reading, element, array.view, type->count, out)))
         return;
-    read_sequence(reading, &(struct job){expand_elements, out, array, type->target, array.view},
+    read_sequence(reading,
+                  &(struct job){expand_elements, out, array, type->target, array.view, NULL},
                   type->count);
 }

@@ -8,7 +8,7 @@ static bool has_recipe_name(const char *name, const struct recipe *recipe)
 {
     if (name[0] != recipe->name[0])
         return false;
-    if (text_ends_with(recipe->name, "[") || text_ends_with(recipe->name, ","))
+    if (strchr("[, ", recipe->name[strlen(recipe->name) - 1]))
         return text_starts_with(name, recipe->name);
     return is_instance_of(name, recipe->name);
 }
@@ -33,7 +33,7 @@ static bool apply_recipe(struct types *types, struct type *type, const struct re
 void container_recognise(struct types *types, struct type *type)
 {
     static const struct recipe *const lists[] = {string_recipes, block_recipes, linked_recipes,
-                                                 wrapper_recipes};
+                                                 wrapper_recipes, rust_recipes};
     if (types->nesting >= TYPE_NESTING_LIMIT)
         return;
     type->has_container = true;
@@ -62,16 +62,14 @@ bool container_prepare_element(struct types *types, struct type *type, struct co
     return container->element && field_type(types, container->element)->size;
 }
 
-struct type *container_make_type(struct types *types, enum type_kind kind, uint64_t size)
+struct field *container_make_entry(struct types *types, struct field key, struct field value)
 {
-    struct type *type = ARENA_NEW(types->arena, struct type);
-    if (type)
-        *type = (struct type){.kind = kind,
-                              .size = size,
-                              .big_endian = types->debug->arch->big_endian,
-                              .has_fields = true,
-                              .has_container = true};
-    return type;
+    uint64_t size = MAX(key.offset + key.type->size, value.offset + value.type->size);
+    struct type *entry = type_create(types, TYPE_STRUCT, MAX(size, 1));
+    return container_add_field(types, entry, "key", key) &&
+                   container_add_field(types, entry, "value", value)
+               ? field_of_type(types, entry, NULL)
+               : NULL;
 }
 
 bool container_add_field(struct types *types, struct type *type, const char *name,
@@ -89,6 +87,22 @@ bool container_number(struct reading *reading, const struct item *item, unsigned
     return field->type && view_number(&reading->scope, item->view, field, out);
 }
 
+bool container_numbers(struct reading *reading, const struct item *item, uint64_t *out,
+                       unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (!container_number(reading, item, i, &out[i]))
+            return false;
+    }
+    return true;
+}
+
+bool container_is_undumped(struct reading *reading, uint64_t address)
+{
+    return view_status(&reading->scope, view_of_address(&reading->scope, address), 1) != VALUE_OK &&
+           reading_is_mapped(reading, address);
+}
+
 bool container_block_exists(struct reading *reading, uint64_t address, uint64_t count,
                             uint64_t size)
 {
@@ -103,16 +117,30 @@ bool container_block_exists(struct reading *reading, uint64_t address, uint64_t 
             reading_is_mapped(reading, address + total / 2) && reading_is_mapped(reading, last));
 }
 
+static void start(struct reading *reading, struct job job, uint64_t address, uint64_t length)
+{
+    const struct container *container = job.item.type->container;
+    struct value *out = job.value;
+    job.child = container->element;
+    job.first = view_of_address(&reading->scope, address);
+    if (reading->withheld_job)
+        *reading->withheld_job = job;
+    if (length)
+        out->status = view_status(&reading->scope, job.first, 1);
+    read_sequence(reading, &job, out->status == VALUE_OK && !reading->withheld_job ? length : 0);
+    out->shape = container->shape;
+    out->length = length;
+}
+
 void container_start(struct reading *reading, const struct item *item,
                      void (*expand)(struct reading *reading, const struct job *job),
                      uint64_t address, uint64_t length, struct value *out)
 {
-    const struct container *container = item->type->container;
-    struct job job = {expand, out, *item, container->element,
-                      view_of_address(&reading->scope, address)};
-    if (length)
-        out->status = view_status(&reading->scope, job.first, 1);
-    read_sequence(reading, &job, out->status == VALUE_OK ? length : 0);
-    out->shape = container->shape;
-    out->length = length;
+    start(reading, (struct job){.expand = expand, .value = out, .item = *item}, address, length);
+}
+
+void container_start_walk(struct reading *reading, const struct item *item, element_finder *find,
+                          uint64_t address, uint64_t length, struct value *out)
+{
+    start(reading, (struct job){expand_found, out, *item, .find = find}, address, length);
 }

@@ -7,17 +7,6 @@ static uint64_t element_size(const struct item *item)
     return item->type->container->element->type->size;
 }
 
-/* The first `count` parts. */
-static bool read_parts(struct reading *reading, const struct item *item, uint64_t *out,
-                       unsigned count)
-{
-    for (unsigned i = 0; i < count; i++) {
-        if (!container_number(reading, item, i, &out[i]))
-            return false;
-    }
-    return true;
-}
-
 static bool show_block(struct reading *reading, const struct item *item, uint64_t data,
                        uint64_t length, uint64_t capacity, struct value *out)
 {
@@ -33,7 +22,7 @@ static bool read_vector(struct reading *reading, const struct item *item, struct
 {
     enum { BEGIN, END, STORAGE_END };
     uint64_t at[3], size = element_size(item);
-    if (!read_parts(reading, item, at, 2))
+    if (!container_numbers(reading, item, at, 2))
         return false;
     if (!container_number(reading, item, STORAGE_END, &at[STORAGE_END]))
         at[STORAGE_END] = at[END];
@@ -46,7 +35,7 @@ static bool read_counted(struct reading *reading, const struct item *item, struc
 {
     enum { DATA, LENGTH, CAPACITY };
     uint64_t part[3];
-    if (!read_parts(reading, item, part, 2))
+    if (!container_numbers(reading, item, part, 2))
         return false;
     if (!container_number(reading, item, CAPACITY, &part[CAPACITY]))
         part[CAPACITY] = part[LENGTH];
@@ -77,7 +66,7 @@ static bool read_shared_slice(struct reading *reading, const struct item *item, 
     enum { INNER, LENGTH };
     const struct container *container = item->type->container;
     uint64_t part[2];
-    if (!read_parts(reading, item, part, 2))
+    if (!container_numbers(reading, item, part, 2))
         return false;
     uint64_t data = part[INNER] + container->parts[2].offset, length = part[LENGTH];
     if (container->shape != SHAPE_STRING)
@@ -109,20 +98,24 @@ static bool read_fixed_span(struct reading *reading, const struct item *item, st
 static bool prepare_bits(struct types *types, struct type *type, struct container *container)
 {
     (void)type;
-    if (!(container->element = field_create(types, NULL, &(Dwarf_Die){0})))
-        return false;
-    container->element->label.type = "bool";
-    return (container->element->type = container_make_type(types, TYPE_BOOLEAN, 1));
+    container->element = field_of_type(types, type_create(types, TYPE_BOOLEAN, 1), "bool");
+    return container->element;
 }
 
-static void expand_bits(struct reading *reading, const struct job *job)
+bool container_bit(const struct memory *memory, uint64_t words, uint64_t index, bool *out)
 {
-    const struct memory *memory = reading->scope.debug->memory;
-    size_t count = sequence_add_children(reading, job), word_bits = memory->word_size * 8;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t word, address = view_address(job->first) + i / word_bits * memory->word_size;
-        if (memory_read_word(memory, address, &word))
-            job->value->children[i].value = word >> i % word_bits & 1 ? "true" : "false";
+    uint64_t word_bits = memory->word_size * 8ul, word = 0;
+    bool is_known = memory_read_word(memory, words + index / word_bits * memory->word_size, &word);
+    *out = word >> index % word_bits & 1;
+    return is_known;
+}
+
+void container_expand_bits(struct reading *reading, const struct job *job)
+{
+    for (size_t i = 0, count = sequence_add_children(reading, job); i < count; i++) {
+        bool bit;
+        if (container_bit(reading->scope.debug->memory, view_address(job->first), i, &bit))
+            job->value->children[i].value = bit ? "true" : "false";
         else
             job->value->children[i].status = VALUE_UNAVAILABLE;
     }
@@ -134,7 +127,7 @@ static bool show_bits(struct reading *reading, const struct item *item, uint64_t
     uint64_t word_size = reading->scope.debug->arch->word_size;
     if (!container_block_exists(reading, data, words, word_size) || length > words * word_size * 8)
         return false;
-    container_start(reading, item, expand_bits, data, length, out);
+    container_start(reading, item, container_expand_bits, data, length, out);
     return true;
 }
 
@@ -142,7 +135,7 @@ static bool read_gnu_bits(struct reading *reading, const struct item *item, stru
 {
     enum { BEGIN, END, END_BIT, STORAGE_END };
     uint64_t at[4], word_size = reading->scope.debug->arch->word_size;
-    return read_parts(reading, item, at, 4) && at[END_BIT] < word_size * 8 &&
+    return container_numbers(reading, item, at, 4) && at[END_BIT] < word_size * 8 &&
            at[BEGIN] <= at[END] && at[END] <= at[STORAGE_END] &&
            show_bits(reading, item, at[BEGIN], (at[END] - at[BEGIN]) * 8 + at[END_BIT],
                      (at[STORAGE_END] - at[BEGIN]) / word_size, out);
@@ -152,7 +145,7 @@ static bool read_llvm_bits(struct reading *reading, const struct item *item, str
 {
     enum { DATA, LENGTH, WORDS };
     uint64_t part[3];
-    return read_parts(reading, item, part, 3) &&
+    return container_numbers(reading, item, part, 3) &&
            show_bits(reading, item, part[DATA], part[LENGTH], part[WORDS], out);
 }
 
@@ -167,7 +160,7 @@ static bool describe_gnu_deque(struct reading *reading, const struct item *item,
     enum { BEGIN, BLOCK, BLOCK_END, NODE, END, LAST_BLOCK, LAST_NODE };
     const struct memory *memory = reading->scope.debug->memory;
     uint64_t at[7], size = element_size(item), block, last_block;
-    if (!read_parts(reading, item, at, 7) || !memory_read_word(memory, at[NODE], &block) ||
+    if (!container_numbers(reading, item, at, 7) || !memory_read_word(memory, at[NODE], &block) ||
         !memory_read_word(memory, at[LAST_NODE], &last_block))
         return false;
     uint64_t block_size = at[BLOCK_END] - block, head = at[BEGIN] - block,
@@ -183,11 +176,12 @@ static bool describe_llvm_deque(struct reading *reading, const struct item *item
 {
     enum { BLOCKS, BLOCKS_END, START, LENGTH };
     uint64_t part[4], size = element_size(item), word_size = reading->scope.debug->arch->word_size;
-    if (!read_parts(reading, item, part, 4))
+    if (!container_numbers(reading, item, part, 4))
         return false;
     /* libc++'s __deque_block_size, which its ABI fixes. */
     *out = (struct deque){part[BLOCKS], size < 256 ? 4096 / size : 16, part[START], part[LENGTH]};
-    uint64_t blocks = (part[BLOCKS_END] - part[BLOCKS]) / word_size;
+    bool has_end = item->type->container->parts[BLOCKS_END].type->kind == TYPE_POINTER;
+    uint64_t blocks = has_end ? (part[BLOCKS_END] - part[BLOCKS]) / word_size : part[BLOCKS_END];
     uint64_t room = blocks * out->block_length;
     return container_block_exists(reading, part[BLOCKS], blocks, word_size) &&
            out->skipped < 2 * out->block_length && out->skipped <= room &&
@@ -200,25 +194,23 @@ static bool describe_deque(struct reading *reading, const struct item *item, str
                                                 : describe_llvm_deque(reading, item, out);
 }
 
-static void expand_deque(struct reading *reading, const struct job *job)
+static size_t find_in_deque(struct reading *reading, const struct job *job,
+                            struct element *elements, size_t count)
 {
     const struct memory *memory = reading->scope.debug->memory;
     struct deque deque;
-    size_t count =
-        describe_deque(reading, &job->item, &deque) ? sequence_add_children(reading, job) : 0;
+    if (!describe_deque(reading, &job->item, &deque))
+        return 0;
     uint64_t size = element_size(&job->item), block;
     for (size_t i = 0; i < count; i++) {
         uint64_t index = deque.skipped + i;
         if (!memory_read_word(memory, deque.blocks + index / deque.block_length * memory->word_size,
                               &block) ||
-            !reading_is_mapped(reading, block)) {
-            job->value->child_count = i;
-            job->value->truncated = true;
-            return;
-        }
-        uint64_t address = block + index % deque.block_length * size;
-        sequence_read_child(reading, job, i, view_of_memory(&reading->scope, address, size));
+            !reading_is_mapped(reading, block))
+            return i;
+        elements[i] = (struct element){.address = block + index % deque.block_length * size};
     }
+    return count;
 }
 
 static bool read_deque(struct reading *reading, const struct item *item, struct value *out)
@@ -226,7 +218,7 @@ static bool read_deque(struct reading *reading, const struct item *item, struct 
     struct deque deque;
     if (!describe_deque(reading, item, &deque))
         return false;
-    container_start(reading, item, expand_deque, deque.blocks, deque.length, out);
+    container_start_walk(reading, item, find_in_deque, deque.blocks, deque.length, out);
     return true;
 }
 
@@ -244,6 +236,10 @@ const struct recipe block_recipes[] = {
     {"std::", "vector", SHAPE_SEQUENCE, read_vector, container_prepare_element,
      {"_M_impl._M_start|__begin", "_M_impl._M_finish|__end",
       "_M_impl._M_end_of_storage|__end_cap.__value|__end_cap|__cap"}},
+    {"std::", "vector", SHAPE_SEQUENCE, read_vector, container_prepare_element,
+     {"__layout.__begin", "__layout.__end", "__layout.__capacity"}},
+    {"std::", "vector", SHAPE_SEQUENCE, read_counted, container_prepare_element,
+     {"__layout.__begin", "__layout.__size", "__layout.__capacity"}},
     {"std::", "vector", SHAPE_SEQUENCE, read_llvm_bits, prepare_bits,
      {"__begin", "__size", "__cap_alloc.__value|__cap"}},
     {"std::", "span", SHAPE_SEQUENCE, read_counted, container_prepare_element,
@@ -256,7 +252,7 @@ const struct recipe block_recipes[] = {
       "_M_impl._M_start._M_node", "_M_impl._M_finish._M_cur", "_M_impl._M_finish._M_first",
       "_M_impl._M_finish._M_node"}},
     {"std::", "deque", SHAPE_SEQUENCE, read_deque, container_prepare_element,
-     {"__map.__begin", "__map.__end", "__start", "__size.__value|__size"}},
+     {"__map.__begin", "__map.__end|__map.__size", "__start", "__size.__value|__size"}},
     {"alloc::vec::", "Vec", SHAPE_SEQUENCE, read_counted, container_prepare_element,
      {"buf.inner.ptr.pointer.pointer|buf.ptr.pointer.pointer|buf.ptr.pointer", "len",
       "?buf.inner.cap.__0|buf.inner.cap|buf.cap.__0|buf.cap"}},

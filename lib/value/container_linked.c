@@ -2,7 +2,7 @@
  * and visits no node twice. */
 #include "value/container_node.h"
 
-enum { TREE_DEPTH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32, SMALLEST_NODE = 8 };
+enum { TREE_DEPTH_LIMIT = 128, CHAIN_CHECK_LENGTH = 32, SMALLEST_NODE = 8, COUNTING_LIMIT = 4096 };
 
 static bool link_of(struct reading *reading, const struct item *item, uint64_t node, unsigned part,
                     uint64_t *out)
@@ -26,7 +26,7 @@ static uint64_t sentinel_of(const struct item *item)
 
 /* The walkers store up to `count` nodes, and return how many. */
 static size_t walk_tree(struct reading *reading, const struct item *item, uint64_t node,
-                        uint64_t *nodes, size_t count)
+                        struct element *nodes, size_t count)
 {
     uint64_t path[TREE_DEPTH_LIMIT], parent = sentinel_of(item), left;
     size_t found = 0, depth = 0;
@@ -39,7 +39,7 @@ static size_t walk_tree(struct reading *reading, const struct item *item, uint64
         }
         if (!depth)
             break;
-        parent = nodes[found++] = path[--depth];
+        parent = nodes[found++].address = path[--depth];
         if (!link_of(reading, item, parent, NEXT, &node) ||
             !link_of(reading, item, parent, LEFT, &left) || (node && node == left))
             break;
@@ -48,12 +48,12 @@ static size_t walk_tree(struct reading *reading, const struct item *item, uint64
 }
 
 static size_t walk_list(struct reading *reading, const struct item *item, uint64_t node,
-                        uint64_t *nodes, size_t count)
+                        struct element *nodes, size_t count)
 {
     size_t found = 0;
     for (uint64_t previous = sentinel_of(item);
          found < count && node != sentinel_of(item) && links_back(reading, item, node, previous);) {
-        previous = nodes[found++] = node;
+        previous = nodes[found++].address = node;
         if (!link_of(reading, item, previous, NEXT, &node))
             break;
     }
@@ -61,48 +61,39 @@ static size_t walk_list(struct reading *reading, const struct item *item, uint64
 }
 
 static size_t walk_chain(struct reading *reading, const struct item *item, uint64_t node,
-                         uint64_t *nodes, size_t count)
+                         struct element *nodes, size_t count)
 {
     size_t found = 0, period = 1;
     for (uint64_t next; found < count && node && link_of(reading, item, node, NEXT, &next);) {
-        nodes[found++] = node;
+        nodes[found++].address = node;
         node = next;
     }
     /* If any node came twice, then so did the last. */
-    while (period < found && nodes[found - 1 - period] != nodes[found - 1])
+    while (period < found && nodes[found - 1 - period].address != nodes[found - 1].address)
         period++;
     for (size_t i = period; i < found; i++) {
-        if (nodes[i] == nodes[i - period])
+        if (nodes[i].address == nodes[i - period].address)
             return i;
     }
     return found;
 }
 
-static void expand_nodes(struct reading *reading, const struct job *job)
+static size_t find_in_nodes(struct reading *reading, const struct job *job,
+                            struct element *elements, size_t count)
 {
     const struct field *parts = job->item.type->container->parts;
-    size_t count = sequence_add_children(reading, job);
-    uint64_t first, *nodes = arena_alloc(reading->scope.scratch, count, sizeof *nodes);
-    if (!nodes || !container_number(reading, &job->item, FIRST, &first))
+    uint64_t first;
+    if (!container_number(reading, &job->item, FIRST, &first))
         count = 0;
     else if (parts[LEFT].type)
-        count = walk_tree(reading, &job->item, first, nodes, count);
+        count = walk_tree(reading, &job->item, first, elements, count);
     else if (parts[BACK].type)
-        count = walk_list(reading, &job->item, first, nodes, count);
+        count = walk_list(reading, &job->item, first, elements, count);
     else
-        count = walk_chain(reading, &job->item, first, nodes, count);
-    job->value->child_count = count;
-    job->value->truncated = count < job->value->length;
+        count = walk_chain(reading, &job->item, first, elements, count);
     for (size_t i = 0; i < count; i++)
-        sequence_read_child(reading, job, i,
-                            view_of_memory(&reading->scope, nodes[i] + parts[VALUE].offset,
-                                           job->child->type->size));
-}
-
-static bool is_undumped(struct reading *reading, uint64_t address)
-{
-    return view_status(&reading->scope, view_of_address(&reading->scope, address), 1) != VALUE_OK &&
-           reading_is_mapped(reading, address);
+        elements[i].address += parts[VALUE].offset;
+    return count;
 }
 
 /* A tree or a list, whose first node leads back to the container. */
@@ -116,9 +107,9 @@ static bool read_anchored(struct reading *reading, const struct item *item, stru
     bool empty =
         view_address(view_of_address(&reading->scope, first)) == (is_tree ? 0 : sentinel_of(item));
     if (empty != !length || (length && !links_back(reading, item, first, sentinel_of(item)) &&
-                             !is_undumped(reading, first)))
+                             !container_is_undumped(reading, first)))
         return false;
-    container_start(reading, item, expand_nodes, first, length, out);
+    container_start_walk(reading, item, find_in_nodes, first, length, out);
     return true;
 }
 
@@ -127,7 +118,8 @@ static bool read_anchored(struct reading *reading, const struct item *item, stru
 static bool read_hash_table(struct reading *reading, const struct item *item, struct value *out)
 {
     enum { FLOAT_HUNDREDTH = 0x3c23d70a, FLOAT_THOUSAND = 0x447a0000 };
-    uint64_t length, first, load_factor, nodes[CHAIN_CHECK_LENGTH];
+    uint64_t length, first, load_factor;
+    struct element nodes[CHAIN_CHECK_LENGTH];
     uint64_t most_nodes = MIN(UINT32_MAX, reading->scope.debug->arch->address_mask / SMALLEST_NODE);
     if (!container_number(reading, item, LENGTH, &length) ||
         !container_number(reading, item, FIRST, &first) ||
@@ -138,10 +130,38 @@ static bool read_hash_table(struct reading *reading, const struct item *item, st
     size_t found = walk_chain(reading, item, first, nodes, CHAIN_CHECK_LENGTH);
     uint64_t next = first;
     if (found)
-        link_of(reading, item, nodes[found - 1], NEXT, &next);
-    if (found != MIN(length, CHAIN_CHECK_LENGTH) && (found > length || !is_undumped(reading, next)))
+        link_of(reading, item, nodes[found - 1].address, NEXT, &next);
+    if (found != MIN(length, CHAIN_CHECK_LENGTH) &&
+        (found > length || !container_is_undumped(reading, next)))
         return false;
-    container_start(reading, item, expand_nodes, first, length, out);
+    container_start_walk(reading, item, find_in_nodes, first, length, out);
+    return true;
+}
+
+/* A forward_list keeps no count, and only the null at its end vouches for it. Of one that is longer
+ * than we care to walk, the length is left out. */
+static bool read_forward_list(struct reading *reading, const struct item *item, struct value *out)
+{
+    uint64_t first, length = 0, landmark = 0;
+    uint64_t limit = MAX(reading->limits->elements + 1ul, COUNTING_LIMIT);
+    if (!container_number(reading, item, FIRST, &first))
+        return false;
+    uint64_t node = first;
+    for (uint64_t next; node && length < limit; node = next) {
+        if (node == landmark || node % reading->scope.debug->arch->word_size)
+            return false;
+        if (!link_of(reading, item, node, NEXT, &next)) {
+            if (!container_is_undumped(reading, node))
+                return false;
+            length++;
+            break;
+        }
+        length++;
+        if (!(length & (length - 1))) /* Brent's way to find a cycle */
+            landmark = node;
+    }
+    container_start_walk(reading, item, find_in_nodes, first, length, out);
+    out->has_length = !node;
     return true;
 }
 
@@ -169,6 +189,8 @@ const struct recipe linked_recipes[] = {
     {"std::", "list", SHAPE_SEQUENCE, read_anchored, node_prepare_list,
      {"_M_impl._M_node._M_size|__size_alloc.__value|__size", "_M_impl._M_node._M_next|__end.__next",
       "_M_impl._M_node|__end"}},
+    {"std::", "forward_list", SHAPE_SEQUENCE, read_forward_list, node_prepare_forward_list,
+     {"?", "_M_impl._M_head._M_next|__before_begin.__value.__next|__before_begin.__next"}},
     {0},
 };
 /* clang-format on */

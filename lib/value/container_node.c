@@ -5,11 +5,11 @@
 
 enum { NODE_SEARCH_LIMIT = 128, ALIGNMENT_STEPS = 2000 };
 
-/* Whether a class has a name that is reserved for the library, or is an allocator. */
+/* Whether a class has no name or one that is reserved for the library, or is an allocator. */
 static bool is_plumbing(const char *name)
 {
     const char *allocator = strcasestr(name, "alloc");
-    return (name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'))) ||
+    return !name[0] || (name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'))) ||
            (allocator && allocator < strchrnul(name, '<'));
 }
 
@@ -26,7 +26,9 @@ static struct type *find_node(struct types *types, struct type *container, const
                 continue;
             Dwarf_Die inner_die = die_type(&child);
             struct type *inner = type_of(types, &inner_die);
-            const char *name = inner->kind == TYPE_STRUCT ? die_name(&inner->die) : "";
+            if (inner->kind != TYPE_STRUCT)
+                continue;
+            const char *name = die_name(&inner->die);
             if (is_instance_of(name, node_name))
                 return inner;
             size_t index = 0;
@@ -39,19 +41,6 @@ static struct type *find_node(struct types *types, struct type *container, const
     return NULL;
 }
 
-/* An entry of a map has the children "key" and "value". */
-static bool make_entry(struct types *types, struct container *container, struct field key,
-                       struct field value)
-{
-    struct type *entry =
-        container_make_type(types, TYPE_STRUCT, MAX(value.offset + value.type->size, 1));
-    if (!entry || !(container->element = field_create(types, NULL, &(Dwarf_Die){0})))
-        return false;
-    container->element->type = entry;
-    return container_add_field(types, entry, "key", key) &&
-           container_add_field(types, entry, "value", value);
-}
-
 static bool take_value_from_node(struct types *types, struct type *node,
                                  struct container *container)
 {
@@ -61,9 +50,14 @@ static bool take_value_from_node(struct types *types, struct type *node,
         return false;
     if (container->shape != SHAPE_MAP)
         return (container->element = field_create(types, NULL, &element.type_die));
-    return type_find(types, field_type(types, &element), "first|__cc.first", &key) &&
+    /* From libc++ 21 on the node's argument is only declared, and the node holds the pair itself.
+     */
+    if (field_type(types, &element)->kind != TYPE_STRUCT ||
+        !type_find(types, element.type, "first|__cc", &key))
+        element = container->parts[VALUE];
+    return type_find(types, element.type, "first|__cc.first", &key) &&
            type_find(types, element.type, "second|__cc.second", &value) &&
-           make_entry(types, container, key, value);
+           (container->element = container_make_entry(types, key, value));
 }
 
 /* 0 if it is not certain: targets differ over scalars above 8 bytes, and packing is not recorded.
@@ -113,7 +107,7 @@ static bool place_value_after_links(struct types *types, struct type *type, uint
     }
     container->parts[VALUE].offset = roundup(links_size, alignment);
     if (container->shape == SHAPE_MAP)
-        return make_entry(types, container, held[0], held[1]);
+        return (container->element = container_make_entry(types, held[0], held[1]));
     return (container->element = field_create(types, NULL, &held[0].type_die));
 }
 
@@ -155,4 +149,10 @@ bool node_prepare_list(struct types *types, struct type *type, struct container 
 {
     static const char *const links[3] = {"_M_next|__next", "_M_prev|__prev"};
     return prepare_nodes(types, type, container, "_List_node", "__list_node", links);
+}
+
+bool node_prepare_forward_list(struct types *types, struct type *type, struct container *container)
+{
+    static const char *const links[3] = {"_M_next|__next"};
+    return prepare_nodes(types, type, container, "_Fwd_list_node", "__forward_list_node", links);
 }

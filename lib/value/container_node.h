@@ -10,3 +10,4 @@ enum { LENGTH, FIRST, SENTINEL, LOAD_FACTOR = SENTINEL, VALUE, NEXT, BACK, LEFT 
 bool node_prepare_tree(struct types *types, struct type *type, struct container *container);
 bool node_prepare_hash_table(struct types *types, struct type *type, struct container *container);
 bool node_prepare_list(struct types *types, struct type *type, struct container *container);
+bool node_prepare_forward_list(struct types *types, struct type *type, struct container *container);

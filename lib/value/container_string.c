@@ -106,7 +106,7 @@ static bool prepare_characters(struct types *types, struct type *type, struct co
 
 static struct field made_part(struct types *types, uint64_t offset, uint64_t size)
 {
-    return (struct field){.type = container_make_type(types, TYPE_INTEGER, size), .offset = offset};
+    return (struct field){.type = type_create(types, TYPE_INTEGER, size), .offset = offset};
 }
 
 /* clang may define std::string and still leave the struct round its pointer to the library. */
@@ -202,7 +202,7 @@ struct type *value_string_type(struct types *types, const char *prefix, uint64_t
     container->shape = SHAPE_STRING;
     *container->element = made_part(types, 0, unit_size);
     uint64_t size = lay_out_string(types, prefix, unit_size, container);
-    struct type *type = size ? container_make_type(types, TYPE_STRUCT, size) : NULL;
+    struct type *type = size ? type_create(types, TYPE_STRUCT, size) : NULL;
     if (!type || types->arena->failed)
         return NULL;
     type->container = container;
@@ -216,7 +216,7 @@ bool container_adopt_declared_string(struct types *types, struct type *type)
 {
     if (!is_instance_of(die_name(&type->die), "basic_string"))
         return false;
-    const char *name = debug_info_qualified_name(types->debug, &type->die);
+    const char *name = type_qualified_name(types, &type->die);
     const char *usual = name ? type_name_shorten(types->arena, name) : NULL;
     if (!usual || (strcmp(usual, "std::string") != 0 && strcmp(usual, "std::wstring") != 0))
         return false;

@@ -1,6 +1,7 @@
 /* Types that hold one thing, or a few: smart pointers, optional, variant, tuple, atomics, cells. */
 #include "object/type_die.h"
 #include "value/container.h"
+#include "value/contents.h"
 
 #include <stdlib.h>
 
@@ -36,6 +37,30 @@ static bool read_smart_pointer(struct reading *reading, const struct item *item,
     return true;
 }
 
+enum unwrapping contents_unwrap(const struct scope *scope, const struct object *wrapper,
+                                struct object *out)
+{
+    const struct container *container = type_container(scope->types, wrapper->type);
+    uint64_t engaged = 1;
+    if (!container || (container->read != read_wrapped && container->read != read_optional &&
+                       container->read != read_smart_pointer))
+        return NOT_A_WRAPPER;
+    if (container->read == read_optional &&
+        (!view_number(scope, wrapper->view, &container->parts[1], &engaged) || engaged > 1))
+        return NOT_A_WRAPPER;
+    struct field *part = (struct field *)&container->parts[0];
+    *out = (struct object){part->type, view_at(wrapper->view, part->offset), part};
+    return engaged ? UNWRAPPED : WRAPPER_IS_EMPTY;
+}
+
+/* A pointer and a vtable. Rc and Arc point to their counts, which the value follows. */
+static bool read_wide_pointer(struct reading *reading, const struct item *item, struct value *out)
+{
+    uint64_t part[2];
+    return container_numbers(reading, item, part, 2) &&
+           read_trait_object(reading, item, part[0], part[1], out);
+}
+
 /* Each element of a tuple is in a base class whose first template argument is its index. */
 static long tuple_index(const struct field *field)
 {
@@ -50,7 +75,7 @@ static bool prepare_tuple(struct types *types, struct type *type, struct contain
     struct field *holder = &container->parts[0];
     struct type *from = holder->type ? holder->type : type;
     type_load_fields(types, from);
-    holder->type = container_make_type(types, TYPE_STRUCT, type->size);
+    holder->type = type_create(types, TYPE_STRUCT, type->size);
     size_t count = from->fields.count;
     /* libstdc++ has them last to first. */
     bool reversed =
@@ -92,7 +117,7 @@ static bool prepare_variant(struct types *types, struct type *type, struct conta
         if (!type_find(types, rest.type, "_M_first|__head", &first))
             break;
         struct variant variant = {.tag = index, .payload.offset = offset + first.offset};
-        variant.payload.type = container_make_type(types, TYPE_STRUCT, first.type->size);
+        variant.payload.type = type_create(types, TYPE_STRUCT, first.type->size);
         if ((type_find(types, first.type, "__value", &held) ||
              type_argument(first.type, 0, &held.type_die)) &&
             container_add_field(types, variant.payload.type,
@@ -107,6 +132,7 @@ static bool prepare_variant(struct types *types, struct type *type, struct conta
 
 /* clang-format off */
 #define WRAPPER(scope, name, path) {scope, name, SHAPE_SCALAR, read_wrapped, NULL, {path}}
+#define TRAIT_OBJECT(name) {"", name, SHAPE_SCALAR, read_wide_pointer, NULL, {"pointer", "vtable"}}
 
 const struct recipe wrapper_recipes[] = {
     {"std::", "array", SHAPE_SEQUENCE, read_wrapped, NULL, {"_M_elems|__elems"}},
@@ -129,6 +155,14 @@ const struct recipe wrapper_recipes[] = {
     WRAPPER("core::cell::", "UnsafeCell", "value"),
     WRAPPER("core::mem::", "ManuallyDrop", "value"),
     WRAPPER("core::ptr::", "NonNull", "pointer"),
+    TRAIT_OBJECT("&dyn "), TRAIT_OBJECT("&(dyn "), TRAIT_OBJECT("&mut dyn "),
+    TRAIT_OBJECT("&mut (dyn "), TRAIT_OBJECT("*const dyn "), TRAIT_OBJECT("*const (dyn "),
+    TRAIT_OBJECT("*mut dyn "), TRAIT_OBJECT("*mut (dyn "),
+    TRAIT_OBJECT("alloc::boxed::Box<dyn "), TRAIT_OBJECT("alloc::boxed::Box<(dyn "),
+    {"alloc::rc::", "Rc", SHAPE_SCALAR, read_wide_pointer, NULL,
+     {"ptr.pointer.pointer", "ptr.pointer.vtable"}},
+    {"alloc::sync::", "Arc", SHAPE_SCALAR, read_wide_pointer, NULL,
+     {"ptr.pointer.pointer", "ptr.pointer.vtable"}},
     {"alloc::rc::", "Rc", SHAPE_SCALAR, read_smart_pointer, NULL, {"ptr.pointer"}},
     {"alloc::sync::", "Arc", SHAPE_SCALAR, read_smart_pointer, NULL, {"ptr.pointer"}},
     {0},

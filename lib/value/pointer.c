@@ -110,7 +110,8 @@ static bool merges_with_pointer(struct reading *reading, struct type *target)
 static bool look_past_base(struct reading *reading, struct item *item, struct value *out)
 {
     struct object complete;
-    if ((item->type->kind != TYPE_STRUCT && item->type->kind != TYPE_DECLARED) ||
+    if (out->dynamic_type ||
+        (item->type->kind != TYPE_STRUCT && item->type->kind != TYPE_DECLARED) ||
         (item->type->has_fields && !item->type->may_have_vtable) ||
         !object_complete(&reading->scope, &(struct object){item->type, item->view, NULL},
                          SEARCH_FOR_POINTER, &complete, &out->dynamic_type))
@@ -180,7 +181,7 @@ static void follow(struct reading *reading, const struct item *item, struct view
     if (!item->followed &&
         (is_worth_following(reading, type, view) || (is_owner && has_value(type))))
         reading_defer(reading, QUEUE_TARGETS,
-                      &(struct job){expand_target, out, *item, target, view});
+                      &(struct job){expand_target, out, *item, target, view, NULL});
 }
 
 static void follow_address(struct reading *reading, const struct item *item, uint64_t address,
@@ -280,6 +281,28 @@ void read_reference(struct reading *reading, const struct item *item, struct val
         look_past_base(reading, &referent, out);
         read_item(reading, &referent, out);
     }
+}
+
+/* The vtable starts with a destructor, a size and an alignment. */
+bool read_trait_object(struct reading *reading, const struct item *item, uint64_t address,
+                       uint64_t vtable, struct value *out)
+{
+    const struct memory *memory = reading->scope.debug->memory;
+    struct field *target = trait_object_type(reading->scope.types, vtable);
+    uint64_t counts = strchr("RA", *die_name(&item->type->die)) ? 2u * memory->word_size : 0;
+    uint64_t alignment;
+    if (!target || !memory_read_word(memory, vtable + 2ul * memory->word_size, &alignment) ||
+        !alignment)
+        return false;
+    describe_address(reading, address, out);
+    out->bad_pointer &= target->type->size || counts; /* a value of no size needs no memory */
+    field_prepare(reading->scope.types, target);
+    out->dynamic_type = target->label.type;
+    struct view view = view_of_address(&reading->scope, address + roundup(counts, alignment));
+    if (address && !out->bad_pointer && !item->followed)
+        reading_defer(reading, QUEUE_TARGETS,
+                      &(struct job){expand_target, out, *item, target, view, NULL});
+    return true;
 }
 
 static const char *data_member_text(struct reading *reading, struct type *pointer, uint64_t offset)

@@ -17,13 +17,26 @@ struct item {
 
 struct reading;
 
+/* Where one element of a container lies. */
+struct element {
+    uint64_t address;
+    struct type *type; /* NULL for that of the container's elements */
+};
+
+struct job;
+
+/* Finds the first `count` elements, or those before a bad link, and returns how many. */
+typedef size_t element_finder(struct reading *reading, const struct job *job,
+                              struct element *elements, size_t count);
+
 /* A value whose children are still to be read. */
 struct job {
     void (*expand)(struct reading *reading, const struct job *job);
     struct value *value;
     struct item item;
-    struct field *child; /* what each element is, or the pointer's target */
-    struct view first;   /* where the elements start */
+    struct field *child;  /* what each element is, or the pointer's target */
+    struct view first;    /* where the elements start */
+    element_finder *find; /* NULL if they lie side by side */
 };
 
 enum queue { QUEUE_MEMBERS, QUEUE_ELEMENTS, QUEUE_TARGETS, QUEUE_COUNT };
@@ -53,6 +66,7 @@ struct reading {
     unsigned waiting; /* a bit for each queue that has jobs */
     char *digits;     /* where the next number goes */
     size_t digit_room;
+    struct job *withheld_job; /* if set, it receives a container's job instead of the queue */
 };
 
 /* value.c */
@@ -86,6 +100,9 @@ void read_pointer(struct reading *reading, const struct item *item, struct value
 /* A smart pointer, whose target is shown even if it is a scalar. */
 void read_owning_pointer(struct reading *reading, const struct item *item, struct value *out);
 void read_reference(struct reading *reading, const struct item *item, struct value *out);
+/* Rust's &dyn Trait, Box<dyn Trait> and their kin. False if the vtable names no type. */
+bool read_trait_object(struct reading *reading, const struct item *item, uint64_t address,
+                       uint64_t vtable, struct value *out);
 void read_member_pointer(struct reading *reading, const struct item *item, struct value *out);
 bool reading_is_mapped(struct reading *reading, uint64_t address);
 
@@ -100,5 +117,5 @@ void read_sequence(struct reading *reading, const struct job *job, uint64_t leng
 void expand_elements(struct reading *reading, const struct job *job);
 /* Gives a sequence as many labelled children as it may have, and returns how many. */
 size_t sequence_add_children(struct reading *reading, const struct job *job);
-void sequence_read_child(struct reading *reading, const struct job *job, size_t index,
-                         struct view view);
+/* The job for elements that `job->find` finds. */
+void expand_found(struct reading *reading, const struct job *job);

@@ -1,5 +1,6 @@
 /* Strings of narrow and wide characters. Wide ones become UTF-8. */
 #include "base/cursor.h"
+#include "object/type_make.h"
 #include "value/reading.h"
 
 enum { FIRST_READ_SIZE = 48, REPLACEMENT_CHARACTER = 0xfffd };
@@ -159,6 +160,18 @@ void read_counted_string(struct reading *reading, size_t unit_size, struct view 
     out->shape = SHAPE_STRING;
     out->has_length = true;
     out->length = length;
+    if (reading->withheld_job) {
+        struct types *types = reading->scope.types;
+        struct field *unit = field_of_type(types, type_create(types, TYPE_CHARACTER, unit_size),
+                                           unit_size == 1   ? "char"
+                                           : unit_size == 2 ? "char16_t"
+                                                            : "char32_t");
+        if (unit) {
+            unit->type->is_signed = unit_size == 1 && types->debug->arch->char_is_signed;
+            *reading->withheld_job = (struct job){.child = unit, .first = view};
+        }
+        return;
+    }
     if (!fetch(reading, view, MIN(length, reading->limits->string_length), unit_size,
                &characters)) {
         out->status = view_unknown_status(view);

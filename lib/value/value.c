@@ -139,6 +139,11 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
     if (!object.field)
         return false;
     *out = (struct value){.label = &object.field->label, .status = status};
-    return status == VALUE_OK ? read_tree(reader, &scope, &object, limits, out)
-                              : !scratch->failed && !reader->types.arena->failed;
+    if (status == VALUE_OK)
+        return read_tree(reader, &scope, &object, limits, out);
+    struct value *earlier;
+    if (variable->role == ROLE_ARGUMENT && object_at_entry(&scope, variable, &object) &&
+        (out->at_entry = earlier = ARENA_NEW(scratch, struct value)))
+        return value_read_object(reader, &scope, &object, limits, earlier);
+    return !scratch->failed && !reader->types.arena->failed;
 }

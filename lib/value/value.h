@@ -15,11 +15,12 @@ enum value_shape {
 
 struct value {
     const struct label *label;
-    const char *name;         /* an index such as "[3]", only where the label has none */
-    const char *value;        /* NULL if there is none */
-    const char *text;         /* untrusted bytes, which may include NULs; or NULL */
-    const char *symbol;       /* the function or global that a pointer points to: "table+8" */
-    const char *dynamic_type; /* of the target or referent, if it is not the declared one */
+    const char *name;             /* an index such as "[3]", only where the label has none */
+    const char *value;            /* NULL if there is none */
+    const char *text;             /* untrusted bytes, which may include NULs; or NULL */
+    const char *symbol;           /* the function or global that a pointer points to: "table+8" */
+    const char *dynamic_type;     /* of the target or referent, if it is not the declared one */
+    const struct value *at_entry; /* what an argument that is now lost was at the call; or NULL */
     struct value *children;
     uint32_t child_count;
     uint32_t text_size;

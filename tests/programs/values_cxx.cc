@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 #include <deque>
+#include <forward_list>
 #include <list>
 #include <map>
 #include <memory>
@@ -154,6 +155,7 @@ NOINLINE int damaged()
     Raw<std::map<int, int>> map;
     Raw<std::unordered_set<int>> hash, ring, stale;
     Raw<std::list<int>> list, loop;
+    Raw<std::forward_list<int>> forward;
     Raw<std::deque<int>> deque;
     Raw<std::set<int>> knot;
     std::vector<int, Undumped<int>> secret(4);
@@ -169,10 +171,12 @@ NOINLINE int damaged()
     auto nth = [](auto &raw, int index) -> const int & {
         return *std::next(raw.it.begin(), index);
     };
+    forward.it = {0, 1, 2, 3};
+    relink(nth(forward, 2), nth(forward, 3), nth(forward, 1), 1);
     relink(nth(ring, 49), nth(ring, 50), nth(ring, 40), 2);
     relink(nth(loop, 9), nth(loop, 10), nth(loop, 2), 2);
     relink(nth(knot, 5), nth(knot, 6), nth(knot, 3), 4);
-    keep(vector, string, map, hash, stale, list, deque, ring, loop, knot, secret, hidden);
+    keep(vector, string, map, hash, stale, list, deque, ring, loop, knot, secret, hidden, forward);
     return classes() + 1;
 }
 
@@ -195,6 +199,7 @@ NOINLINE int containers()
     std::unordered_map<std::string, double> prices{{"tea", 2.5}};
     std::unordered_set<int> hashed{1, 2, 3}, no_hashed;
     std::list<int> list{8, 9};
+    std::forward_list<short> forward{4, 5, 6}, no_forward, endless(5000, 1);
     std::deque<long> deque;
     std::optional<int> some = 42, nothing;
     std::optional<std::string> some_text = "maybe";
@@ -216,7 +221,7 @@ NOINLINE int containers()
     keep(empty, brief, lengthy, with_nul, string_pointer, wide, view, numbers, none, many, bits);
     keep(vector_pointer, words, rows, array, stock, nested, multimap, set, multiset, prices);
     keep(hashed, no_hashed, list, deque, some, nothing, some_text, unique, no_unique, shared, pair);
-    keep(tuple, variant, counter, ready);
+    keep(tuple, variant, counter, ready, forward, no_forward, endless);
     return damaged() + 1;
 }
 

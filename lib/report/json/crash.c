@@ -1,6 +1,7 @@
 #include "report/json/crash.h"
 
 #include "model/names.h"
+#include "report/json/frames.h"
 
 static void write_signal(struct json_stream *json, const struct signal_info *signal)
 {
@@ -168,6 +169,9 @@ void json_crash_write(struct json_stream *json, const struct report *report)
     }
     if (diagnosis->sanitizer.tool)
         write_sanitizer(json, &diagnosis->sanitizer);
+    struct value thrown;
+    if (report->reader && report->reader->thrown(report, json->out->arena, &thrown))
+        json_value_write(json, "exception", &thrown);
     json_stream_string(json, "errno", report_error_name(report));
     if (diagnosis->hang)
         write_hang(json, diagnosis);

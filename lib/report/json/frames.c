@@ -122,7 +122,20 @@ static void write_value(struct json_frames *frames, struct output *out, const st
         }
         output_char(out, ']');
     }
+    if (value->at_entry) {
+        LITERAL(out, ",\"entry_value\":");
+        write_value(frames, out, value->at_entry, NULL);
+    }
     output_char(out, '}');
+}
+
+void json_value_write(struct json_stream *json, const char *key, const struct value *value)
+{
+    struct writer writer = {
+        .out = json->out, .arena = json->out->arena, .scratch = json->out->arena};
+    struct json_frames frames = {.writer = &writer};
+    json_stream_key(json, key);
+    write_value(&frames, json->out, value, NULL);
 }
 
 /* A variable that is the same in every frame at its place, or else nothing. One that does need its

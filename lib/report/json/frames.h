@@ -23,3 +23,5 @@ struct json_frames {
 /* A thread's "frames", and its "folds" if it has any. */
 void json_frames_write(struct json_frames *frames, struct json_stream *json,
                        const struct stack *stack);
+/* One value that is no frame's, in the form of a variable. `key` may be NULL. */
+void json_value_write(struct json_stream *json, const char *key, const struct value *value);

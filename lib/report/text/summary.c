@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/text/stack.h"
 #include "report/text/style.h"
+#include "report/text/variables.h"
 #include "report/text/waits.h"
 
 #include <inttypes.h>
@@ -135,6 +136,7 @@ void text_summary_write(const struct writer *writer)
     text_end_line(writer);
     text_end_line(writer);
     write_fact(writer, "Message", diagnosis->message);
+    text_thrown_write(writer);
     text_waits_write(writer);
     write_lead_frame(writer);
     if (diagnosis->has_original)

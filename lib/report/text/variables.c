@@ -1,9 +1,12 @@
 #include "report/text/variables.h"
 
+#include "base/text.h"
 #include "report/text/style.h"
 #include "report/value_line.h"
 
-enum { HANGING_INDENT = 4, MOST_LINES = 6 };
+#include <limits.h>
+
+enum { HANGING_INDENT = 4, MOST_LINES = 6, MOST_THROWN_LINES = 2 };
 
 /* Someone who set a limit wants to see up to it. */
 static bool keeps_values_short(const struct report_options *options)
@@ -15,7 +18,7 @@ static bool keeps_values_short(const struct report_options *options)
 }
 
 static void write_wrapped(const struct writer *writer, const char *line, size_t column,
-                          unsigned indent)
+                          unsigned indent, unsigned most_lines)
 {
     unsigned lines = 1;
     for (const char *piece = line;;) {
@@ -27,7 +30,7 @@ static void write_wrapped(const struct writer *writer, const char *line, size_t 
             text_end_line(writer);
             column = indent + HANGING_INDENT;
             text_indent(writer, column);
-            if (++lines > MOST_LINES && keeps_values_short(writer->options)) {
+            if (++lines > most_lines && keeps_values_short(writer->options)) {
                 text_put(writer, STYLE_QUIET, "... (--no-fold shows the rest)");
                 break;
             }
@@ -76,7 +79,8 @@ void text_variables_write(const struct writer *writer, const struct source_frame
             continue;
         if (!report->reader->value(report, frame, variable, writer->scratch, &value))
             return;
-        if (value.status == VALUE_OPTIMIZED_OUT && !value.value && !value.child_count) {
+        if (value.status == VALUE_OPTIMIZED_OUT && !value.value && !value.child_count &&
+            !value.at_entry) {
             output_text(&optimized_out, optimized_out.size ? ", " : "optimized out: ");
             output_text(&optimized_out, variable->name);
             continue;
@@ -88,7 +92,7 @@ void text_variables_write(const struct writer *writer, const struct source_frame
         text_put(writer, STYLE_NAME, variable->name);
         text_put(writer, STYLE_PLAIN, " = ");
         write_wrapped(writer, line_of(writer, frame, shown_targets, &value),
-                      indent + strlen(variable->name) + 3, indent);
+                      indent + strlen(variable->name) + 3, indent, MOST_LINES);
     }
     if (variables.is_cut) {
         text_indent(writer, indent);
@@ -99,4 +103,38 @@ void text_variables_write(const struct writer *writer, const struct source_frame
         text_indent(writer, indent);
         text_paragraph(writer, STYLE_QUIET, indent, output_string(&optimized_out), true);
     }
+}
+
+/* The message already has what the standard library's bases hold. */
+static bool is_own_member(const struct value *member)
+{
+    const char *name = value_name(member);
+    return member->status != VALUE_UNSUPPORTED && !text_starts_with(name, "_M_") &&
+           !text_starts_with(name, "__") && !strstr(name, "_vptr");
+}
+
+void text_thrown_write(const struct writer *writer)
+{
+    const struct report *report = writer->report;
+    struct value thrown;
+    if (!report->reader || !report->reader->thrown(report, writer->scratch, &thrown))
+        return;
+    uint32_t count = thrown.child_count;
+    thrown.child_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (is_own_member(&thrown.children[i]))
+            thrown.children[thrown.child_count++] = thrown.children[i];
+    if (!thrown.child_count)
+        return;
+    text_start_fact(writer, "Thrown");
+    write_wrapped(writer, value_line(&thrown, writer->scratch), TEXT_LABEL_WIDTH,
+                  TEXT_LABEL_WIDTH - HANGING_INDENT, MOST_THROWN_LINES);
+}
+
+void text_value_write(const struct writer *writer, const struct value *value)
+{
+    text_put(writer, STYLE_NAME, value_name(value));
+    text_put(writer, STYLE_PLAIN, " = ");
+    write_wrapped(writer, value_line(value, writer->scratch), strlen(value_name(value)) + 3, 0,
+                  UINT_MAX);
 }

@@ -82,6 +82,10 @@ static bool conclude_exception(struct inquest *self, const struct exception *exc
     self->detail = self->variety = exception->what;
     self->variety_is_message = true;
     self->thrown_type = type;
+    if (!text_starts_with(type, "std::")) {
+        self->out->thrown.address = exception->object;
+        self->out->thrown.type_info = exception->type_info;
+    }
     if (program_called_terminate(self)) {
         inquest_keep_for_version_1(self, CAUSE_UNCAUGHT_EXCEPTION);
         return inquest_conclude(self, CAUSE_ABORT, "std::terminate called while handling %s",

@@ -308,7 +308,8 @@ static void describe(const struct thrown *thrown, struct exception *out)
     const char *what = stored_what(thrown);
     *out = (struct exception){.type = type_name_shorten(&postmortem->arena, type),
                               .what = what ? what : plain_value(thrown, mangled),
-                              .object = thrown->object};
+                              .object = thrown->object,
+                              .type_info = thrown->type_info};
 }
 
 /* A std::nested_exception has a pointer to the earlier exception's object after its vtable. */

@@ -6,7 +6,7 @@
 struct exception {
     const char *type;
     const char *what;               /* or NULL */
-    uint64_t object;                /* its address */
+    uint64_t object, type_info;     /* addresses */
     const struct exception *nested; /* the one that it was thrown for, by std::throw_with_nested */
     bool is_terminating; /* the terminate handler is on the stack, even if it has no name */
 };
