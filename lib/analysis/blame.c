@@ -17,6 +17,7 @@ static const char *const FAILURE_WORDS[] = {
     "terminate", "unreachable", "oom",    "oops",      "exit",  "log",  NULL};
 static const char *const LOGGER_WORDS[] = {"log",   "logger", "logging", "check",
                                            "fatal", "assert", NULL};
+static const char *const REPORT_WORDS[] = {"report", "crash", "bug", "dump", NULL};
 
 struct word_count {
     size_t listed, all;
@@ -129,8 +130,20 @@ static bool share_class(const struct suspect *one, const struct suspect *other)
            !strncmp(one->scope, other->scope, length);
 }
 
+/* A function such as Redis's _serverAssert leaves the abort to another that can also return. That
+ * one is the helper's own if its name says so, or if they share a file and the helper is clearly a
+ * general one. */
+static bool works_for(const struct suspect *callee, const struct suspect *helper)
+{
+    const char *file = callee->level->file, *helper_file = helper->level->file;
+    return is_named_with(helper, FATAL_WORDS) &&
+           (count_words(callee->name, REPORT_WORDS).listed ||
+            ((helper->traits.is_told_line || helper->traits.is_variadic) && file && helper_file &&
+             strcmp(file, helper_file) == 0));
+}
+
 /* What a helper calls on its way out is skipped with it, whatever that looks like: anything that
- * cannot return, and the other methods of its class. */
+ * cannot return, the other methods of its class, and what works for it. */
 static void skip_helpers(const struct inquest *self, struct blame *blame)
 {
     struct stack_position at = blame->at;
@@ -143,8 +156,9 @@ static void skip_helpers(const struct inquest *self, struct blame *blame)
         struct suspect suspect = examine(self->postmortem, frame, at.level);
         size_t interrupted = evidence_skip_handlers(self->stack), callee = at.frame;
         at.level++;
-        if ((obstacle.level && !share_class(&obstacle, &suspect)) || !seek_own(self, &at) ||
-            self->stack->frames[at.frame].trust == TRUST_SCAN ||
+        if ((obstacle.level && !share_class(&obstacle, &suspect) &&
+             !works_for(&obstacle, &suspect)) ||
+            !seek_own(self, &at) || self->stack->frames[at.frame].trust == TRUST_SCAN ||
             (callee < interrupted && at.frame >= interrupted))
             return;
         bool logs = is_logger(&suspect, self->out->cause);

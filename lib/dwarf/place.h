@@ -42,6 +42,7 @@ const char *place_function_inlined_nearby(struct debug_info *debug, const struct
 /* What DWARF declares of a level's function. All false without DWARF. */
 struct level_traits {
     bool never_returns, has_parameters, is_variadic;
+    bool is_told_line;      /* it has a parameter for its caller's __LINE__ */
     bool is_artificial;     /* a wrapper that the programmer should not have to see */
     bool is_in_main_source; /* defined in the file that was compiled, not in a header */
     uint64_t entry;         /* where its code starts, also if it is inlined; or 0 */

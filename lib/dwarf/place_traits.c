@@ -31,6 +31,10 @@ struct level_traits place_level_traits(const struct place_level *level)
     FOR_EACH_CHILD (child, &origin) {
         traits.is_variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
         traits.has_parameters |= dwarf_tag(&child) == DW_TAG_formal_parameter;
+        const char *name =
+            dwarf_tag(&child) == DW_TAG_formal_parameter ? dwarf_diename(&child) : NULL;
+        traits.is_told_line |=
+            name && (strcmp(name, "line") == 0 || strcasecmp(name, "lineno") == 0);
     }
     return traits;
 }

@@ -48,6 +48,25 @@ APART void stop_everything(int code)
         abort();
 }
 
+APART void finish_up(bool by_signal)
+{
+    if (!by_signal)
+        abort();
+}
+
+APART void server_assert(const char *condition, int line)
+{
+    printf("%s at %d\n", condition, line);
+    finish_up(zero);
+    sink = 1;
+}
+
+APART void assert_sound(int code)
+{
+    stop_everything(code);
+    sink = 1;
+}
+
 struct Key {
     int *id;
 };
@@ -107,6 +126,8 @@ struct QuotaError : std::runtime_error {
 CASE(through_logger) { if (!zero) Logger{"check failed\n"}; sink = 1; }
 CASE(through_bail) { if (!zero) bail(input); sink = 1; }
 CASE(through_nothing_known) { stop_everything(1); sink = 1; }
+CASE(through_server) { server_assert(input, __LINE__ + zero); sink = 1; }
+CASE(through_check) { assert_sound(1 + zero); sink = 1; }
 CASE(abort_transfer) { if (!zero) abort(); }
 CASE(serve_for_ever) { for (;; sink = sink + 1) if (sink > 3) abort(); }
 CASE(own_hash) { sink = std::hash<Key>()(Key{nowhere}); }
@@ -135,6 +156,7 @@ int main(int, char **argv)
     RUN(through_logger), RUN(through_bail), RUN(through_nothing_known), RUN(abort_transfer);
     RUN(serve_for_ever), RUN(own_hash), RUN(fortified), RUN(out_of_range), RUN(nested);
     RUN(with_members), RUN(forbidden), RUN(no_file), RUN(long_name), RUN(shadow_stack);
+    RUN(through_server), RUN(through_check);
     RUN(late_tag), RUN(guarded), RUN(verbose_trap), RUN(overflow_int);
     return sink;
 }

@@ -8,6 +8,7 @@ import pytest
 from support.causes import Programs, blamed_function
 from support.commands import corewalk, need, run
 from support.crashes import build, crash, dump_with_kernel
+from support.debuginfod_servers import Server, serving
 from support.paths import PROGRAMS
 from support.reports import Json, frames, functions, report, shown
 
@@ -40,6 +41,7 @@ def first_screen(core: Path, *options: str) -> str:
 @pytest.mark.parametrize("case, function", [
     ("through_logger", "through_logger"), ("through_bail", "through_bail"),
     ("through_nothing_known", "stop_everything"), ("abort_transfer", "abort_transfer"),
+    ("through_server", "through_server"), ("through_check", "stop_everything"),
     ("serve_for_ever", "serve_for_ever"), ("own_hash", "std::hash<Key>::operator()"),
     ("fortified", "fortified"), ("out_of_range", "out_of_range")])
 def test_blamed_function(programs: Programs, name: str, case: str, function: str) -> None:
@@ -163,6 +165,16 @@ def test_source_map(tmp_path: Path) -> None:
         assert line in corewalk("--source-map", "/other=/", "--source-map", rule, core).stdout
     assert line not in corewalk("--source-map", f"/build/4={PROGRAMS}", core).stdout
     assert "FROM=TO" in corewalk("--source-map", "/build", core, status=2).stderr
+
+
+def test_source_from_debuginfod(tmp_path: Path) -> None:
+    core = crash(build(tmp_path, "shared_code.c", f"-fdebug-prefix-map={PROGRAMS}=/build/42"))
+    path = f"{report(core)['modules'][0]['build_id']}/source/build/42/shared_code.c"
+    with serving(Server({path: (PROGRAMS / "shared_code.c").read_bytes()})) as server:
+        env = {"DEBUGINFOD_URLS": server.url, "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
+        corewalk("--json", core, env=env)
+        assert not [each for each in server.requests if "/source/" in each]
+        assert "/* the cents */" in corewalk(core, env=env).stdout
 
 
 def line_of(words: str) -> int:
