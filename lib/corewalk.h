@@ -91,6 +91,8 @@ const char *corewalk_thread_text(const corewalk_thread *thread, const char *fiel
 /* Innermost first, inlined functions included, and never folded. The line is 0 if unknown.
  * Fields: kind, role, trust, language, module, function, linkage_name, file. */
 corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index);
+/* The frame that the report leads with: the blamed one or, in a hang, that of a lock's holder. */
+corewalk_frame *corewalk_blamed_frame(corewalk *analysis);
 uint64_t corewalk_frame_pc(const corewalk_frame *frame);
 uint32_t corewalk_frame_line(const corewalk_frame *frame);
 const char *corewalk_frame_text(const corewalk_frame *frame, const char *field);
@@ -103,6 +105,10 @@ const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, si
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field);
 /* What an argument whose value is lost was when its function was called; or NULL. */
 const corewalk_variable *corewalk_entry_value(const corewalk_variable *variable);
+
+/* The value of a C expression in a frame, as `corewalk print` gives it. NULL if it has none, and
+ * then corewalk_error starts with the place, counted in bytes from 1: "column 7: ...". */
+const corewalk_variable *corewalk_evaluate(corewalk_frame *frame, const char *expression);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -18,6 +18,7 @@ enum option_group {
     OPTIONS_JSON = 1 << 0,   /* --json, --format text|json */
     OPTIONS_FILES = 1 << 1,  /* --exe, --sysroot, --debug-dir, --cache-dir, --no-cache */
     OPTIONS_REPORT = 1 << 2, /* --locals, --no-fold, the value limits, --format sentry, ... */
+    OPTIONS_VALUES = 1 << 3, /* the value limits alone */
     OPTIONS_HTML = 1 << 3,   /* --format html */
 };
 

@@ -68,6 +68,8 @@ static bool attempt(void *context, const struct module_guard *guard, struct erro
     struct task *task = context;
     struct held_output held = {malloc(HELD_SIZE), 0};
     FILE *out = fopencookie(&held, "w", (cookie_io_functions_t){.write = hold_or_write});
+    bool fell_short = false;
+    task->job.fell_short = &fell_short;
     task->job.out = out;
     task->job.files.guard = guard;
     bool done = held.bytes && out && setvbuf(out, NULL, _IONBF, 0) == 0
@@ -77,21 +79,25 @@ static bool attempt(void *context, const struct module_guard *guard, struct erro
     if (out)
         fclose(out);
     free(held.bytes);
-    return done;
+    task->job.fell_short = NULL;
+    return done && (!fell_short || error_set(error, ERROR_FORMAT, "%s", ""));
 }
 
 static enum exit_status run(struct task *task, const char *sole_file)
 {
     struct error error;
     const struct isolation isolation = {attempt, task, exit, sole_file};
-    return isolation_run(&isolation, &error) ? EXIT_DONE : terminal_fail(&error);
+    if (isolation_run(&isolation, &error))
+        return EXIT_DONE;
+    return *error.message ? terminal_fail(&error) : EXIT_FAILED;
 }
 
 enum exit_status isolated_run_on_core(const struct invocation *invocation, const char *path,
                                       isolated_work *work)
 {
     struct error error;
-    struct task task = {{invocation, path, invocation->analysis.files, NULL, NULL}, work, {0}};
+    struct task task = {
+        {invocation, path, invocation->analysis.files, NULL, NULL, NULL}, work, {0}};
     /* Were it closed, the core's temporary copy could take its number, and swallow the report. */
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
         error_set_errno(&error, "cannot write the output");
@@ -107,7 +113,7 @@ enum exit_status isolated_run_on_core(const struct invocation *invocation, const
 enum exit_status isolated_run_on_file(const struct invocation *invocation, const char *path,
                                       isolated_work *work)
 {
-    return run(&(struct task){{invocation, path, invocation->analysis.files, NULL, NULL},
+    return run(&(struct task){{invocation, path, invocation->analysis.files, NULL, NULL, NULL},
                               work,
                               {.fd = -1}},
                path);

@@ -12,6 +12,7 @@ struct isolated_job {
     struct module_options files; /* the invocation's, with this attempt's guard */
     struct crash *crash;         /* the open core; NULL for an ELF file */
     FILE *out;                   /* stands for standard output */
+    bool *fell_short; /* for work that has told of a failure itself, but whose output stands */
 };
 
 typedef bool isolated_work(const struct isolated_job *job, struct error *error);

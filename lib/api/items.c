@@ -3,6 +3,7 @@
 #include "api/analysis.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "model/question.h"
 
 struct corewalk_thread {
     corewalk *analysis;
@@ -124,6 +125,17 @@ corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index)
     return *frame;
 }
 
+corewalk_frame *corewalk_blamed_frame(corewalk *analysis)
+{
+    const struct report *report = is_open(analysis) ? &analysis->crash.report : NULL;
+    const struct stack *stack = report ? report->diagnosis->lead_stack : NULL;
+    struct source_frame frame;
+    return stack && question_default_frame(report, stack, &frame)
+               ? corewalk_frame_at(corewalk_thread_at(analysis, stack - report->stacks),
+                                   frame.index)
+               : NULL;
+}
+
 uint64_t corewalk_frame_pc(const corewalk_frame *frame)
 {
     return frame ? frame->frame.machine->at.pc : 0;
@@ -190,6 +202,27 @@ const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t inde
     if (!frame->variables)
         read_variables(frame);
     return index < frame->variable_count ? &frame->variables[index] : NULL;
+}
+
+const corewalk_variable *corewalk_evaluate(corewalk_frame *frame, const char *expression)
+{
+    if (!frame)
+        return NULL;
+    corewalk *analysis = frame->analysis;
+    struct postmortem *postmortem = analysis->crash.postmortem;
+    corewalk_variable *variable = allocate(analysis, 1, sizeof *variable);
+    struct value value;
+    struct expr_error mistake;
+    if (!variable)
+        return NULL;
+    if (!question_ask(&analysis->crash.report, &frame->frame, expression ? expression : "",
+                      &postmortem->arena, &value, &mistake)) {
+        error_set(&analysis->error, ERROR_FORMAT, "column %u: %s", mistake.span.start + 1,
+                  mistake.message);
+        return NULL;
+    }
+    wrap_value(variable, &value, &postmortem->arena);
+    return postmortem_check(postmortem, &analysis->error) ? variable : NULL;
 }
 
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index)

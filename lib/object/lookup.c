@@ -168,6 +168,7 @@ static struct meaning find_symbol(const struct scope *scope, const char *name, s
         symbol ? variable_of_symbol(scope->debug, module, symbol, &(Dwarf_Die){0}) : NULL;
     struct meaning meaning = lookup_meaning_of_variable(scope, variable);
     meaning.kind = meaning.kind ? MEANS_SYMBOL : MEANS_NOTHING;
+    meaning.is_code = symbol && symbol->kind == SYMBOL_FUNCTION;
     return meaning;
 }
 

@@ -29,6 +29,8 @@ struct meaning {
     } kind;
     enum value_status status; /* whether the object could be located */
     struct object object;
+    const struct variable *variable; /* if the object is one */
+    bool is_enumerator, is_code;
     const char *files[2]; /* two of the several */
 };
 

@@ -52,7 +52,7 @@ const struct symbol *lookup_symbol(struct debug_info *debug, const char *name, s
 struct meaning lookup_meaning_of_variable(const struct scope *scope,
                                           const struct variable *variable)
 {
-    struct meaning meaning = {.kind = MEANS_NOTHING};
+    struct meaning meaning = {.variable = variable};
     if (variable)
         meaning.status = object_of_variable(scope, variable, &meaning.object);
     meaning.kind = meaning.object.field ? MEANS_OBJECT : MEANS_NOTHING;
@@ -88,6 +88,30 @@ static bool consider_instance(void *context, Dwarf_Die *die)
     return search->found.addr;
 }
 
+static bool is_namesake(void *context, Dwarf_Die *die)
+{
+    const struct instance_search *search = context;
+    return dwarf_tag(die) == DW_TAG_variable &&
+           die_declaration(die).addr != search->declaration.addr;
+}
+
+/* gcc 12 gives a thread-local no location on aarch64. A file's own has a local symbol, which is
+ * surely the one if no other file has the name. */
+static const struct variable *find_file_thread_local(struct instance_search *search,
+                                                     struct module *module, Dwarf_Die *die)
+{
+    struct debug_info *debug = search->types->debug;
+    const char *name = die_name(die);
+    const char *linked =
+        die_is_c(die) ? name : arena_printf(debug->arena, "_ZL%zu%s", strlen(name), name);
+    const struct symbol *symbol = linked ? module_symbol_named(module, linked) : NULL;
+    return symbol && symbol->kind == SYMBOL_THREAD_LOCAL &&
+                   !name_index_search_module(debug, module,
+                                             &(struct name_query){name, is_namesake, search, 0})
+               ? variable_of_symbol(debug, module, symbol, die)
+               : variable_of_die(debug, module, die);
+}
+
 static const struct variable *find_definition(struct types *types, struct module *module,
                                               Dwarf_Die *die)
 {
@@ -99,11 +123,12 @@ static const struct variable *find_definition(struct types *types, struct module
     if (name_index_search_unit(debug, die, &query) ||
         name_index_search_module(debug, module, &query))
         return variable_of_die(debug, module, &search.found);
+    if (!is_external(die))
+        return find_file_thread_local(&search, module, die);
     struct module *owner;
     const char *linked = die_linkage_name(die);
     const struct symbol *symbol =
-        is_external(die) ? lookup_symbol(debug, linked ? linked : query.name, module, &owner)
-                         : NULL;
+        lookup_symbol(debug, linked ? linked : query.name, module, &owner);
     if (!symbol || symbol->kind == SYMBOL_FUNCTION)
         return variable_of_die(debug, module, die);
     /* The definition may know more of the type, such as an array's length. */
@@ -122,7 +147,9 @@ static struct meaning meaning_of_enumerator(const struct scope *scope, Dwarf_Die
         !debug_info_parent(scope->debug, die, &type) ||
         !(field = field_create(scope->types, die_name(die), &type)))
         return (struct meaning){.kind = MEANS_NOTHING};
-    return (struct meaning){.kind = MEANS_OBJECT, .object = object_of_number(scope, field, number)};
+    return (struct meaning){.kind = MEANS_OBJECT,
+                            .object = object_of_number(scope, field, number),
+                            .is_enumerator = true};
 }
 
 static struct meaning meaning_of_function(const struct scope *scope, struct module *module,

@@ -46,8 +46,7 @@ static const char *spell_with(struct types *types, struct field *inner, const ch
     const char *spelling = inner->label.type ? inner->label.type : "void";
     size_t at = declarator_position(spelling);
     bool binds_less = *declarator == '*' && spelling[at] && spelling[at] != ')';
-    bool needs_space =
-        at && !strchr(*declarator == '*' ? "*&( " : "( ", spelling[at - 1]) && spelling[at] != ')';
+    bool needs_space = at && !strchr("*&( ", spelling[at - 1]) && spelling[at] != ')';
     return arena_printf(types->arena, "%.*s%s%s%s", (int)at, spelling, needs_space ? " " : "",
                         binds_less ? "(*)" : declarator, spelling + at);
 }

@@ -66,18 +66,26 @@ static bool read_tag(struct reading *reading, const struct item *item, uint64_t 
     return true;
 }
 
-bool read_variant(struct reading *reading, const struct item *item, struct value *out)
+bool choose_variant(struct reading *reading, const struct item *item, struct variant **out)
 {
-    struct variant *chosen = NULL;
     uint64_t tag = 0;
-    if (item->type->tag && !read_tag(reading, item, &tag)) {
-        out->status = view_unknown_status(item->view);
-        return true;
-    }
+    *out = NULL;
+    if (item->type->tag && !read_tag(reading, item, &tag))
+        return false;
     for (size_t i = 0; i < item->type->variants.count; i++) {
         struct variant *variant = &item->type->variants.items[i];
-        if (variant->is_default ? !chosen : variant->tag == tag)
-            chosen = variant;
+        if (variant->is_default ? !*out : variant->tag == tag)
+            *out = variant;
+    }
+    return true;
+}
+
+bool read_variant(struct reading *reading, const struct item *item, struct value *out)
+{
+    struct variant *chosen;
+    if (!choose_variant(reading, item, &chosen)) {
+        out->status = view_unknown_status(item->view);
+        return true;
     }
     if (!chosen)
         return false;

@@ -37,20 +37,38 @@ static bool read_smart_pointer(struct reading *reading, const struct item *item,
     return true;
 }
 
+bool contents_is_optional(struct types *types, struct type *type)
+{
+    const struct container *container = type_container(types, type);
+    return container && container->read == read_optional;
+}
+
+/* What Rust's Rc and Arc point to has their counts, and last the value. */
+static struct field *counted_value(struct type *type)
+{
+    const char *name = type->fields.count ? die_name(&type->die) : "";
+    return is_instance_of(name, "RcBox") || is_instance_of(name, "RcInner") ||
+                   is_instance_of(name, "ArcInner")
+               ? &type->fields.items[type->fields.count - 1]
+               : NULL;
+}
+
 enum unwrapping contents_unwrap(const struct scope *scope, const struct object *wrapper,
                                 struct object *out)
 {
     const struct container *container = type_container(scope->types, wrapper->type);
+    struct field *part =
+        container ? (struct field *)container->parts : counted_value(wrapper->type);
+    if (!part || (container && container->read != read_wrapped &&
+                  container->read != read_optional && container->read != read_smart_pointer))
+        return NOT_A_WRAPPER;
     uint64_t engaged = 1;
-    if (!container || (container->read != read_wrapped && container->read != read_optional &&
-                       container->read != read_smart_pointer))
-        return NOT_A_WRAPPER;
-    if (container->read == read_optional &&
-        (!view_number(scope, wrapper->view, &container->parts[1], &engaged) || engaged > 1))
-        return NOT_A_WRAPPER;
-    struct field *part = (struct field *)&container->parts[0];
-    *out = (struct object){part->type, view_at(wrapper->view, part->offset), part};
-    return engaged ? UNWRAPPED : WRAPPER_IS_EMPTY;
+    bool is_known =
+        !container || container->read != read_optional ||
+        (view_number(scope, wrapper->view, &container->parts[1], &engaged) && engaged <= 1);
+    *out =
+        (struct object){field_type(scope->types, part), view_at(wrapper->view, part->offset), part};
+    return !is_known ? WRAPPER_IS_UNREADABLE : engaged ? UNWRAPPED : WRAPPER_IS_EMPTY;
 }
 
 /* A pointer and a vtable. Rc and Arc point to their counts, which the value follows. */

@@ -13,12 +13,30 @@ struct walk {
     size_t found_count, sought_count;
 };
 
+enum value_shape contents_shape(struct types *types, struct type *type)
+{
+    const struct container *container = type_container(types, type);
+    return container ? container->shape : SHAPE_SCALAR;
+}
+
+bool contents_has_elements(struct types *types, struct type *type)
+{
+    enum value_shape shape = contents_shape(types, type);
+    return shape == SHAPE_STRING || shape == SHAPE_SEQUENCE || shape == SHAPE_MAP;
+}
+
+struct field *contents_element(struct types *types, struct type *type)
+{
+    enum value_shape shape = contents_shape(types, type);
+    return shape == SHAPE_SEQUENCE || shape == SHAPE_MAP ? type->container->element : NULL;
+}
+
 enum value_status contents_open(struct value_reader *reader, const struct scope *scope,
                                 const struct object *container, struct contents *out)
 {
     const struct container *kind = type_container(scope->types, container->type);
     struct walk *walk = ARENA_NEW(scope->scratch, struct walk);
-    if (!kind || !container->type->is_collection || !walk)
+    if (!contents_has_elements(scope->types, container->type) || !walk)
         return VALUE_UNSUPPORTED;
     enum value_status status = view_status(scope, container->view, container->type->size);
     if (status != VALUE_OK)
@@ -30,8 +48,8 @@ enum value_status contents_open(struct value_reader *reader, const struct scope 
     struct item item = {.type = container->type, .view = container->view};
     if (!kind->read(&walk->reading, &item, &value) || !walk->job.first.storage)
         return VALUE_UNSUPPORTED;
-    *out = (struct contents){value.length, !value.has_length, kind->shape == SHAPE_MAP,
-                             kind->shape == SHAPE_STRING, walk};
+    *out = (struct contents){value.length, !value.has_length,
+                             !walk->job.find && walk->job.expand != container_expand_bits, walk};
     return VALUE_OK;
 }
 
@@ -71,4 +89,19 @@ enum value_status contents_at(const struct contents *contents, uint64_t index, s
         return VALUE_UNAVAILABLE;
     }
     return VALUE_OK;
+}
+
+bool contents_of_variant(struct value_reader *reader, const struct scope *scope,
+                         const struct object *object, struct object *out)
+{
+    struct reading reading = {.reader = reader, .scope = *scope};
+    struct variant *chosen = NULL;
+    type_container(scope->types, object->type);
+    if (object->type->variants.count)
+        choose_variant(&reading, &(struct item){.type = object->type, .view = object->view},
+                       &chosen);
+    if (chosen)
+        *out = (struct object){field_type(scope->types, &chosen->payload),
+                               view_at(object->view, chosen->payload.offset), &chosen->payload};
+    return chosen;
 }

@@ -109,6 +109,8 @@ bool reading_is_mapped(struct reading *reading, uint64_t address);
 /* aggregate.c */
 void read_struct(struct reading *reading, const struct item *item, struct value *out);
 void read_array(struct reading *reading, const struct item *item, struct value *out);
+/* False if the tag cannot be read. `*out` is NULL if it selects no alternative. */
+bool choose_variant(struct reading *reading, const struct item *item, struct variant **out);
 /* The alternative that the tag of `item->type` selects; false if it selects none. */
 bool read_variant(struct reading *reading, const struct item *item, struct value *out);
 /* Gives a job's value its length, and queues the job unless that is 0. */

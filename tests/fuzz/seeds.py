@@ -12,8 +12,9 @@ from support.commands import corewalk, run
 from support.core_image import committed_core
 from support.crashes import build
 from support.elf_image import ElfImage
+from support.expressions import C_ERRORS, C_VALUES, CONTAINER_ERRORS, CONTAINER_VALUES, RUST_VALUES
 from support.paths import ROOT
-from support.value_programs import core_of
+from support.value_programs import core_of, rust_collections_core
 
 TARGETS = ("x86_64", "aarch64", "s390x", "s390", "i386", "arm", "ppc64le", "riscv64")  # fuzz_arch's
 Seeds = Iterator[bytes]
@@ -114,12 +115,19 @@ def values(work: Path) -> Seeds:
     with ThreadPoolExecutor() as pool:
         for command, made in zip(commands, pool.map(core_of, commands)):
             (cores / command.split()[0]).symlink_to(made.parent)
-    for variable in range(300):
+    (cores / "collections").symlink_to(rust_collections_core().parent)
+    for variable in range(320):
         yield struct.pack("<HBBQ", variable, 1, 1, 0)
 
 
+def question(_: Path) -> Seeds:
+    """For the cores that `values` makes."""
+    for text in (*C_VALUES, *C_ERRORS, *CONTAINER_VALUES, *CONTAINER_ERRORS, *RUST_VALUES):
+        yield text.encode()
+
+
 MAKERS: tuple[Callable[[Path], Seeds], ...] = (
-    core, stream, prologue, cfi, lines, expression, sanitizer, stored, values)
+    core, stream, prologue, cfi, lines, expression, sanitizer, stored, values, question)
 
 
 def main(directory: Path) -> None:

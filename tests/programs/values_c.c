@@ -56,7 +56,7 @@ struct crowded {
 struct opaque;
 typedef int vector __attribute__((vector_size(16)));
 
-int table[8];
+int table[8] = {1, 2, 3, 4, 5, 6, 7, 8};
 static struct message greeting = {5, "hello"};
 struct opaque *make_opaque(void);
 

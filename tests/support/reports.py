@@ -30,6 +30,13 @@ def validator() -> Any:
     return fastjsonschema.compile(closed(schema))
 
 
+@functools.cache
+def validator_of_variables() -> Any:
+    schema = json.loads((ROOT / "docs" / "report.schema.json").read_text())
+    return fastjsonschema.compile({"$ref": "#/definitions/variable",
+                                   "definitions": closed(schema["definitions"])})
+
+
 def parse_report(text: str, may_be_repeated: bool = False) -> Json:
     report = json.loads(text.encode())  # encoding fails on bytes that were not UTF-8
     validator()(report)

@@ -22,6 +22,10 @@ def core_of(command: str) -> Path:
     return shared_core(*arguments, *flags, compiler=compiler)
 
 
+def rust_collections_core() -> Path:
+    return shared_core("values_collections.rs", "--edition=2018", "-Awarnings")
+
+
 SEED = 1000
 SCALAR_TYPES = ("short", "int", "unsigned", "long", "unsigned long long", "float", "double",
                 "long double")

@@ -49,8 +49,10 @@ def test_the_libraries_export_the_header_and_nothing_else(root: Path) -> None:
     def exported(*arguments: str | Path) -> set[str]:
         return set(re.findall(r" [B-Z] (\S+)", run("nm", "--defined-only", *arguments).stdout))
     assert exported("-g", root / "opt/cw/lib/libcorewalk.a") == declared
+    later = {"corewalk_blamed_frame", "corewalk_entry_value", "corewalk_evaluate",
+             "corewalk_trace_unwind"}
     assert exported("-D", root / "opt/cw/lib/libcorewalk.so") == {
-        f"{name}@@COREWALK_{2 if name == 'corewalk_trace_unwind' else 1}" for name in declared}
+        f"{name}@@COREWALK_{2 if name in later else 1}" for name in declared}
 
 
 def test_uninstall_removes_everything(tmp_path: Path) -> None:

@@ -7,6 +7,7 @@ from support.commands import corewalk
 from support.crashes import shared_core
 from support.reports import Json, report, variable
 from support.value_checks import brief, check, check_field
+from support.value_programs import rust_collections_core
 
 
 def entries(node: Json) -> list[tuple[int, int]]:
@@ -15,7 +16,7 @@ def entries(node: Json) -> list[tuple[int, int]]:
 
 
 def rust_report(*options: str) -> Json:
-    return report(*options, shared_core("values_collections.rs", "--edition=2018", "-Awarnings"))
+    return report(*options, rust_collections_core())
 
 
 def test_rust_collections() -> None:
@@ -55,6 +56,7 @@ def test_a_lost_argument_has_its_entry_value_apart() -> None:
         assert brief(node["entry_value"]) == expected
     assert "entry_value" not in variable(analysis, "handle.unknown")
     assert "request = <optimized out>, on entry 4711\n" in corewalk(core).stdout
+    assert "on entry</span> 4711" in corewalk("--format=html", core).stdout
 
 
 def test_pointers_to_scalars_are_followed() -> None:
@@ -67,6 +69,7 @@ def test_the_cut_at_4096_members_is_marked() -> None:
     vast = variable(report(core), "commit.vast")
     assert len(vast["children"]) == 4096 and vast["truncated"]
     assert ", ...}\n" in corewalk("--no-fold", core).stdout
+    assert "A limit cut the rest." in corewalk("--format=html", "--no-fold", core).stdout
     event = json.loads(corewalk("--format=sentry", core).stdout)
     newest = event["exception"]["values"][0]["stacktrace"]["frames"][-1]
     assert newest["vars"]["vast"].endswith("...")
@@ -80,4 +83,5 @@ def test_the_members_of_an_uncaught_exception(case: str, members: str) -> None:
     assert f"\nThrown     {members}\n" in corewalk(core).stdout
     thrown = report(core)["crash"]["exception"]
     assert thrown["name"] == "exception" and thrown["children"]
+    assert "<b>exception</b> = " in corewalk("--format=html", core).stdout
     assert "exception" not in report("--locals=none", core)["crash"]

@@ -95,8 +95,8 @@ static void put_cause(struct crash_page *self)
     if (!json_is(json_get(crash, "cause"), "null_dereference"))
         put_fact(self, "Address", json_get(crash, "location.description"));
     page_put(page, "</dl>\n");
-    if (json_get(crash, "thrown").at)
-        variable_put(self, json_get(crash, "thrown"), true);
+    if (json_get(crash, "exception").at)
+        variable_put(self, json_get(crash, "exception"), true);
 }
 
 static void put_process(struct crash_page *self)

@@ -58,14 +58,18 @@ static void glimpse(struct output *out, struct json_view variable, unsigned dept
 static void put_line(struct page *page, struct json_view variable)
 {
     static const char *const marks[][2] = {{"bad_pointer", "bad pointer"},
-                                           {"freed", "points into a freed block"},
-                                           {"at_entry", "on entry"}};
+                                           {"freed", "points into a freed block"}};
     struct output line = output_to_string(page->scratch);
     glimpse(&line, variable, 0);
     page_put(page, "<b>%j</b> = %s", json_get(variable, "name"), output_string(&line));
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (json_is_true(json_get(variable, marks[i][0])))
             page_put(page, " <span class=\"tag caution\">%s</span>", marks[i][1]);
+    if (json_get(variable, "entry_value").at) {
+        struct output earlier = output_to_string(page->scratch);
+        glimpse(&earlier, json_get(variable, "entry_value"), 0);
+        page_put(page, " <span class=\"tag caution\">on entry</span> %s", output_string(&earlier));
+    }
     page_put(page, " <i>%n", json_get(variable, "type"));
     if (json_get(variable, "dynamic_type").at)
         page_put(page, ", really %n", json_get(variable, "dynamic_type"));
