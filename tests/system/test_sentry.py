@@ -151,4 +151,4 @@ def test_a_snapshot_of_a_deadlock(tmp_path: Path) -> None:
 
 
 def test_a_stored_crash_has_no_event() -> None:
-    assert "text or json" in corewalk("show", "--format", "sentry", status=2).stderr
+    assert "text, json or html" in corewalk("show", "--format", "sentry", status=2).stderr
