@@ -102,10 +102,14 @@ STEP(illegal)
 {
 #if defined __x86_64__
     __asm__ volatile(".byte 0x06");
-#elif defined __aarch64__
-    __asm__ volatile(".inst 0xffffffff");
-#else
+#elif defined __i386__
+    __asm__ volatile(".byte 0x0f, 0x04");
+#elif defined __s390__
     __asm__ volatile(".short 0x01f0");
+#elif defined __powerpc__
+    __asm__ volatile(".long 0");
+#else
+    __asm__ volatile(".long 0xffffffff");
 #endif
     sink++;
 }
@@ -224,7 +228,7 @@ void handler_raises(int number) { signal(number, SIG_DFL); raise(number); sink++
 void handler_faults(int number) { *wild = number; }
 /* clang-format on */
 
-/* "aborts", "raises" or "faults", with any of "+info", "+nodefer" and "+altstack". */
+/* "aborts", "raises" or "faults", with any of "+info", "+nodefer", "+mask" and "+altstack". */
 static void install(const char *how)
 {
     static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGQUIT,
@@ -237,6 +241,8 @@ static void install(const char *how)
         .sa_flags = SA_ONSTACK | (strstr(how, "+info") ? SA_SIGINFO : 0) |
                     (strstr(how, "+nodefer") ? SA_NODEFER : 0),
     };
+    if (strstr(how, "+mask"))
+        sigfillset(&action.sa_mask);
     if (strstr(how, "+altstack"))
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
