@@ -314,6 +314,7 @@ static void load_store(uint32_t word, uint64_t address, struct instruction *out)
 
 static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *out)
 {
+    enum { UNALLOCATED_SIMD_GROUPS = 1 << 8 | 1 << 10 | 1 << 13 | 1 << 14 | 1 << 15 };
     uint32_t word = bytes_load(bytes, 4, false);
     unsigned class = field(word, 25, 4);
     out->length = 4;
@@ -325,13 +326,15 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
         load_store(word, address, out);
     else if ((class & 7) == 5)
         data_registers(word, out);
-    else if ((class & 7) == 7)
+    else if ((class & 7) == 7 && !(UNALLOCATED_SIMD_GROUPS >> field(word, 28, 4) & 1))
         floating_and_simd(word, out);
     else if (class == 2)
         scalable_vector(word, out);
     else if (class == 0 && field(word, 31, 1)) /* SME */
         out->clobbered = ~(SLOT_BIT(D0) - 1);
     else /* udf, or unallocated */
+        out->undefined = true;
+    if (out->undefined)
         out->flow = FLOW_STOP;
     return true;
 }

@@ -40,6 +40,18 @@ static void describe_target(const struct instruction_set *set, const struct memo
         out->target = 0;
 }
 
+/* PowerPC makes a frame, or room for alloca, by storing the back chain at its end. */
+static bool stores_at_new_sp(const struct instruction_set *set, const struct registers *registers,
+                             const struct instruction *instruction, uint64_t address)
+{
+    const struct step *steps = instruction->steps;
+    uint64_t sp;
+    return instruction->step_count == 2 && steps[0].kind == STEP_STORE &&
+           (steps[0].slot == set->sp_slot || steps[0].sum.index != NO_SLOT) &&
+           steps[1].kind == STEP_SET && steps[1].slot == set->sp_slot &&
+           sum_evaluate(set, steps[1].sum, registers, &sp) && sp == address;
+}
+
 bool code_describe(const struct arch *arch, const struct memory *memory,
                    const struct registers *registers, struct instruction_effect *out)
 {
@@ -47,9 +59,11 @@ bool code_describe(const struct arch *arch, const struct memory *memory,
     struct instruction instruction;
     if (!set || !instruction_read(set, memory, registers->pc, &instruction))
         return false;
-    *out = (struct instruction_effect){.access = instruction.access};
+    *out = (struct instruction_effect){.size = instruction.length, .access = instruction.access};
     out->has_address =
         instruction.has_operand && sum_evaluate(set, instruction.operand, registers, &out->address);
+    out->claims_stack =
+        out->has_address && stores_at_new_sp(set, registers, &instruction, out->address);
     uint64_t source;
     if (out->has_address && instruction.copy_source != NO_SLOT &&
         sum_evaluate(set, sum_of(instruction.copy_source, 0), registers, &source))
@@ -57,6 +71,8 @@ bool code_describe(const struct arch *arch, const struct memory *memory,
 
     if (instruction.traps) {
         out->kind = INSTRUCTION_TRAP;
+    } else if (instruction.undefined) {
+        out->kind = INSTRUCTION_UNDEFINED;
     } else if (instruction.divides) {
         out->kind = INSTRUCTION_DIVIDE;
     } else if (instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP ||

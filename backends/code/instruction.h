@@ -68,7 +68,7 @@ struct instruction {
     uint8_t added_literal;
     int8_t compared_with_sp; /* a register, or NO_SLOT */
     bool adds_to_register;   /* a variable amount, as the dispatch of a jump table does */
-    bool padding, traps, divides;
+    bool padding, traps, divides, undefined;
 
     /* Data among the code, which must not be decoded. */
     uint8_t literal_size; /* of what lies at the offset of `operand`; or 0 */

@@ -161,7 +161,8 @@ static bool system_call(const struct thread_notes *notes, const struct memory *m
         out->arguments[i] = load(general, R3 + i);
     out->kind = load(general, 0) == SYSTEM_FUTEX ? SYSTEM_CALL_FUTEX : SYSTEM_CALL_OTHER;
     unsigned trap = load(general, WORD_TRAP) & TRAP_MASK;
-    if (!trap) /* qemu-user gives none */
+    /* qemu-user gives none. After sigreturn it is stale, and the kernel sets its lowest bit. */
+    if (!trap || load(general, WORD_TRAP) & 1)
         return waits_at_instruction(memory, load(general, WORD_PC), SC, 4, out->arguments[0]);
     out->arguments[0] = load(general, WORD_ORIGINAL_R3);
     return trap == TRAP_SC || trap == TRAP_SCV;

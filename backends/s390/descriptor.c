@@ -269,7 +269,8 @@ static bool follow_chain(const struct memory *memory, uint64_t head, struct chai
     .tls_layout = TLS_BELOW_POINTER, .registers = REGISTERS,                                       \
     .register_count = COUNT_OF(REGISTERS), .pc_name = "pswa", .sp_slot = R15, .fp_slot = R11,      \
     .link_slot = R14, .argument_slots = {2, 3, 4, 5, 6, NO_SLOT}, .chain_slot = R15,               \
-    .late_signals = 1U << SIGILL | 1U << SIGFPE, .late_trap_size = 4, .trampolines = TRAMPOLINES,  \
+    .late_signals = 1U << SIGILL | 1U << SIGFPE, .late_trap_size = 4,                              \
+    .set_for_faults = SLOT_BIT(R6), .trampolines = TRAMPOLINES,                                    \
     .trampoline_count = COUNT_OF(TRAMPOLINES), .read_wide_register = read_wide_register,           \
     .system_call = system_call, .read_signal_frame = read_signal_frame,                            \
     .recognise_signal_frame = recognise_signal_frame, .follow_chain = follow_chain,                \

@@ -190,6 +190,7 @@ static bool branch(struct decoding *d)
     case 0x0000: /* what a trap jumps to, if its second byte is 1 */
         d->out->flow = FLOW_PAUSE;
         d->out->traps = d->bytes[1] == 1;
+        d->out->undefined = true;
         return true;
     default:
         return branch_by_register(d);
@@ -335,6 +336,7 @@ static bool decode(const uint8_t *bytes, uint64_t address, unsigned word_size,
     struct decoding d = {bytes,       address,     word_size, s390_opcode(bytes),
                          fields >> 4, fields & 15, out};
     out->length = page < 0x40 ? 2 : page < 0xc0 ? 4 : 6;
+    out->undefined = page == 0x01 && bytes[1] > 0x0e && bytes[1] != 0xff;
     unsigned effects = s390_effects(d.opcode);
     describe_access(&d, effects);
     if (!load_or_store(&d) && !arithmetic(&d) && !branch(&d))

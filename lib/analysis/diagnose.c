@@ -96,10 +96,11 @@ static void diagnose_raised_signal(struct inquest *self)
 {
     const struct signal_info *signal = &self->strike.signal;
     const char *name = signal_name(signal->number);
-    bool raised =
-        signal->has_sender || machinery_from(self->postmortem, self->stack, self->strike.frame) &
-                                  (MACHINERY_RAISE | MACHINERY_ABORT);
-    if (signal->number == SIGNAL_XCPU)
+    unsigned machinery = machinery_from(self->postmortem, self->stack, self->strike.frame);
+    bool raised = signal->has_sender || machinery & (MACHINERY_RAISE | MACHINERY_ABORT);
+    if (signal->number == SIGNAL_FPE && machinery & MACHINERY_DIVISION)
+        inquest_conclude(self, CAUSE_ARITHMETIC, "integer division by zero");
+    else if (signal->number == SIGNAL_XCPU)
         inquest_conclude(self, CAUSE_UNKNOWN, "CPU time limit exceeded");
     else if (signal->number == SIGNAL_XFSZ)
         inquest_conclude(self, CAUSE_UNKNOWN, "file size limit exceeded");

@@ -37,8 +37,11 @@ static const struct frame *frame_at(const struct inquest *self, size_t outward)
     return &self->stack->frames[index];
 }
 
+/* As it would be, had the faulting instruction made the frame that it was about to. */
 static uint64_t stack_pointer(const struct inquest *self)
 {
+    if (self->strike.effect.claims_stack)
+        return self->strike.effect.address;
     return frame_at(self, 0) ? evidence_sp(self->postmortem, frame_at(self, 0)) : 0;
 }
 
@@ -179,14 +182,15 @@ static size_t find_recursion(const struct inquest *self)
 static bool diagnose_negative_frame(struct inquest *self, uint64_t address)
 {
     const struct postmortem *postmortem = self->postmortem;
-    uint64_t sp = stack_pointer(self);
-    if (distance_between(address, sp) >= NEAR || evidence_is_writable(postmortem, sp))
+    uint64_t mask = postmortem->arch->address_mask, sp = stack_pointer(self) & mask;
+    if (distance_between(address & mask, sp) >= NEAR || evidence_is_writable(postmortem, sp))
         return false;
     for (size_t i = 0; i < FRAMES_IN_REACH && frame_at(self, i + 1); i++) {
         uint64_t cfa = frame_at(self, i)->at.cfa;
         if (frame_at(self, i + 1)->trust == TRUST_SCAN)
             break;
-        if (sp > cfa && sp - cfa <= UINT32_MAX && evidence_is_writable(postmortem, cfa)) {
+        uint64_t rise = (sp - cfa) & mask;
+        if (rise && rise <= MIN(UINT32_MAX, mask / 2) && evidence_is_writable(postmortem, cfa)) {
             self->first_frame += i;
             self->detail =
                 "its frame has a negative size, as from a bad length for alloca or an array";
@@ -211,7 +215,7 @@ static bool diagnose_stack_overflow(struct inquest *self)
     uint64_t largest = NULL_REACH;
     for (size_t i = FRAMES_IN_REACH; i-- > 0;) {
         const struct frame *frame = frame_at(self, i);
-        uint64_t sp = frame ? evidence_sp(self->postmortem, frame) : 0;
+        uint64_t sp = !frame ? 0 : i ? evidence_sp(self->postmortem, frame) : stack_pointer(self);
         if (sp && frame->at.cfa > sp && frame->at.cfa - sp > largest) {
             largest = frame->at.cfa - sp;
             self->first_frame = self->strike.frame + i;

@@ -14,12 +14,33 @@ enum {
     LONGEST_TRAP = 6,
 };
 
+/* Whether an instruction that can raise SIGFPE or SIGILL ends at the pc. */
+static bool describe_previous(const struct postmortem *postmortem, struct strike *strike)
+{
+    struct registers at = strike->registers;
+    struct instruction_effect *effect = &strike->effect;
+    for (unsigned size = LONGEST_TRAP; size; size -= 2) {
+        at.pc = strike->registers.pc - size;
+        if (code_describe(postmortem->arch, postmortem->memory, &at, effect) &&
+            effect->size == size &&
+            (effect->kind == INSTRUCTION_DIVIDE || effect->kind == INSTRUCTION_TRAP ||
+             effect->kind == INSTRUCTION_UNDEFINED))
+            return true;
+    }
+    *effect = (struct instruction_effect){0};
+    return false;
+}
+
 static void describe(const struct postmortem *postmortem, struct strike *strike)
 {
     const struct signal_info *signal = &strike->signal;
     struct registers at = strike->registers;
     bool late =
         (unsigned)signal->number < 32 && postmortem->arch->late_signals >> signal->number & 1;
+    if (late && signal->number == SIGNAL_FPE && !signal->has_address) {
+        describe_previous(postmortem, strike);
+        return;
+    }
     if (late && signal->number != SIGNAL_TRAP)
         at.pc = signal->has_address ? signal->address : at.pc - postmortem->arch->late_trap_size;
     if (!code_describe(postmortem->arch, postmortem->memory, &at, &strike->effect))
@@ -89,6 +110,9 @@ static bool infer_fault(const struct postmortem *postmortem, struct strike *stri
         return set_fault(strike, hint, true, effect->address);
     if (effect->kind == INSTRUCTION_TRAP)
         return set_fault(strike, signal_is_fault_kind(hint) ? hint : SIGNAL_TRAP, false, 0);
+    if (effect->kind == INSTRUCTION_UNDEFINED &&
+        !(postmortem->arch->late_signals >> SIGNAL_ILL & 1))
+        return set_fault(strike, SIGNAL_ILL, false, 0);
     return effect->kind == INSTRUCTION_DIVIDE && hint == SIGNAL_FPE &&
            set_fault(strike, hint, false, 0);
 }
@@ -148,29 +172,60 @@ static int handled_signal(const struct stack *stack)
     return handlers == 1 ? stack->thread->blocked_signal : 0;
 }
 
+static bool kernel_marked_a_fault(const struct inquest *self, const struct strike *strike)
+{
+    uint64_t slots = self->postmortem->arch->set_for_faults, given, interrupted;
+    const struct saved_registers *on_entry =
+        slots && strike->frame ? self->stack->frames[strike->frame - 1].at.registers : NULL;
+    return on_entry && saved_registers_get(on_entry, __builtin_ctzll(slots), &given) &&
+           registers_get(&strike->registers, __builtin_ctzll(slots), &interrupted) &&
+           given != interrupted;
+}
+
+/* SIGILL and SIGFPE leave no address to go by. Returns either if it is the one, or else 0. */
+static int quiet_fault(const struct inquest *self, const struct signal_frame *frame,
+                       struct strike *strike)
+{
+    const struct postmortem *postmortem = self->postmortem;
+    const struct signal_info *last = &postmortem->core->signal;
+    int number = frame->last_fault ? frame->last_fault : handled_signal(self->stack);
+    /* A handler that blocks no signal, or many, is known by the one that it passes on. */
+    if (!number && last->has_sender && last->sender_pid == postmortem->core->process.pid)
+        number = last->number;
+    if (number == SIGNAL_ILL || (number == SIGNAL_FPE && !frame->last_fault))
+        return number;
+    if (!kernel_marked_a_fault(self, strike) || !describe_previous(postmortem, strike))
+        return 0;
+    const struct instruction_effect *effect = &strike->effect;
+    return effect->kind == INSTRUCTION_UNDEFINED ||
+                   (effect->kind == INSTRUCTION_TRAP &&
+                    effect->size == postmortem->arch->late_trap_size)
+               ? SIGNAL_ILL
+               : SIGNAL_FPE;
+}
+
 static bool strike_without_siginfo(const struct inquest *self, const struct signal_frame *frame,
                                    struct strike *strike)
 {
     const struct postmortem *postmortem = self->postmortem;
-    if (machinery_from(self->postmortem, self->stack, strike->frame) & MACHINERY_ABORT) {
-        strike->signal.number = SIGNAL_ABRT;
+    unsigned machinery = machinery_from(self->postmortem, self->stack, strike->frame);
+    if (machinery & (MACHINERY_ABORT | MACHINERY_DIVISION)) {
+        strike->signal.number = machinery & MACHINERY_ABORT ? SIGNAL_ABRT : SIGNAL_FPE;
         return true;
     }
     if (frame->has_fault_address && instruction_fits_fault(strike, frame->fault_address))
         return set_fault(strike, signal_for_page_fault(postmortem, frame), true,
                          frame->fault_address);
-    int number = frame->last_fault;
-    if (infer_fault(postmortem, strike, number ? number : postmortem->core->signal.number))
+    int hint = frame->last_fault                           ? frame->last_fault
+               : handled_signal(self->stack) == SIGNAL_BUS ? SIGNAL_BUS
+                                                           : postmortem->core->signal.number;
+    if (infer_fault(postmortem, strike, hint))
         return true;
-    int handled = number ? 0 : handled_signal(self->stack);
-    if (handled == SIGNAL_FPE) {
-        strike->effect = (struct instruction_effect){0}; /* s390's pc is past the instruction */
-        return set_fault(strike, SIGNAL_FPE, false, 0);
-    }
     /* Other faults would have shown in the instruction at the pc. A trap may lie before it. */
-    set_fault(strike, SIGNAL_ILL, false, 0);
+    int number = quiet_fault(self, frame, strike);
+    set_fault(strike, number ? number : SIGNAL_ILL, false, 0);
     describe(postmortem, strike);
-    return number == SIGNAL_ILL || handled == SIGNAL_ILL || strike->effect.kind == INSTRUCTION_TRAP;
+    return number || strike->effect.kind == INSTRUCTION_TRAP;
 }
 
 /* Whether the signal frame that interrupted frame `index` was made for a crash. */
@@ -305,6 +360,8 @@ void origin_find(struct inquest *self)
     if (!find_caught_strike(self, &first) &&
         !(may_follow_a_handler(self) && find_returned_strike(self, &first)))
         return;
+    if (first.signal.number == SIGNAL_FPE && first.is_fault)
+        describe(self->postmortem, &first);
     refine_address(self->postmortem, &first);
     self->strike = first;
     out->has_original = true;

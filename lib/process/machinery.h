@@ -21,6 +21,7 @@ enum machinery {
     MACHINERY_SEMAPHORE = 1 << 14,
     MACHINERY_JOIN = 1 << 15,
     MACHINERY_OUT_OF_MEMORY = 1 << 16,
+    MACHINERY_DIVISION = 1 << 17, /* in software, which raises SIGFPE for a divisor of zero */
 };
 
 /* No abort path is deeper than this. */

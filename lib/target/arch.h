@@ -148,6 +148,8 @@ struct arch {
     /* A bit for each signal that the processor raises with the pc already past the instruction. */
     uint32_t late_signals;
     uint8_t late_trap_size; /* of __builtin_trap's instruction, if its SIGILL is among them */
+    /* Callee-saved slots in which a handler without SA_SIGINFO gets something only for a fault. */
+    uint64_t set_for_faults;
     /* Reads the signal frame that `origin` names. */
     bool (*read_signal_frame)(const struct register_origin *origin, const struct memory *memory,
                               struct signal_frame *out);

@@ -47,7 +47,11 @@ struct instruction_effect {
         INSTRUCTION_JUMP,   /* likewise */
         INSTRUCTION_TRAP,   /* put there to stop the program, as by __builtin_trap */
         INSTRUCTION_DIVIDE,
+        INSTRUCTION_UNDEFINED, /* on every processor; not all such encodings are known */
     } kind;
+    uint8_t size;
+    bool
+        claims_stack; /* it moves the stack pointer to `address`, but only if the access succeeds */
     bool has_target;
     uint64_t target;
     enum access_kind access; /* of its memory operand */

@@ -60,6 +60,8 @@ static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct p
     if (step.outcome == STEP_DONE && !position_is_verified(to) &&
         to->site->landing != LANDS_UNVERIFIED) {
         reason = REASON_FOLLOWS_NO_CALL;
+    } else if (step.outcome == STEP_DONE && returned && taken && unwinder->arch->pops_pc) {
+        reason = REASON_PC_WAS_POPPED;
     } else if (step.outcome == STEP_DONE) {
         /* An indirect call explains the pc so well that damage in older frames does not count. */
         struct probe probe = probe_from(unwinder, to, NULL);

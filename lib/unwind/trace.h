@@ -30,6 +30,7 @@ enum decision {
     each(MAY_BE_LEFT_OVER, DOUBTED, "it may be a function pointer, or left by an earlier call") \
     each(FRAME_STRETCHED, DOUBTED, "its frame varies in size, and would fit any indirect call") \
     each(FINISHED_CALL, DOUBTED, "it is probably what remains of a call that has returned") \
+    each(PC_WAS_POPPED, REJECTED, "the pc came off the stack, so the link register is stale") \
     each(MAY_BE_STALE, DOUBTED, "the function may not have stored its return address there") \
     each(UNPROVEN, DOUBTED, "unwinding from it gets stuck too early to show that it is live") \
     each(NO_RULE, REJECTED, "no unwind table or analysis of the code covers this pc") \

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support import guest
 from support.commands import Argument
+from support.corpus import THOROUGH
 from support.reports import Json, report
 from support.shared import made_once
 
@@ -14,6 +15,8 @@ from support.shared import made_once
 QUICK_KERNEL = "clearcpuid=erms,fsrm arm64.nopauth arm64.nobti arm64.nosve arm64.nosme"
 # QEMU translates libc again at each random address. HWASan's reports need that randomness.
 QUICK_KERNEL_FOR_MANY_PROCESSES = f"{QUICK_KERNEL} norandmaps"
+# Each costs a boot, so the later ones wait for `make test-thorough`. The corpus covers them always.
+OTHER_TARGETS = ["aarch64", "s390x", "s390", *["i386", "arm", "ppc64le", "riscv64"] * THOROUGH]
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ def guest_cores(target: str, prepare: Callable[[guest.Guest], dict[str, str]],
     def make(folder: Path) -> None:
         script = ["ulimit -c unlimited"]
         for sibling in guest.TARGETS:
-            if guest.architecture_of(sibling) == architecture:
+            if guest.architecture_of(sibling) == architecture and (
+                    sibling == architecture or sibling in OTHER_TARGETS):
                 for name, command in prepare(guest.Guest(sibling, folder)).items():
                     place = shlex.quote(f"/out/{sibling}/{name}")
                     script.append(f"mkdir -p {place}; cd {place}; {command}; test -f core || exit")
@@ -54,5 +58,5 @@ def guest_cores(target: str, prepare: Callable[[guest.Guest], dict[str, str]],
         outcome.files.rename(folder / "cores")
 
     scripts = sorted(guest.SCRIPTS.iterdir())
-    return GuestCores(made_once(make, architecture, prepare.__qualname__,
+    return GuestCores(made_once(make, architecture, str(THOROUGH), prepare.__qualname__,
                                 Path(prepare.__code__.co_filename), *sources, *scripts), target)

@@ -5,7 +5,7 @@ import pytest
 
 from support.crashes import build, crash
 from support.guest import Guest
-from support.guest_cores import guest_cores
+from support.guest_cores import OTHER_TARGETS, guest_cores
 from support.paths import PROGRAMS
 from support.reports import Json, frames, report, shown
 
@@ -89,7 +89,8 @@ def prepare(guest: Guest) -> dict[str, str]:
 
 
 @pytest.mark.guest
-@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+@pytest.mark.sampled
+@pytest.mark.parametrize("target", OTHER_TARGETS)
 def test_other_architectures(target: str) -> None:
     cores = guest_cores(target, prepare, *SOURCES)
     reports = {case: cores.report(case) for case in GUEST_CASES}

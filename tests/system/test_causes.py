@@ -8,7 +8,7 @@ from support.causes import Programs, blamed_function, emulate
 from support.commands import corewalk, need, run
 from support.crashes import dump_with_gdb, dump_with_kernel
 from support.guest import Guest
-from support.guest_cores import guest_cores
+from support.guest_cores import OTHER_TARGETS, guest_cores
 from support.paths import PROGRAMS
 from support.reports import Json, report
 from support.skips import on_x86_64
@@ -273,21 +273,31 @@ def test_emulated_trap(programs: Programs, handler: tuple[str, ...], arch: str, 
 
 def quiet_signals(target: str) -> dict[str, str]:
     """The cause that each list of steps must get."""
-    trap = "illegal_instruction" if target == "s390" else "trap"
-    expected = {"aborts illegal": "illegal_instruction", "aborts spin": "abort",
-                "sent_fpe": "killed", "checked_trap": trap, "aborts+info checked_trap": trap}
-    if target != "aarch64":
-        expected["aborts divide"] = "arithmetic"
-    return expected
+    trap = "illegal_instruction" if target in ("s390", "i386", "arm") else "trap"
+    expected = {"sent_fpe": "killed", "checked_trap": trap, "aborts+info checked_trap": trap,
+                "aborts past_file_end": "bus_error", "huge_frame": "stack_overflow",
+                "negative_array": "stack_overflow",
+                "raises+info+altstack illegal": "illegal_instruction"}
+    if not target.startswith("s390"):  # whose return address lies out of the overrun's reach
+        expected["smash"] = "stack_corruption"
+    # On arm and i386 nothing in a guest tells which signal these handlers have.
+    hiding = () if target in ("arm", "i386") else ("aborts+mask", "aborts+nodefer")
+    for handler in "aborts", "raises+nodefer", *hiding:
+        expected[f"{handler} illegal"] = "illegal_instruction"
+        if target not in ("aarch64", "ppc64le", "riscv64"):  # which divide by zero quietly
+            expected[f"{handler} divide"] = "arithmetic"
+    return expected | {f"{handler} spin": "abort" for handler in ("aborts", *hiding)}
 
 
 def prepare(guest: Guest) -> dict[str, str]:
     guest.compile(f"/{guest.target}", *PLAIN, "-static", PROGRAMS / "causes.c")
-    return {steps: f"/{guest.target} {steps}" for steps in quiet_signals(guest.target)}
+    return {steps: f"(ulimit -s 512; exec /{guest.target} {steps})"
+            for steps in quiet_signals(guest.target)}
 
 
 @pytest.mark.guest
-@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+@pytest.mark.sampled
+@pytest.mark.parametrize("target", OTHER_TARGETS)
 def test_signals_that_the_kernel_says_little_about(target: str) -> None:
     cores, expected = guest_cores(target, prepare, PROGRAMS / "causes.c"), quiet_signals(target)
     assert {steps: cores.report(steps)["crash"]["cause"] for steps in expected} == expected

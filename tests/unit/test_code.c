@@ -198,6 +198,7 @@ TEST(operands_give_the_address_and_the_direction)
     expect_access(describe(&ARM, "e5021008", 2, 0x40), ACCESS_WRITE, 0x38);
     expect_access(describe(&ARM, "e7901102", 0, 0x40), ACCESS_READ, 0x8040); /* [r0, r2, lsl 2] */
     expect_access(describe(&PPC, "f869fff8", 9, WILD), ACCESS_WRITE, WILD - 8);
+    assert_true(describe(&PPC, "7c21016a", 0, -0x800).claims_stack); /* stdux r1,r1,r0 */
     expect_access(describe(&RISCV, "ff853503", 10, WILD), ACCESS_READ, WILD - 8);
     expect_access(describe(&RISCV, "e50c", 10, WILD), ACCESS_WRITE, WILD + 8);
 }
@@ -214,7 +215,7 @@ TEST(returns_traps_and_divisions_are_told_apart)
     assert_int_equal(describe(&X86, "f7f9", NO_SLOT, 0).kind, INSTRUCTION_DIVIDE);
     assert_int_equal(describe(&X86, "f7e9", NO_SLOT, 0).kind, INSTRUCTION_OTHER); /* imul */
     assert_int_equal(describe(&A64, "d4207d00", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
-    assert_int_equal(describe(&A64, "00000000", NO_SLOT, 0).kind, INSTRUCTION_OTHER);
+    assert_int_equal(describe(&A64, "00000000", NO_SLOT, 0).kind, INSTRUCTION_UNDEFINED);
     assert_int_equal(describe(&S390X, "a7f40001", NO_SLOT, 0).kind, INSTRUCTION_TRAP);
     assert_int_equal(describe(&S390X, "b91d0024", NO_SLOT, 0).kind, INSTRUCTION_DIVIDE);
     assert_int_equal(describe(&ARM, "e7f000f0", NO_SLOT, 0).kind, INSTRUCTION_TRAP);

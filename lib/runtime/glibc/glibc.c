@@ -126,6 +126,7 @@ const struct runtime GLIBC_RUNTIME = {
             {MACHINERY_ASSERT, PATTERNS("assert", "assert_fail*", "assert_perror_fail")},
             {MACHINERY_STACK_PROTECTOR, PATTERNS("stack_chk_fail*")},
             {MACHINERY_FORTIFY, PATTERNS("chk_fail")},
+            {MACHINERY_DIVISION, PATTERNS("aeabi_idiv0", "aeabi_ldiv0")},
             {MACHINERY_ALLOCATOR, PATTERNS("malloc", "calloc", "realloc", "free", "cfree",
                                            "malloc_printerr", "int_malloc", "int_free*",
                                            "int_realloc")},
