@@ -178,6 +178,8 @@ static bool follow_chain(const struct memory *memory, uint64_t head, struct chai
 const struct arch arm_arch = {
     .name = "arm",
     .machine = EM_ARM,
+    .exception_record_size = 32,
+    .unwind_header_size = 88,
     .word_size = 4,
     .long_double = LONG_DOUBLE_BINARY128, /* if there were one: `long double` is a double */
     .address_mask = UINT32_MAX,

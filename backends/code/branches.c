@@ -61,6 +61,12 @@ struct stub_machine {
     uint64_t sources[REGISTER_SLOTS];
 };
 
+static bool is_loaded(const struct stub_machine *machine, struct sum sum)
+{
+    return sum.base != NO_SLOT && sum.index == NO_SLOT && sum.offset == 0 &&
+           machine->loaded & SLOT_BIT(sum.base);
+}
+
 static bool stub_step(const struct instruction_set *set, const struct memory *memory,
                       const struct step *step, struct stub_machine *machine)
 {
@@ -70,9 +76,13 @@ static bool stub_step(const struct instruction_set *set, const struct memory *me
     uint64_t value;
     bool known =
         step->kind != STEP_INSERT && sum_evaluate(set, step->sum, &machine->registers, &value);
+    bool copies_loaded = step->kind == STEP_SET && is_loaded(machine, step->sum);
     machine->registers.known &= ~SLOT_BIT(step->slot);
     machine->loaded &= ~SLOT_BIT(step->slot);
-    if (known && step->kind == STEP_LOAD) {
+    if (copies_loaded) {
+        machine->loaded |= SLOT_BIT(step->slot);
+        machine->sources[step->slot] = machine->sources[step->sum.base];
+    } else if (known && step->kind == STEP_LOAD) {
         machine->loaded |= SLOT_BIT(step->slot);
         machine->sources[step->slot] = value;
         known = memory_read_unsigned(memory, value, step->size, &value);
@@ -88,8 +98,7 @@ static struct branch_target stub_destination(const struct instruction_set *set,
 {
     struct sum to = jump->target;
     uint64_t address;
-    if (!jump->target_in_memory && to.base != NO_SLOT && to.index == NO_SLOT && to.offset == 0 &&
-        machine->loaded & SLOT_BIT(to.base))
+    if (!jump->target_in_memory && is_loaded(machine, to))
         return (struct branch_target){.kind = BRANCH_THROUGH_SLOT,
                                       .address = machine->sources[to.base]};
     if (!sum_evaluate(set, to, &machine->registers, &address))

@@ -183,6 +183,7 @@ const struct arch i386_arch = {
     .long_double = LONG_DOUBLE_X87,
     .address_mask = UINT32_MAX,
     .copied_structs = {.largest = UINT64_MAX},
+    .unwind_header_size = 32,
 
     .registers = REGISTERS,
     .register_count = COUNT_OF(REGISTERS),

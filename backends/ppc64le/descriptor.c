@@ -267,6 +267,7 @@ const struct arch ppc64le_arch = {
 
     .tls_layout = TLS_ABOVE_POINTER,
     .tls_vector_at = -8,
+    .tls_block_bias = 0x8000,
     .thread_pointer_in_notes = thread_pointer,
     .system_call = system_call,
     .exit_sequences = EXITS,

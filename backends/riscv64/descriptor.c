@@ -153,6 +153,7 @@ const struct arch riscv64_arch = {
 
     .tls_layout = TLS_ABOVE_POINTER,
     .tls_vector_at = -16,
+    .tls_block_bias = 0x800,
     .thread_pointer_in_notes = thread_pointer,
     .system_call = system_call,
     .exit_sequences = EXITS,

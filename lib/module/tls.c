@@ -2,6 +2,7 @@
  *
  * The ABI fixes the executable's place. A library's is the dynamic linker's choice, and is read
  * from glibc's own records, whose field offsets glibc publishes for debuggers as _thread_db_*.
+ * musl publishes none, but numbers the modules in load order and never unloads one.
  */
 #include "base/cursor.h"
 #include "base/text.h"
@@ -18,6 +19,7 @@ struct tls_slot {
 
 struct thread_storage {
     struct map slots; /* by the address of the module's dynamic section */
+    bool of_musl;
 };
 
 static bool executable_block(const struct arch *arch, const struct layout *layout,
@@ -94,7 +96,52 @@ static void add_slot(struct module_set *set, const struct glibc_fields *fields, 
     map_put(&set->thread_storage->slots, set->arena, dynamic, copy);
 }
 
-static void read_slots(struct module_set *set)
+static bool runs_on_musl(const struct module_set *set)
+{
+    uint64_t base = 0;
+    const struct module *linker = set->core && core_auxv(set->core, AT_BASE, &base) && base
+                                      ? module_set_find(set, base)
+                                      : set->executable;
+    const char *name = linker ? text_file_name(linker->path) : "";
+    return text_starts_with(name, "ld-musl") || strcmp(name, "libc.so") == 0;
+}
+
+/* One module whose headers are lost leaves the numbers of all later ones open. */
+static void count_musl_slots(struct module_set *set)
+{
+    const struct link_map *list = module_set_link_map(set);
+    uint64_t id = 0;
+    set->thread_storage->of_musl = true;
+    for (size_t i = 0; i < list->entries.count; i++) {
+        uint64_t dynamic = list->entries.items[i].dynamic;
+        struct module *module = module_set_find(set, dynamic);
+        const struct layout *layout = module ? module_layout(module) : NULL;
+        struct tls_slot *slot = layout ? ARENA_NEW(set->arena, struct tls_slot) : NULL;
+        if (!slot)
+            return;
+        if (!layout->tls.memory_size)
+            continue;
+        slot->id = ++id;
+        map_put(&set->thread_storage->slots, set->arena, dynamic, slot);
+    }
+}
+
+/* musl's vector has its length and then a word for each module, filled in for every thread. */
+static bool musl_block(const struct module_set *set, const struct tls_slot *slot,
+                       uint64_t thread_pointer, uint64_t *block)
+{
+    const struct memory *memory = &set->memory;
+    uint64_t word = memory->word_size, vector, length;
+    uint64_t at =
+        set->arch->tls_layout == TLS_BELOW_POINTER ? thread_pointer + word : thread_pointer - word;
+    if (!memory_read_word(memory, at, &vector) || !memory_read_word(memory, vector, &length) ||
+        slot->id > length || !memory_read_word(memory, vector + slot->id * word, block) || !*block)
+        return false;
+    *block -= set->arch->tls_block_bias;
+    return true;
+}
+
+static void read_glibc_slots(struct module_set *set)
 {
     static const char descriptor[] = "_thread_db_link_map_l_tls_offset";
     const struct memory *memory = &set->memory;
@@ -139,7 +186,10 @@ static const struct tls_slot *slot_of(struct module *module, const struct layout
         set->thread_storage = ARENA_NEW(set->arena, struct thread_storage);
         if (!set->thread_storage)
             return NULL;
-        read_slots(set);
+        if (runs_on_musl(set))
+            count_musl_slots(set);
+        else
+            read_glibc_slots(set);
     }
     return map_get(&set->thread_storage->slots, module->bias + layout->dynamic.address);
 }
@@ -151,6 +201,8 @@ static bool library_block(struct module *module, const struct layout *layout,
     const struct tls_slot *slot = slot_of(module, layout);
     if (!slot)
         return false;
+    if (set->thread_storage->of_musl)
+        return musl_block(set, slot, thread_pointer, block);
     if (!slot->static_offset)
         return allocated_block(set, slot, thread_pointer, block);
     *block = set->arch->tls_layout == TLS_BELOW_POINTER ? thread_pointer - slot->static_offset

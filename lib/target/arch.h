@@ -113,6 +113,9 @@ struct arch {
     unsigned (*second_entry)(uint8_t st_other);
     /* Instructions of four bytes that follow a call, and that compilers take for part of it. */
     uint32_t call_trailers[2];
+    /* Optional: the sizes of a C++ exception's record from its type on, and of the unwinder's
+     * header that follows, where they are not the Itanium ABI's with 8-byte alignment. */
+    uint8_t exception_record_size, unwind_header_size;
     /* Where ASan's size classes start, and did up to LLVM 16 and gcc 13. 0 if not known. */
     uint64_t asan_heap, older_asan_heap;
 
@@ -160,8 +163,9 @@ struct arch {
 
     /* Threads */
     enum tls_layout tls_layout;
-    uint8_t tls_gap;      /* between the thread pointer and the first block above it */
-    int8_t tls_vector_at; /* glibc's pointer to the thread's blocks, from the thread pointer */
+    uint8_t tls_gap;         /* between the thread pointer and the first block above it */
+    int8_t tls_vector_at;    /* glibc's pointer to the thread's blocks, from the thread pointer */
+    uint16_t tls_block_bias; /* how far into a block the ABI's pointers to it point */
     /* Less any bias that the ABI adds in the register. False if the notes lack it; call
      * arch_thread_pointer. */
     bool (*thread_pointer_in_notes)(const struct thread_notes *notes, uint64_t *pointer);

@@ -95,10 +95,14 @@ def test_other_architectures(target: str) -> None:
     cores = guest_cores(target, prepare, *SOURCES)
     reports = {case: cores.report(case) for case in GUEST_CASES}
     for case, expected, values in CASES:
+        if target == "ppc64le" and case in ("blind", "pointer_to_jump"):
+            continue  # a call through a pointer must return, to restore the TOC pointer
         assert chain(reports[case]) == ["fault", *expected.split()]
-        assert {path: shown(reports[case], path) for path in values} == values
-    assert shown(reports["float"], "forgets_float.ratio") == "2.5"
-    # The 31-bit PLT needs r12, which a function must restore, so it calls and returns.
-    jump = "" if target == "s390" else "^"
+        if target != "i386" or LOST not in values.values():  # its arguments stay on the stack
+            assert {path: shown(reports[case], path) for path in values} == values
+    # gcc gives no entry value for a pair of ARM's single-precision registers.
+    assert shown(reports["float"], "forgets_float.ratio") == (LOST if target == "arm" else "2.5")
+    # These PLTs need a register that a function must restore, so it calls and returns.
+    jump = "" if target in ("s390", "i386", "ppc64le") else "^"
     assert chain(reports["library"]) == [
         "library_fault", f"{jump}library_relay", f"{jump}into_library"]

@@ -199,13 +199,15 @@ def test_more_modules_on_the_stack_than_descriptors(tmp_path: Path) -> None:
     assert analysis["warnings"] == []
 
 
-def test_thread_local_storage(tmp_path: Path) -> None:
+# musl gives every thread its block when a library is loaded, and glibc on first use.
+@pytest.mark.parametrize("compiler, untouched", [("gcc", "unknown"), ("musl-gcc", "5")])
+def test_thread_local_storage(tmp_path: Path, compiler: str, untouched: str) -> None:
     for name in ("linked", "loaded"):
         build(tmp_path, "modules_tls.c", f"-DSETTER=set_{name}", "-shared", "-fPIC",
-              name=f"lib{name}.so")
+              name=f"lib{name}.so", compiler=compiler)
     core = crash(build(tmp_path, "modules_tls.c", "-pthread", "-ldl", "-L.", "-llinked",
-                       f"-Wl,-rpath,{tmp_path}"))
+                       f"-Wl,-rpath,{tmp_path}", compiler=compiler))
     values = {name: run(PROBE, core, "-", "tls", name, "slot").stdout.split()
               for name in ("prog", "liblinked", "libloaded")}
     assert values == {"prog": ["11", "21"], "liblinked": ["12", "22"],
-                      "libloaded": ["13", "unknown"]}
+                      "libloaded": ["13", untouched]}

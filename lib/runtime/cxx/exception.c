@@ -26,17 +26,20 @@ struct thrown {
     uint64_t record; /* __cxa_exception, from its type on */
     uint64_t object, type_info;
     bool by_llvm;
+    bool gnu_has_none; /* its list is empty, so a record of its own is one that it has freed */
 };
 
 /* Up to the _Unwind_Exception: nine pointers and two ints, aligned to 8. */
 static uint64_t record_size(const struct postmortem *postmortem)
 {
-    return roundup(9 * postmortem->memory->word_size + 8, 8);
+    uint64_t own = postmortem->arch->exception_record_size;
+    return own ? own : roundup(9 * postmortem->memory->word_size + 8, 8);
 }
 
 static uint64_t unwind_header_size(const struct postmortem *postmortem)
 {
-    return roundup(8 + 3 * postmortem->memory->word_size, 8);
+    uint64_t own = postmortem->arch->unwind_header_size;
+    return own ? own : roundup(8 + 3 * postmortem->memory->word_size, 8);
 }
 
 /* Only an exception that is being handled has handlers; std::terminate counts as one. */
@@ -45,8 +48,11 @@ static bool read_record(struct thrown *thrown, uint64_t record)
     const struct postmortem *postmortem = thrown->postmortem;
     const struct memory *memory = postmortem->memory;
     uint64_t header = record + record_size(postmortem), class, handlers;
-    if (!memory_read_unsigned(memory, header, 8, &class) ||
-        (class >> 8 != CLASS_GNU && class >> 8 != CLASS_LLVM) ||
+    if (!memory_read_unsigned(memory, header, 8, &class))
+        return false;
+    if (__builtin_bswap64(class) >> 8 == CLASS_GNU) /* ARM's ABI makes it an array of characters */
+        class = __builtin_bswap64(class);
+    if (((class >> 8 != CLASS_GNU || thrown->gnu_has_none) && class >> 8 != CLASS_LLVM) ||
         !memory_read_unsigned(memory, record + HANDLER_COUNT_WORD * (uint64_t)memory->word_size, 4,
                               &handlers) ||
         !handlers)
@@ -56,7 +62,8 @@ static bool read_record(struct thrown *thrown, uint64_t record)
     thrown->object = header + unwind_header_size(postmortem);
     uint64_t primary = record;
     if (class & 1) {
-        bool leads = thrown->by_llvm && memory->word_size == 8;
+        bool leads =
+            thrown->by_llvm && (memory->word_size == 8 || postmortem->arch->exception_record_size);
         int word = leads ? -1 : thrown->by_llvm ? 10 : 0;
         thrown->object = evidence_word(postmortem, record, word);
         primary = thrown->object - unwind_header_size(postmortem) - record_size(postmortem);
@@ -92,10 +99,15 @@ static bool search_thread_locals(struct thrown *thrown, const struct stack *stac
         if (header.p_type != PT_TLS)
             continue;
         uint64_t skipped = header.p_memsz > TLS_LIMIT ? (header.p_memsz - TLS_LIMIT) / 8 * 8 : 0;
-        return arch_thread_pointer(postmortem->arch, &stack->thread->notes, &pointer) &&
-               module_tls_address(module, pointer, skipped, &address) &&
-               search_words(thrown,
-                            evidence_words_at(postmortem, address, header.p_memsz - skipped));
+        if (!arch_thread_pointer(postmortem->arch, &stack->thread->notes, &pointer) ||
+            !module_tls_address(module, pointer, skipped, &address))
+            return false;
+        struct word_list words = evidence_words_at(postmortem, address, header.p_memsz - skipped);
+        if (search_words(thrown, words))
+            return true;
+        thrown->gnu_has_none =
+            words.count && text_starts_with(text_file_name(module->path), "libstdc++.");
+        return false;
     }
     return false;
 }
