@@ -164,7 +164,7 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
                                    struct register_origin *origin)
 {
     uint8_t context[4 * CONTEXT_WORDS];
-    for (unsigned layout = 0; address % 16 == 0 && layout < COUNT_OF(CONTEXT_OFFSET); layout++) {
+    for (unsigned layout = 0; address % 4 == 0 && layout < COUNT_OF(CONTEXT_OFFSET); layout++) {
         if (!read_context(memory, address, layout, context))
             break;
         uint16_t cs = load(context, CONTEXT_CS), ss = load(context, CONTEXT_SS);

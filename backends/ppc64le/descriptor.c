@@ -56,9 +56,11 @@ enum { SC = 0x44000002, SYSTEM_FUTEX = 221, THREAD_POINTER_BIAS = 0x7000 };
 
 /* addi r1, r1, 128; li r0, 172; sc. Since Linux 5.9 it begins with the bctrl to the handler. */
 #define SIGRETURN 0x80, 0, 0x21, 0x38, 172, 0, 0, 0x38, 2, 0, 0, 0x44
+enum { QEMU_GAP = 16 }; /* qemu-user leaves so much more before the ucontext, and has no addi */
 static const struct trampoline TRAMPOLINES[] = {
     {{SIGRETURN}, 12, 0, {{4, 128}, {8, 128}}},
     {{0x21, 0x04, 0x80, 0x4e, SIGRETURN}, 16, .layout = 0},
+    {{172, 0, 0, 0x38, 2, 0, 0, 0x44}, 8, .layout = QEMU_GAP},
 };
 
 static const struct exit_sequence EXITS[] = {
@@ -67,6 +69,12 @@ static const struct exit_sequence EXITS[] = {
 static uint64_t load(const uint8_t *words, size_t index)
 {
     return bytes_load(words + 8 * index, 8, false);
+}
+
+/* A layout's number is how far the ucontext lies beyond its usual place. */
+static uint64_t frame_of(const struct register_origin *origin)
+{
+    return origin->signal_frame + origin->signal_layout;
 }
 
 /* `floats` may be NULL. */
@@ -105,7 +113,7 @@ static size_t read_wide_register(const struct register_origin *origin, const str
                                : is_vector               ? DWARF_V0
                                                          : DWARF_F0);
     size_t size = is_vector ? VECTOR_SIZE : 8;
-    uint64_t bank = origin->signal_frame + SIGNAL_FLOATS;
+    uint64_t bank = frame_of(origin) + SIGNAL_FLOATS;
     if (!origin->whole_context || index >= 32)
         return 0;
     if (!origin->signal_frame)
@@ -113,8 +121,7 @@ static size_t read_wide_register(const struct register_origin *origin, const str
                          size)
                    ? size
                    : 0;
-    if (is_vector &&
-        !memory_read_word(memory, origin->signal_frame + SIGNAL_VECTORS_POINTER, &bank))
+    if (is_vector && !memory_read_word(memory, frame_of(origin) + SIGNAL_VECTORS_POINTER, &bank))
         return 0;
     return memory_read(memory, bank + index * size, out, size) ? size : 0;
 }
@@ -189,9 +196,9 @@ static bool read_signal_frame(const struct register_origin *origin, const struct
                               struct signal_frame *out)
 {
     uint8_t context[8 * WORD_COUNT + FLOATS_SIZE];
-    if (!memory_read(memory, origin->signal_frame + SIGNAL_GENERAL, context, sizeof context))
+    if (!memory_read(memory, frame_of(origin) + SIGNAL_GENERAL, context, sizeof context))
         return false;
-    *out = (struct signal_frame){.siginfo = find_siginfo(memory, origin->signal_frame)};
+    *out = (struct signal_frame){.siginfo = find_siginfo(memory, frame_of(origin))};
     set_context(&out->interrupted, origin, context, context + 8 * WORD_COUNT);
     if ((load(context, WORD_TRAP) & TRAP_MASK) == TRAP_DATA) {
         out->has_fault_address = true;

@@ -82,7 +82,8 @@ static void add_slot(struct module_set *set, const struct glibc_fields *fields, 
     const struct memory *memory = &set->memory;
     struct tls_slot slot = {.id = id}, *copy;
     uint64_t map, dynamic;
-    if (!memory_read_word(memory, address + fields->slot_map, &map) || !map ||
+    /* No module has the number 0, but glibc leaves a copy of the first one in that slot. */
+    if (!id || !memory_read_word(memory, address + fields->slot_map, &map) || !map ||
         !memory_read_word(memory, address + fields->slot_generation, &slot.generation) ||
         !memory_read_word(memory, map + LINK_MAP_DYNAMIC_WORD * memory->word_size, &dynamic) ||
         !memory_read_word(memory, map + fields->map_static_offset, &slot.static_offset) ||

@@ -91,8 +91,9 @@ static bool has_same_dynamic_section(const struct core *core, const struct elf_f
          at += 2 * word_size) {
         uint64_t tag = cursor_unsigned(&entries, word_size), address = bias + dynamic->address + at;
         uint64_t value = cursor_unsigned(&entries, word_size);
+        bool is_rewritten = tag == DT_DEBUG || (tag >= DT_LOPROC && tag <= DT_HIPROC);
         if (entries.failed || !word_agrees(core, address, tag, 0) ||
-            (tag != DT_DEBUG && !word_agrees(core, address + word_size, value, bias)))
+            (!is_rewritten && !word_agrees(core, address + word_size, value, bias)))
             return false;
         if (tag == DT_NULL)
             break;

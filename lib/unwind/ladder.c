@@ -53,6 +53,7 @@ static void keep_scratch_registers(const struct unwinder *unwinder, const struct
 static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
+    enum { COMMON_NUMBERS = 64 << 10 }; /* which may lie on the stack by chance */
     uint64_t taken;
     bool returned = arch_came_by_return(unwinder->arch, unwinder->memory, &from->registers, &taken);
     struct step step = step_by_row(unwinder, unwinder->entry_row, from, to);
@@ -60,7 +61,8 @@ static struct climb climb_from_nowhere(struct unwinder *unwinder, const struct p
     if (step.outcome == STEP_DONE && !position_is_verified(to) &&
         to->site->landing != LANDS_UNVERIFIED) {
         reason = REASON_FOLLOWS_NO_CALL;
-    } else if (step.outcome == STEP_DONE && returned && taken && unwinder->arch->pops_pc) {
+    } else if (step.outcome == STEP_DONE && returned && unwinder->arch->pops_pc &&
+               taken >= COMMON_NUMBERS) {
         reason = REASON_PC_WAS_POPPED;
     } else if (step.outcome == STEP_DONE) {
         /* An indirect call explains the pc so well that damage in older frames does not count. */

@@ -33,10 +33,10 @@ def is_built(target: str, libc: str, rarely: list[str], rarely_with_musl: list[s
     if libc == "musl" and target in ("s390", "riscv64"):
         return False
     is_rare = target in (rarely + rarely_with_musl if libc == "musl" else rarely)
-    return libc == "none" or THOROUGH or not is_rare
+    return libc == "none" or not is_rare
 
 
-def cases() -> list[Case]:
+def cases(thorough: bool = THOROUGH) -> list[Case]:
     table = configparser.ConfigParser(interpolation=None, default_section="none")
     table.read(CORPUS / "cases.ini")
     defaults = dict(table["DEFAULT"])
@@ -47,7 +47,8 @@ def cases() -> list[Case]:
         settings[name] = {**defaults, **inherited, **table[name]}
     return [Case(target, libc, name, each) for name, each in settings.items()
             for target in each["targets"].split() for libc in each["libcs"].split()
-            if is_built(target, libc, each["rarely"].split(), defaults["rarely"].split())]
+            if is_built(target, libc, *([] if thorough else settings["rarely"].split()
+                                        for settings in (each, defaults)))]
 
 
 def committed(target: str, name: str) -> tuple[Path, Path]:

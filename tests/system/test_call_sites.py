@@ -95,8 +95,8 @@ def test_other_architectures(target: str) -> None:
     cores = guest_cores(target, prepare, *SOURCES)
     reports = {case: cores.report(case) for case in GUEST_CASES}
     for case, expected, values in CASES:
-        if target == "ppc64le" and case in ("blind", "pointer_to_jump"):
-            continue  # a call through a pointer must return, to restore the TOC pointer
+        if target in ("ppc64le", "i386") and case in ("blind", "pointer_to_jump"):
+            continue  # gcc makes no such jump on ppc64le, and on i386 it leaves no frame
         assert chain(reports[case]) == ["fault", *expected.split()]
         if target != "i386" or LOST not in values.values():  # its arguments stay on the stack
             assert {path: shown(reports[case], path) for path in values} == values

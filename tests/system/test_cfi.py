@@ -10,7 +10,7 @@ import pytest
 
 from support.commands import corewalk, need, run
 from support.crashes import build
-from support.toolchains import TOOLCHAINS
+from support.toolchains import ALL_TOOLCHAINS, TOOLCHAINS, with_marks
 
 Entry = dict[str, Any]
 X86 = TOOLCHAINS["x86_64"]
@@ -61,23 +61,37 @@ def assert_same_as_readelf(path: Path, at_least: int) -> None:
     assert len(ours) == len(theirs) >= at_least
 
 
-@pytest.mark.parametrize("arch", TOOLCHAINS)
+@pytest.mark.parametrize("arch", with_marks(*TOOLCHAINS, "i386", "ppc64le", "riscv64"))
 def test_the_c_library_reads_as_in_readelf(arch: str) -> None:
-    assert_same_as_readelf(TOOLCHAINS[arch].library("libc.so.6"), 20000)
+    assert_same_as_readelf(ALL_TOOLCHAINS[arch].library("libc.so.6"), 5000)
+
+
+@pytest.mark.slow
+def test_arm_tables_read_as_in_readelf() -> None:
+    library = ALL_TOOLCHAINS["arm"].library("libc.so.6")
+    ours, theirs = entries_of(library), run("readelf", "-u", library).stdout.split("\n\n")[1:]
+    ours = [entry for entry in ours if entry["kind"] == "index"]
+    assert len(ours) == len([text for text in theirs if text.strip()]) > 500
+    for entry, text in zip(ours, theirs):
+        assert re.split("[ :]", text)[0] == entry["start"] and "error" not in entry
+        assert ("cantunwind" in text) == ("cannot_unwind" in entry)
+        if "Personality routine" not in text:  # which readelf decodes only if it has a name
+            assert [each["op"].lower() for each in entry["instructions"]] == re.findall(
+                r"^  (?:0x\w\w +)+(.*)", text.lower(), re.M)
 
 
 @pytest.mark.parametrize("flags", ["", "-fno-asynchronous-unwind-tables -fno-unwind-tables -gz"])
-@pytest.mark.parametrize("arch", TOOLCHAINS)
+@pytest.mark.parametrize("arch", with_marks(*TOOLCHAINS, "i386", "ppc64le"))
 def test_a_relocatable_file_reads_as_if_linked(tmp_path: Path, arch: str, flags: str) -> None:
-    toolchain = TOOLCHAINS[arch]
-    path = build(tmp_path, "frame_shapes.c", "-c", *toolchain.flags, *flags.split(),
+    toolchain = ALL_TOOLCHAINS[arch]
+    path = build(tmp_path, "frame_shapes.c", "-c", "-fno-pic", *toolchain.flags, *flags.split(),
                  compiler=toolchain.tool("gcc"))
     assert_same_as_readelf(path, 100)
     fde = next(entry for entry in entries_of(path) if entry.get("symbol") == "frame_of_5000")
     middle = (int(fde["start"], 16) + int(fde["end"], 16)) // 2
     row = json.loads(corewalk("cfi", "--json", path, hex(middle)).stdout)
     assert row["section"] == (".debug_frame" if flags else ".eh_frame")
-    assert row["cfa"]["offset"] > 5000 or row["cfa"]["register"] == "rbp"
+    assert row["cfa"]["offset"] > 5000 or row["cfa"]["register"] in ("rbp", "ebp")
 
 
 def test_an_address_is_refused_where_sections_overlap(tmp_path: Path) -> None:

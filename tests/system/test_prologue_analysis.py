@@ -8,7 +8,7 @@ import pytest
 from support.commands import run
 from support.crashes import build
 from support.paths import BUILD
-from support.toolchains import TOOLCHAINS
+from support.toolchains import LATER_TOOLCHAINS, TOOLCHAINS, with_marks
 
 CHECK = BUILD / "tools" / "prologue_check"
 HARDENED = "-O2 -fstack-clash-protection -fstack-protector-strong"
@@ -46,6 +46,13 @@ def test_agrees_with_the_cfi_of_a_library_built_by_clang() -> None:
     assert counts["calls"]["disagree"] == counts["calls_with_landing_pads"]["disagree"] == 0
 
 
+@pytest.mark.parametrize("arch", with_marks("i386", "ppc64le", "riscv64"))
+def test_mostly_agrees_on_the_later_targets(arch: str) -> None:
+    calls = compare_with_cfi(LATER_TOOLCHAINS[arch].library("libc.so.6"))["calls"]
+    assert calls["agree"] > 3000
+    assert share(calls, "disagree") < 0.004 and share(calls, "agree") > 0.97
+
+
 def build_shapes(directory: Path, compiler: str, *flags: str) -> Path:
     """The code is that of a build with no unwind tables; -g adds .debug_frame to check it by."""
     return build(directory, "frame_shapes.c", *flags, "-fno-asynchronous-unwind-tables",
@@ -62,6 +69,15 @@ def test_every_shape_of_frame_from_gcc(tmp_path: Path, arch: str, level: str) ->
     assert counts["calls"]["agree"] == sum(counts["calls"].values()) > 30
     assert counts["instructions"]["disagree"] == 0
     assert share(counts["instructions"], "agree") > 0.97
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("arch", with_marks(*LATER_TOOLCHAINS))
+def test_every_shape_of_frame_on_the_later_targets(tmp_path: Path, arch: str, level: str) -> None:
+    """Calls alone: gcc's CFI lags in ARM's epilogues, and covers PowerPC's traceback tables."""
+    library = build_shapes(tmp_path, LATER_TOOLCHAINS[arch].tool("gcc"), level)
+    calls = compare_with_cfi(library)["calls"]
+    assert calls["agree"] > 30 and calls["disagree"] == 0 and calls["unknown"] <= 3
 
 
 @pytest.mark.parametrize("level", ["-O0", HARDENED])

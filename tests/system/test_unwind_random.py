@@ -14,6 +14,7 @@ from support.crashes import build
 from support.paths import PROGRAMS
 from support.reports import Json, frames, report
 from support.stacks import core_of, need_x86_64
+from support.toolchains import ALL_TOOLCHAINS, with_marks
 
 CALLS = ["{callee}(n)", "{callee}(n)", "{callee}_pointer(n)", "{callee}_by_jump(n)"]
 NOISE = ["", "n += dead_outer(n);", 'n += snprintf(text, sizeof text, "%d %f", n, 0.5);']
@@ -46,18 +47,29 @@ def check_against(truth: list[str], found: list[Json]) -> None:
         assert position == before + 1 or (position > before and each["trust"] == "scan"), each
 
 
-TARGETS = ["x86_64", "musl", "aarch64", "s390x"]
+TARGETS = ["x86_64", "musl", "aarch64", "s390x", "i386", "arm", "ppc64le"]
+# Stacks whose leftovers once passed for frames.
+HARD_SEEDS = [("x86_64", 113), ("x86_64", 404), ("musl", 112), ("musl", 273), ("s390x", 31)]
 SEEDS = range(int(os.environ.get("COREWALK_UNWIND_SEEDS", "3")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", with_marks(*TARGETS))
 def test_less_information_never_gives_a_false_frame(tmp_path: Path, target: str, seed: int) -> None:
+    check_with_less_and_less(tmp_path, target, seed)
+
+
+@pytest.mark.parametrize("target, seed", HARD_SEEDS)
+def test_convincing_leftovers(tmp_path: Path, target: str, seed: int) -> None:
+    check_with_less_and_less(tmp_path, target, seed)
+
+
+def check_with_less_and_less(tmp_path: Path, target: str, seed: int) -> None:
     chance = random.Random(f"{target} {seed}")
     native = target in ("x86_64", "musl")
     if native:
         need_x86_64()
-    prefix = "" if native else f"{target}-linux-gnu-"
+    prefix = "" if native else f"{ALL_TOOLCHAINS[target].triple}-"
     need(f"{prefix}objcopy")
     (tmp_path / "prog.c").write_text(random_program(chance))
     chain = "-mbackchain" if target == "s390x" else "-fno-omit-frame-pointer"
@@ -80,7 +92,8 @@ def test_less_information_never_gives_a_false_frame(tmp_path: Path, target: str,
     by_prologue = read()
     check_against(truth, by_prologue)
     assert [each["pc"] for each in by_prologue[:up_to_main]] == truth[:up_to_main]
-    assert "scan" not in [each["trust"] for each in by_prologue[:up_to_main]]
+    if target != "i386":  # where gcc realigns the stack before it saves anything
+        assert "scan" not in [each["trust"] for each in by_prologue[:up_to_main]]
 
     run(f"{prefix}objcopy", "--strip-all", program)
     check_against(truth, read())

@@ -9,7 +9,7 @@ import pytest
 from support.commands import Argument, corewalk, need, run
 from support.crashes import build, crash
 from support.guest import Guest, packages
-from support.guest_cores import guest_cores
+from support.guest_cores import OTHER_TARGETS, guest_cores
 from support.reports import Json, report, variable
 from support.skips import on_x86_64
 from support.value_checks import brief, check, check_cxx, check_field
@@ -21,10 +21,12 @@ def check_c(analysis: Json) -> None:
         "letter": "65 'A'", "tiny": "-5", "byte": "65", "yes": "true",
         "least": "-9223372036854775808", "most": "18446744073709551615",
         "tenth": "0.1", "endless": "-inf", "third": "0.3333333333333333", "huge": "1e+300",
-        "undefined": "nan", "precise": "1.000000000000000001", "complex": "1.5 - 2i",
+        "undefined": "nan", "complex": "1.5 - 2i",
         "colour": "GREEN", "no_colour": "3", "access": "READ | EXECUTE",
         "odd_access": "WRITE | 0x40", "below": "BELOW", "above": "ABOVE"})
-    if analysis["process"]["arch"] != "s390":
+    arch = analysis["process"]["arch"]
+    check(analysis, "scalars", {"precise": "1" if arch == "arm" else "1.000000000000000001"})
+    if arch not in ("s390", "i386", "arm"):
         check(analysis, "scalars", {"vast": str(-2**100)})
     check(analysis, "aggregates", {
         "bits": "{low=5, negative=-3, wide=1250999896491, colour=BLUE, flag=true}",
@@ -91,12 +93,13 @@ def prepare(guest: Guest) -> dict[str, str]:
     programs = {version: f"/{guest.target}-{version}" for version in ("2", "5")}
     for version, program in programs.items():
         guest.compile(program, f"-gdwarf-{version}", "-ffreestanding", "-nostdlib", "-static",
-                      *C_SOURCES)
+                      "-Wl,--no-relax", *C_SOURCES, "-lgcc")
     return programs | (prepare_big_endian_cxx(guest) if guest.target == "s390x" else {})
 
 
 @pytest.mark.guest
-@pytest.mark.parametrize("target", ["aarch64", "s390x", "s390"])
+@pytest.mark.sampled
+@pytest.mark.parametrize("target", OTHER_TARGETS)
 def test_c_on_other_targets(target: str) -> None:
     cores = guest_cores(target, prepare, CXX_SOURCE, *C_SOURCES)
     for analysis in map(cores.report, ("2", "5")):

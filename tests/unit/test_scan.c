@@ -151,6 +151,23 @@ TEST(what_one_thread_infers_does_not_change_another)
                             "anon_parse serve:scan main:prologue");
     }
 }
+
+static size_t reads_for_chain_of(size_t links)
+{
+    draw_program("main link >lib_walk, lib_walk link >lib_walk");
+    for (size_t i = 0; i < links; i++)
+        draw_stack("@2 lib_walk>lib_walk");
+    draw_stack("@2 main>lib_walk");
+    draw_stack("0");
+    assert_non_null(strstr(drawn_frames("lib_walk>lib_walk", 0, 0), " main:frame_pointer"));
+    return drawn_reads();
+}
+
+TEST(each_link_of_a_long_chain_in_missing_code_costs_a_few_reads)
+{
+    size_t shorter = reads_for_chain_of(200);
+    assert_in_range(reads_for_chain_of(400) - shorter, 200, 200 * 8);
+}
 /* clang-format on */
 
 int main(void)
@@ -170,6 +187,7 @@ int main(void)
         cmocka_unit_test(such_a_frame_is_no_evidence_where_frames_are_lost),
         cmocka_unit_test(a_function_without_a_symbol_starts_where_its_caller_calls),
         cmocka_unit_test(what_one_thread_infers_does_not_change_another),
+        cmocka_unit_test(each_link_of_a_long_chain_in_missing_code_costs_a_few_reads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
