@@ -180,7 +180,7 @@ bool term_load(struct evaluator *self, struct term *term, struct number *out)
         return term_refuse(self, term,
                            type->kind == TYPE_FLOAT ? "which can only be shown, or cast to double"
                                                     : "which is no number or pointer");
-    uint8_t bytes[NUMBER_MAX_SIZE];
+    uint8_t bytes[16];
     if (term->status != VALUE_OK)
         term_note_unreadable(self, term, term->status);
     else if (object_is_bit_field(object)
