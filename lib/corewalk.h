@@ -82,14 +82,14 @@ const char *corewalk_warning_text(const corewalk *analysis, size_t index, const 
 
 /* The _at functions return NULL after the last item, or when corewalk_error tells of a failure. */
 
-/* The crashed thread is the first. Fields: stop_reason, waits_for.kind, waits_for.address,
- * waits_for.name, waits_for.held_by. */
+/* The crashed thread is the first. Fields: name, holds_gil, stop_reason, waits_for.kind,
+ * waits_for.address, waits_for.name, waits_for.held_by. */
 corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index);
 int32_t corewalk_thread_id(const corewalk_thread *thread);
 const char *corewalk_thread_text(const corewalk_thread *thread, const char *field);
 
 /* Innermost first, inlined functions included, and never folded. The line is 0 if unknown.
- * Fields: kind, role, trust, language, module, function, linkage_name, file. */
+ * Fields: kind, role, trust, language, module, function, qualified_name, linkage_name, file. */
 corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index);
 /* The frame that the report leads with: the blamed one or, in a hang, that of a lock's holder. */
 corewalk_frame *corewalk_blamed_frame(corewalk *analysis);

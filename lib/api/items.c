@@ -102,7 +102,9 @@ const char *corewalk_thread_text(const corewalk_thread *thread, const char *fiel
     if (!thread)
         return NULL;
     const struct thread_wait *wait = report_wait_of(&thread->analysis->crash.report, thread->stack);
-    return PICK(field, {"stop_reason", stop_reason_name(thread->stack->stop_reason)},
+    return PICK(field, {"name", thread->stack->name},
+                {"holds_gil", thread->stack->holds_gil ? "true" : NULL},
+                {"stop_reason", stop_reason_name(thread->stack->stop_reason)},
                 {"waits_for.kind", wait_kind_name(wait->kind)}, {"waits_for.name", wait->name},
                 {"waits_for.address", wait->address ? thread->waited_address : NULL},
                 {"waits_for.held_by", wait->held_by ? thread->holder : NULL});
@@ -157,7 +159,8 @@ const char *corewalk_frame_text(const corewalk_frame *frame, const char *field)
                 {"language", language_name(level->language)},
                 {"trust", frame_trust_name(frame->frame.machine->trust)},
                 {"module", module ? module->path : NULL}, {"function", level->function},
-                {"linkage_name", level->linkage_name}, {"file", level->file});
+                {"qualified_name", level->qualified_name}, {"linkage_name", level->linkage_name},
+                {"file", level->file});
 }
 
 static void wrap_value(corewalk_variable *variable, const struct value *value, struct arena *arena)

@@ -3,12 +3,17 @@
 
 #include "module/module.h"
 
+struct place;
+
 struct debug_info {
     struct arena *arena;
     struct warnings *warnings;
     struct module_set *modules;
     const struct arch *arch;
     const struct memory *memory;
+    /* Told of each new place, to add what neither symbols nor DWARF know; or NULL. */
+    void (*revise_place)(void *context, struct place *place);
+    void *revise_context;
     struct debug_indexes *indexes; /* private to this layer */
 };
 

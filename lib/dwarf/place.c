@@ -168,6 +168,8 @@ static bool describe(struct debug_info *debug, struct place *place)
     if (unit)
         add_lines(debug, place, unit);
     place->may_be_shared = shared_code_is_possible(debug, place);
+    if (debug->revise_place)
+        debug->revise_place(debug->revise_context, place);
     return true;
 }
 

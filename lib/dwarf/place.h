@@ -6,11 +6,12 @@
 
 /* One source-level function at a place: the real one, or one inlined into it. */
 struct place_level {
-    const char *function;     /* demangled and qualified; any of these may be NULL */
-    const char *linkage_name; /* only where it differs from `function` */
-    const char *file;         /* as the line table names it */
-    const char *directory;    /* the compilation's, which a relative `file` starts from */
-    uint32_t line, column;    /* 0 if unknown */
+    const char *function;       /* demangled and qualified; any of these may be NULL */
+    const char *linkage_name;   /* only where it differs from `function` */
+    const char *qualified_name; /* for a language whose tracebacks leave the class out */
+    const char *file;           /* as the line table names it */
+    const char *directory;      /* the compilation's, which a relative `file` starts from */
+    uint32_t line, column;      /* 0 if unknown */
     enum language language;
     struct level_scopes *scopes; /* private to this layer; NULL without DWARF */
 };

@@ -20,7 +20,9 @@ static inline void describe(const struct report *report, const struct stack *sta
 {
     static const enum source_kind kinds[] = {[FRAME_NORMAL] = SOURCE_NORMAL,
                                              [FRAME_TAIL_CALL] = SOURCE_TAIL_CALL,
-                                             [FRAME_SIGNAL] = SOURCE_SIGNAL};
+                                             [FRAME_SIGNAL] = SOURCE_SIGNAL,
+                                             [FRAME_INTERPRETED] = SOURCE_INTERPRETED,
+                                             [FRAME_JIT] = SOURCE_JIT};
     const struct diagnosis *diagnosis = report->diagnosis;
     const struct place *place = frame->at.place;
     size_t count = frame_level_count(frame);

@@ -4,7 +4,14 @@
 #include "model/folds.h"
 #include "model/report.h"
 
-enum source_kind { SOURCE_NORMAL, SOURCE_INLINE, SOURCE_TAIL_CALL, SOURCE_SIGNAL };
+enum source_kind {
+    SOURCE_NORMAL,
+    SOURCE_INLINE,
+    SOURCE_TAIL_CALL,
+    SOURCE_SIGNAL,
+    SOURCE_INTERPRETED,
+    SOURCE_JIT,
+};
 
 enum source_role {
     SOURCE_OF_PROGRAM,

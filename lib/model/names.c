@@ -3,10 +3,9 @@
 const char *source_kind_name(enum source_kind kind)
 {
     static const char *const names[] = {
-        [SOURCE_NORMAL] = "normal",
-        [SOURCE_INLINE] = "inline",
-        [SOURCE_TAIL_CALL] = "tail_call",
-        [SOURCE_SIGNAL] = "signal",
+        [SOURCE_NORMAL] = "normal",           [SOURCE_INLINE] = "inline",
+        [SOURCE_TAIL_CALL] = "tail_call",     [SOURCE_SIGNAL] = "signal",
+        [SOURCE_INTERPRETED] = "interpreted", [SOURCE_JIT] = "jit",
     };
     return names[kind];
 }

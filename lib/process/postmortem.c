@@ -23,6 +23,14 @@ static bool load(struct postmortem *self, int fd, const char *name,
     return self->values || error_set_no_memory(error);
 }
 
+static void describe_code(void *context, struct place *place)
+{
+    struct postmortem *self = context;
+    FOR_EACH_RUNTIME_WITH (describe_code, self)
+        if (runtime->describe_code(self, place))
+            return;
+}
+
 static bool detect_runtimes(struct postmortem *self, const struct runtime *const *known,
                             struct error *error)
 {
@@ -38,6 +46,8 @@ static bool detect_runtimes(struct postmortem *self, const struct runtime *const
     for (size_t found = 0; *known; known++)
         if (!(*known)->detect || (*known)->detect(self))
             self->runtimes[found++] = *known;
+    self->debug->revise_place = describe_code;
+    self->debug->revise_context = self;
     return true;
 }
 
@@ -45,7 +55,7 @@ static bool detect_runtimes(struct postmortem *self, const struct runtime *const
 static void resolve_shared_code(struct postmortem *self, struct stack *stack)
 {
     struct frame *frames = (struct frame *)stack->frames;
-    uint32_t index = 0;
+    bool is_changed = false;
     for (size_t i = stack->count; i-- > 0;) {
         const struct place *place = frames[i].at.place;
         if (!place->may_be_shared || runtime_owns_level(self, place, place->level_count - 1))
@@ -54,13 +64,10 @@ static void resolve_shared_code(struct postmortem *self, struct stack *stack)
                           frames[i + 1].trust != TRUST_SCAN;
         place = shared_code_resolve(self->debug, place, has_caller ? frames[i + 1].at.pc : 0);
         frames[i].at.place = place ? place : frames[i].at.place;
-        stack->level_count = 0;
+        is_changed = true;
     }
-    if (stack->level_count)
-        return;
-    for (size_t i = 0; i < stack->count; index += frame_level_count(&frames[i++]))
-        frames[i].index = index;
-    stack->level_count = index;
+    if (is_changed)
+        stack_set_frames(stack, frames, stack->count);
 }
 
 static bool walk_threads(struct postmortem *self, struct error *error)

@@ -128,7 +128,9 @@ void roles_give_to_runtime(struct roles *roles, const struct place *place, unsig
 bool frame_level_is_own(const struct postmortem *postmortem, const struct frame *frame,
                         size_t level)
 {
-    return frame->kind != FRAME_SIGNAL && frame->at.place->module &&
+    bool is_code =
+        frame->at.place->module || frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_JIT;
+    return frame->kind != FRAME_SIGNAL && is_code &&
            !runtime_owns_level(postmortem, frame->at.place, level);
 }
 

@@ -37,6 +37,9 @@ struct runtime {
     bool (*detect)(struct postmortem *postmortem);
     struct runtime_code code;
 
+    /* Called once for each code address, with what symbols and DWARF say of it. It may change that,
+     * or give the place other levels from the postmortem's arena. */
+    bool (*describe_code)(struct postmortem *postmortem, struct place *place);
     /* Called for each thread once all have been unwound, to correct or add to its frames. */
     void (*revise_stack)(struct postmortem *postmortem, struct stack *stack);
 

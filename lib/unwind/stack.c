@@ -217,3 +217,12 @@ void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, 
     unwinder->frames_left -= MIN(unwinder->frames_left, unwinder->frames.count);
     keep_frames(unwinder, out);
 }
+
+void stack_set_frames(struct stack *stack, struct frame *frames, size_t count)
+{
+    stack->frames = frames;
+    stack->count = count;
+    stack->level_count = 0;
+    for (size_t i = 0; i < count; stack->level_count += frame_level_count(&frames[i++]))
+        frames[i].index = stack->level_count;
+}

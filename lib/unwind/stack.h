@@ -3,8 +3,9 @@
 
 #include "dwarf/activation.h"
 
-/* Inlined functions are the levels of a frame's place, not frames of their own. */
-enum frame_kind { FRAME_NORMAL, FRAME_TAIL_CALL, FRAME_SIGNAL };
+/* Inlined functions are the levels of a frame's place, not frames of their own. An interpreted
+ * frame is a script's call, which a runtime has put between the machine frames. */
+enum frame_kind { FRAME_NORMAL, FRAME_TAIL_CALL, FRAME_SIGNAL, FRAME_INTERPRETED, FRAME_JIT };
 
 enum frame_trust {
     TRUST_CONTEXT,
@@ -47,6 +48,8 @@ static inline size_t frame_level_count(const struct frame *frame)
 
 struct stack {
     const struct core_thread *thread;
+    const char *name;           /* the thread's, where a runtime or the handler knows it */
+    bool holds_gil;             /* Python's global lock */
     const struct frame *frames; /* innermost first; none if the registers are unreadable */
     size_t count;
     size_t level_count; /* over all frames */
@@ -60,6 +63,9 @@ struct stack {
         uint64_t value;
     } smashed_return;
 };
+
+/* Gives the stack these frames, which must live as long as it, and numbers them. */
+void stack_set_frames(struct stack *stack, struct frame *frames, size_t count);
 
 static inline bool stack_has_stop_address(const struct stack *stack)
 {

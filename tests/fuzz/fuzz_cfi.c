@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                                             *bytes & IS_RELOCATABLE ? COUNT_OF(relocations) : 0};
     struct arena arena = {0}, scratch = {0};
     struct output out = output_to_string(&arena);
-    struct cfi_writer writer = {&out, section.arch, NULL, &scratch, 0};
+    struct cfi_writer writer = {.out = &out, .arch = section.arch, .scratch = &scratch};
     cfi_write_entries_json(&writer, &section, 1);
     fuzz_require_json(out.bytes, out.size);
     out.size = 0;

@@ -194,9 +194,10 @@ def test_the_sandbox_takes_nothing_from_a_report(played: Path, name: str) -> Non
     assert functions(inside)[0] == "fail_here"
     if name != "mini":
         assert_whole(inside)
-        # This one points into the environment.
-        for analysis in (inside, outside):
-            variable(analysis, "fail_here.first_variable").clear()
+        # These point into the environment, which the handler's reports leave out.
+        for path in ("fail_here.first_variable", "fail_here.envp", "main.envp"):
+            for analysis in (inside, outside):
+                variable(analysis, path).clear()
     for part in ("crash", "threads", "warnings"):
         assert inside[part] == outside[part]
 

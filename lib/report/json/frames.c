@@ -205,6 +205,7 @@ static struct json_fragment make_level(const struct writer *writer, const struct
     struct json_stream json = {&out, .after_value = true};
     json_stream_string(&json, "module", place->module ? place->module->path : NULL);
     json_stream_string(&json, "function", level->function);
+    json_stream_string(&json, "qualified_name", level->qualified_name);
     if (place->candidates.count) {
         json_stream_open(&json, "function_candidates", '[');
         for (size_t i = 0; i < place->candidates.count; i++)

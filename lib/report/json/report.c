@@ -52,7 +52,10 @@ static void write_thread(struct json_frames *frames, struct json_stream *json,
     const struct report *report = frames->writer->report;
     json_stream_open(json, NULL, '{');
     json_stream_number(json, "tid", stack->thread->tid);
+    json_stream_string(json, "name", stack->name);
     json_stream_bool(json, "crashed", stack == report->stacks);
+    if (stack->holds_gil)
+        json_stream_bool(json, "holds_gil", true);
     if (report_wait_of(report, stack)->kind)
         json_wait_write(json, "waits_for", report_wait_of(report, stack));
     json_stream_open(json, "registers", '{');

@@ -9,6 +9,7 @@ static void write_thread(struct sentry_event *event, const struct stack *stack)
     bool crashed = stack == report->stacks;
     json_stream_open(json, NULL, '{');
     json_stream_number(json, "id", (uint32_t)stack->thread->tid);
+    json_stream_string(json, "name", stack->name);
     json_stream_bool(json, "crashed", crashed && report->diagnosis->cause != CAUSE_SNAPSHOT);
     if (crashed)
         json_stream_bool(json, "current", true);

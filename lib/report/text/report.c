@@ -63,7 +63,12 @@ static void write_thread(const struct writer *writer, const struct stack *stack)
                          : diagnosis->cause == CAUSE_KILLED ? " (took the signal)"
                                                             : " (crashed)";
     text_end_line(writer);
-    text_putf(writer, STYLE_HEADING, "Thread %d%s", stack->thread->tid, remark);
+    text_putf(writer, STYLE_HEADING, "Thread %d", stack->thread->tid);
+    if (stack->name)
+        text_putf(writer, STYLE_HEADING, " \"%s\"", stack->name);
+    text_put(writer, STYLE_HEADING, remark);
+    if (stack->holds_gil)
+        text_put(writer, STYLE_PLAIN, ", holds the GIL");
     put_wait(writer, " waits for ", report_wait_of(writer->report, stack));
     text_end_line(writer);
     text_stack_write(writer, stack);

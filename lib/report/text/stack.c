@@ -24,7 +24,8 @@ struct stack_text {
 
 const char *text_function(const struct writer *writer, const struct source_frame *frame)
 {
-    const char *name = frame->at->function ? frame->at->function : "??";
+    const struct place_level *at = frame->at;
+    const char *name = at->qualified_name ? at->qualified_name : at->function ? at->function : "??";
     if (frame->kind == SOURCE_SIGNAL)
         return "<signal handler called>";
     return writer->options->fold ? short_name_of(name, writer->scratch) : name;
@@ -53,7 +54,11 @@ void text_frame_put(const struct writer *writer, const struct source_frame *fram
         text_put(writer, STYLE_PLAIN, " at ");
         text_putf(writer, STYLE_FILE, "%s:%u", shown_path(at, writer->scratch), at->line);
     }
-    if (!place->module)
+    if (frame->kind == SOURCE_INTERPRETED)
+        return;
+    if (frame->machine->kind == FRAME_JIT)
+        text_putf(writer, STYLE_QUIET, " in JIT code at 0x%" PRIx64, pc);
+    else if (!place->module)
         text_putf(writer, STYLE_PLAIN, " at 0x%" PRIx64 ", in no module", pc);
     else if (!has_line)
         text_putf(writer, at->function ? STYLE_QUIET : STYLE_PLAIN, " in %s+0x%" PRIx64,
