@@ -6,6 +6,7 @@
 #include "cmd/corewalk/output_file.h"
 #include "cmd/corewalk/terminal.h"
 #include "cmd/handler/quantity.h"
+#include "runtime/slim_roots.h"
 
 static bool parse_budget(const char *text, uint64_t *budget)
 {
@@ -31,7 +32,7 @@ static enum exit_status run(const struct invocation *invocation)
 {
     const char *path = invocation_option(invocation, "output");
     const char *budget = invocation_option(invocation, "budget");
-    struct slim_options options = {0};
+    struct slim_options options = {.finders = SLIM_ROOTS_FINDERS};
     if (!path || !*path)
         return terminal_usage(invocation->command, "name the slim core with -o OUT");
     if (budget && !parse_budget(budget, &options.budget))

@@ -34,19 +34,25 @@ static void follow(struct walk *walk, const struct kin *kin, struct json_view fr
             json_is(json_get(frame.value, "kind"), "signal") ||
             json_is(json_get(frame.value, "trust"), "scan"))
             break;
+        bool is_script = json_is(json_get(frame.value, "kind"), "interpreted");
         const char *name = json_is(json_get(frame.value, "language"), "rust")
                                ? stable_rust_name(arena, function)
                                : stable_name(arena, function);
         walk->old_function = index == lead ? function : walk->old_function;
         if (name && name_is_ignored(ignored, function, arena)) {
-            walk->has_ignored |= is_listed(kin->frames, name);
+            walk->has_ignored |= is_script || is_listed(kin->frames, name);
             continue;
         }
         if (!walk->new_function) {
             walk->new_function = function;
             walk->new_lead = index;
         }
-        trail_add(&walk->trail, name, false);
+        const char *qualified = json_text(frame.value, "qualified_name", arena);
+        if (is_script)
+            trail_add_script(&walk->trail, json_text(frame.value, "file", arena),
+                             qualified ? qualified : function);
+        else
+            trail_add(&walk->trail, name, false);
     }
 }
 

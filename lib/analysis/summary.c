@@ -4,6 +4,7 @@
 #include "base/short_name.h"
 #include "base/text.h"
 #include "process/evidence.h"
+#include "process/script.h"
 
 enum { DETAIL_LIMIT = 160 };
 
@@ -20,7 +21,12 @@ static bool may_be_machinery(const struct inquest *self, struct stack_position a
 static void put_function(struct output *summary, const struct frame *frame, size_t level)
 {
     const struct place *place = frame->at.place;
-    if (place->levels[level].function) {
+    if (frame->kind == FRAME_INTERPRETED) {
+        const struct place_level *at = place->levels;
+        output_printf(summary, "%s at %s", script_function_name(place), text_file_name(at->file));
+        if (at->line)
+            output_printf(summary, ":%u", at->line);
+    } else if (place->levels[level].function) {
         output_text(summary, short_name_of(place->levels[level].function, summary->arena));
     } else {
         output_printf(summary, "%s+", text_file_name(place->module->path));
@@ -43,6 +49,11 @@ static void say_where(const struct inquest *self, const struct blame *blame, str
     if (blame->helper)
         output_printf(summary, " (through %s)",
                       short_name_of(blame->helper->function, summary->arena));
+    const struct frame *script = script_find_lead(self->postmortem, self->stack, blame->at.frame);
+    if (script && script != frame) {
+        output_text(summary, ", called from ");
+        put_function(summary, script, 0);
+    }
 }
 
 static void say_detail(const char *detail, struct output *summary)
@@ -116,6 +127,8 @@ static void set_indexes(struct inquest *self, const struct blame *blame)
 {
     struct diagnosis *out = self->out;
     out->lead_frame = out->blamed_frame = blame->is_found ? index_of(self->stack, blame->at) : 0;
+    const struct frame *script = script_find_lead(self->postmortem, self->stack, blame->at.frame);
+    out->script_frame = script ? script->index : 0;
     /* Before a fault or a signal from outside there are only handlers. The program's own abort goes
      * through machinery all the way from the blamed frame. */
     bool was_struck = (self->strike.is_fault && self->strike.effect.kind != INSTRUCTION_TRAP &&

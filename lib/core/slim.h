@@ -5,8 +5,27 @@
 
 enum { SLIM_FORMAT_VERSION = 1, SLIM_LARGEST_BUDGET = 256 << 20 };
 
+/* How a language's runtime names the memory that its reader will need. No symbols are at hand. */
+struct slim_roots {
+    const struct core *core;
+    struct arena *arena;
+    const struct memory *memory; /* for searching */
+    struct memory keeping;       /* the same, but whatever is read through it is kept */
+    uint64_t budget;             /* bytes that variables may take, once the stacks are kept */
+    struct selection *selection; /* private, with the rest */
+    uint64_t size_at_start;
+};
+
+typedef void slim_roots_finder(struct slim_roots *roots);
+
+/* Keeps a range, and follows the pointers in it as it does those on a thread's stack. */
+void slim_roots_add(struct slim_roots *roots, uint64_t address, uint64_t size);
+/* How many bytes this runtime has added so far. */
+uint64_t slim_roots_size(const struct slim_roots *roots);
+
 struct slim_options {
-    uint64_t budget; /* bytes of memory reached through pointers; 0 for the default */
+    uint64_t budget;                   /* bytes reached through pointers; 0 for the default */
+    slim_roots_finder *const *finders; /* up to a NULL; or NULL */
 };
 
 /* Writes a slim core to the empty file `fd`. `core` gives the headers and notes, and `memory` the

@@ -24,6 +24,8 @@ struct place {
     uint64_t function_entry;     /* where the real function is entered; 0 if unknown */
     size_t level_count;          /* at least 1 */
     struct place_level *levels;  /* the innermost inlined function first, the real one last */
+    /* A script's line has no address, and only its interpreter can tell whose it is. */
+    enum { NO_SCRIPT, SCRIPT_OF_PROGRAM, SCRIPT_OF_RUNTIME } script;
     /* Functions with identical code may share one copy of it: see dwarf/shared_code.h. */
     bool may_be_shared;
     struct text_list candidates;    /* their names, if nothing tells which of them ran */

@@ -2,12 +2,17 @@
 
 #include "process/roles.h"
 
+enum { MOST_LEVELS_PER_SCRIPT_FRAME = 16 };
+
 static void judge_in_crashed_thread(const struct diagnosis *diagnosis, struct source_frame *frame)
 {
-    if (frame->index < diagnosis->machinery_end) {
+    if (frame->index < diagnosis->machinery_end && frame->kind != SOURCE_INTERPRETED) {
         frame->role = SOURCE_OF_MACHINERY;
         frame->interest = SHOW_NO_VARIABLES;
     }
+    /* What a script's line calls natively is only the interpreter's loop. */
+    if (diagnosis->script_frame == diagnosis->blamed_frame && frame->kind != SOURCE_INTERPRETED)
+        return;
     /* The call that went wrong tells its arguments, unless a message has told them already. */
     if (frame->index + 1 == diagnosis->blamed_frame && !frame->interest && !diagnosis->message &&
         !diagnosis->hang && frame->kind != SOURCE_SIGNAL &&
@@ -35,6 +40,9 @@ static inline void describe(const struct report *report, const struct stack *sta
     out->is_own = frame_level_is_own(report->postmortem, frame, level);
     out->role = out->is_own ? SOURCE_OF_PROGRAM : SOURCE_OF_RUNTIME;
     out->is_lead = stack == diagnosis->lead_stack && out->index == diagnosis->lead_frame;
+    out->shows_source =
+        out->is_lead || (out->kind == SOURCE_INTERPRETED && stack == report->stacks &&
+                         out->index == diagnosis->script_frame);
     out->interest = out->is_own ? SHOW_VARIABLES : SHOW_NO_VARIABLES;
     if (stack == report->stacks && out->index < diagnosis->blamed_frame)
         judge_in_crashed_thread(diagnosis, out);
@@ -51,12 +59,18 @@ struct frame_cursor frame_cursor_start(const struct report *report, const struct
     size_t rows = stack->level_count + cursor.folds.count;
     for (size_t i = 0; i < cursor.folds.count; i++)
         rows -= fold_level_period(stack, &cursor.folds.items[i]) * cursor.folds.items[i].repeats;
+    /* An interpreter's own frames take no lines, and must not crowd out the script's. */
+    if (stack->script_count && limit.keeps_lead) {
+        size_t scale = MIN(stack->level_count / stack->script_count, MOST_LEVELS_PER_SCRIPT_FRAME);
+        limit = (struct frame_limit){limit.most * scale, limit.newest * scale, limit.oldest * scale,
+                                     true};
+    }
     if (rows > limit.most) {
         cursor.cut_start = limit.newest;
         cursor.cut_end = rows - limit.oldest;
     }
-    cursor.has_own_frame =
-        stack_find_own(report->postmortem, stack, 0, &(struct stack_position){0});
+    cursor.has_own_frame = stack->script_count || stack_find_own(report->postmortem, stack, 0,
+                                                                 &(struct stack_position){0});
     if (limit.keeps_lead && stack == report->diagnosis->lead_stack)
         cursor.uncut_end = report->diagnosis->lead_frame + 1;
     return cursor;
@@ -101,7 +115,7 @@ static bool is_dull(const struct frame_cursor *cursor, const struct source_frame
 {
     const struct diagnosis *diagnosis = cursor->report->diagnosis;
     bool crashed = cursor->stack == cursor->report->stacks;
-    if (frame->interest || frame->machine->trust == TRUST_SCAN)
+    if (frame->interest || frame->machine->trust == TRUST_SCAN || frame->kind == SOURCE_INTERPRETED)
         return false;
     if (crashed && frame->index <= diagnosis->machinery_end && !diagnosis->hang)
         return frame->index < diagnosis->machinery_end; /* the next is the one that faulted */
@@ -121,7 +135,29 @@ size_t frame_cursor_dull_run(const struct frame_cursor *cursor, const struct sou
         count++;
     bool is_before_lead =
         cursor->stack == diagnosis->lead_stack && first->index < diagnosis->lead_frame;
-    return count >= (is_before_lead ? SHORTEST_BEFORE_LEAD : SHORTEST) ? count : 0;
+    bool folds_early = is_before_lead || cursor->stack->script_count;
+    return count >= (folds_early ? SHORTEST_BEFORE_LEAD : SHORTEST) ? count : 0;
+}
+
+bool frame_cursor_is_glue(const struct frame_cursor *cursor, const struct source_frame *frame)
+{
+    enum { LONGEST_GLUE = 64 };
+    const struct stack *stack = cursor->stack;
+    if (!stack->script_count || !cursor->report->options->fold || !is_dull(cursor, frame))
+        return false;
+    for (int step = -1; step <= 1; step += 2) {
+        size_t at = frame->machine - stack->frames;
+        for (size_t seen = 0; at < stack->count && stack->frames[at].kind != FRAME_INTERPRETED;
+             at += step) {
+            const struct frame *each = &stack->frames[at];
+            if (seen++ == LONGEST_GLUE || each->kind == FRAME_SIGNAL ||
+                frame_level_is_own(cursor->report->postmortem, each, frame_level_count(each) - 1))
+                return false;
+        }
+        if (at >= stack->count)
+            return false;
+    }
+    return true;
 }
 
 bool source_frame_own(const struct report *report, const struct stack *stack,

@@ -27,8 +27,9 @@ struct source_frame {
     size_t level; /* of the place */
     const struct place_level *at;
     enum source_role role;
-    bool is_own;  /* the program's code, even if it is machinery */
-    bool is_lead; /* where a reader should start */
+    bool is_own;       /* the program's code, even if it is machinery */
+    bool is_lead;      /* where a reader should start */
+    bool shows_source; /* it is that, or the script's line behind it */
     /* Which variables are worth a reader's time. A runtime's would bury the program's. */
     enum { SHOW_NO_VARIABLES, SHOW_ARGUMENTS, SHOW_VARIABLES } interest;
     /* The frames that are left out between the previous one and this. If `period` is not 0, they
@@ -66,6 +67,8 @@ bool frame_cursor_next(struct frame_cursor *cursor, struct source_frame *out);
 /* How many frames, from the one just returned on, a reader can take in as one line: machinery, or a
  * long way through a runtime. 0 if this frame should be seen by itself. */
 size_t frame_cursor_dull_run(const struct frame_cursor *cursor, const struct source_frame *first);
+/* Whether the frame only leads from one of a script's frames to the next, and needs no line. */
+bool frame_cursor_is_glue(const struct frame_cursor *cursor, const struct source_frame *frame);
 
 /* The newest frame of the program's own, or else the newest. False for a stack with none. */
 bool source_frame_own(const struct report *report, const struct stack *stack,

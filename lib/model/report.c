@@ -3,10 +3,15 @@
 #include "model/frames.h"
 #include "model/source_file.h"
 #include "object/dynamic.h"
+#include "process/runtime.h"
 
 static bool list_variables(const struct report *report, const struct source_frame *frame,
                            struct variable_list *out)
 {
+    if (frame->kind == SOURCE_INTERPRETED)
+        FOR_EACH_RUNTIME_WITH (list_script_variables, report->postmortem)
+            if (runtime->list_script_variables(report->postmortem, frame->machine, out))
+                return true;
     if (frame->kind == SOURCE_SIGNAL || !frame->at->scopes)
         return false;
     *out = place_variables(report->postmortem->debug, frame->place, frame->level);
@@ -16,6 +21,13 @@ static bool list_variables(const struct report *report, const struct source_fram
 static bool read_value(const struct report *report, const struct source_frame *frame,
                        const struct variable *variable, struct arena *scratch, struct value *out)
 {
+    if (frame && frame->kind == SOURCE_INTERPRETED) {
+        FOR_EACH_RUNTIME_WITH (read_script_value, report->postmortem)
+            if (runtime->read_script_value(report->postmortem, frame->machine, variable,
+                                           &report->options->limits, scratch, out))
+                return true;
+        return false;
+    }
     return value_read(report->postmortem->values, variable, frame ? &frame->machine->at : NULL,
                       &report->options->limits, scratch, out);
 }

@@ -119,7 +119,8 @@ struct diagnosis {
     /* The report index of the crashed thread's frame to look at first: the faulting one, or the
      * newest of the program's own that is older than any handler, abort or sanitizer machinery. */
     uint32_t blamed_frame;
-    struct location location;           /* of the bad address; its region is NULL if none */
+    uint32_t script_frame;    /* the index of the script's line behind it; 0 if there is none */
+    struct location location; /* of the bad address; its region is NULL if none */
     struct sanitizer_finding sanitizer; /* its tool is NULL if none */
     uint32_t machinery_end; /* the frames before this index only raised or handled the crash */
     /* Where a reader should start: the blamed frame or, in a hang, the frame of a lock's holder. */

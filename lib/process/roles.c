@@ -95,11 +95,15 @@ static struct code_role judge(const struct roles *roles, const struct place *pla
 {
     struct code_role role = {.is_runtime =
                                  place->module && roles_module_is_runtime(roles, place->module)};
-    for (const struct runtime *const *each = roles->runtimes; *each && !role.is_runtime; each++)
-        role.is_runtime = code_owns(&(*each)->code, place, level);
+    /* A script may well call its own function `read` or `abort`. */
+    if (place->script)
+        role.is_runtime = place->script == SCRIPT_OF_RUNTIME;
+    else
+        for (const struct runtime *const *each = roles->runtimes; *each && !role.is_runtime; each++)
+            role.is_runtime = code_owns(&(*each)->code, place, level);
     role.is_ignored =
         level->function && name_is_ignored(roles->ignored, level->function, roles->arena);
-    if (role.is_runtime && level->function)
+    if (role.is_runtime && level->function && !place->script)
         role.machinery = machinery_named(roles, level->function);
     return role;
 }

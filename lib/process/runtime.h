@@ -42,6 +42,13 @@ struct runtime {
     bool (*describe_code)(struct postmortem *postmortem, struct place *place);
     /* Called for each thread once all have been unwound, to correct or add to its frames. */
     void (*revise_stack)(struct postmortem *postmortem, struct stack *stack);
+    /* The variables of an interpreted frame that it has spliced in with process/script.h, and the
+     * value of one of them. Their `id` is the runtime's to use. */
+    bool (*list_script_variables)(struct postmortem *postmortem, const struct frame *frame,
+                                  struct variable_list *out);
+    bool (*read_script_value)(struct postmortem *postmortem, const struct frame *frame,
+                              const struct variable *variable, const struct value_limits *limits,
+                              struct arena *scratch, struct value *out);
 
     /* Last words: these conclude the inquest if the runtime ended the process. The first is asked
      * whatever the signal, and the second when the process raised SIGABRT. */

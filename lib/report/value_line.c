@@ -97,7 +97,9 @@ static void put_children(struct output *out, const struct value *value)
         put_value(out, value->children);
         return;
     }
-    const char *brackets = is_list(value) ? "[]" : is_tuple(value) ? "()" : "{}";
+    const char *brackets = value->spelling == SPELL_TUPLE || is_tuple(value) ? "()"
+                           : value->spelling != SPELL_SET && is_list(value)  ? "[]"
+                                                                             : "{}";
     output_char(out, brackets[0]);
     size_t start = out->size;
     for (uint32_t i = 0; i < value->child_count;) {
@@ -148,6 +150,7 @@ static void put_value(struct output *out, const struct value *value)
     if (value->text) {
         put_space_after(out, start);
         put_dynamic_type(out, value);
+        output_text(out, value->spelling == SPELL_BYTES ? "b" : "");
         put_text(out, value, value->shape == SHAPE_CHARACTER ? '\'' : '"');
         output_text(out, value->truncated ? "..." : "");
     } else if (value->child_count || value->dynamic_type || out->size == start) {

@@ -11,6 +11,7 @@ const char *frame_trust_name(enum frame_trust trust)
         [TRUST_FRAME_POINTER] = "frame_pointer",
         [TRUST_PROLOGUE] = "prologue",
         [TRUST_SCAN] = "scan",
+        [TRUST_INTERPRETER] = "interpreter",
     };
     return names[trust];
 }

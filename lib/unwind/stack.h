@@ -15,6 +15,7 @@ enum frame_trust {
     TRUST_FRAME_POINTER,
     TRUST_PROLOGUE,
     TRUST_SCAN,
+    TRUST_INTERPRETER,
 };
 
 enum stop_reason {
@@ -33,7 +34,8 @@ const char *stop_reason_name(enum stop_reason reason);
 /* The frame after a FRAME_SIGNAL is the interrupted one; its register origin names the kernel's
  * signal frame. */
 struct frame {
-    struct activation at;
+    struct activation at; /* an interpreted frame has no registers and no CFA */
+    void *script;         /* its runtime's record of an interpreted frame; or NULL */
     uint32_t index;       /* in the report, of its first level: the levels before it count too */
     uint8_t kind;         /* enum frame_kind */
     uint8_t trust;        /* enum frame_trust */
@@ -52,7 +54,8 @@ struct stack {
     bool holds_gil;             /* Python's global lock */
     const struct frame *frames; /* innermost first; none if the registers are unreadable */
     size_t count;
-    size_t level_count; /* over all frames */
+    size_t level_count;  /* over all frames */
+    size_t script_count; /* how many of them are interpreted */
     enum stop_reason stop_reason;
     uint64_t stop_address; /* the missing memory or the bad return address */
     /* The first return address that exact unwinding found to be no code, even where a scan then

@@ -13,6 +13,9 @@ enum value_shape {
     SHAPE_MAP,       /* `children` are named likewise, and each has the children key and value */
 };
 
+/* How a script writes what its shape alone does not tell. */
+enum value_spelling { SPELL_PLAIN, SPELL_TUPLE, SPELL_SET, SPELL_BYTES };
+
 struct value {
     const struct label *label;
     const char *name;             /* an index such as "[3]", only where the label has none */
@@ -27,6 +30,7 @@ struct value {
     uint64_t length; /* a container's number of elements, shown or not */
     enum value_status status : 8;
     enum value_shape shape : 8;
+    enum value_spelling spelling : 8;
     uint8_t number_size; /* the length of `value` if that is a number, which needs no escaping */
     bool has_length;
     bool truncated;   /* a limit cut `children` or `text` */

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "core/slim.h"
+#include "runtime/slim_roots.h"
 #include "tests/fuzz/fuzz.h"
 
 static int open_corpus_program(void *context, const char *path, uint64_t start)
@@ -43,7 +44,8 @@ static void slim(const struct core *core, struct arena *arena)
 {
     struct error error;
     CLOSED_AT_EXIT int fd = fuzz_file("", 0);
-    if (!slim_write(core, &core->memory, &(struct slim_options){0}, fd, &error))
+    if (!slim_write(core, &core->memory, &(struct slim_options){.finders = SLIM_ROOTS_FINDERS}, fd,
+                    &error))
         return;
     const struct core *copy =
         core_open(fd, "slim", arena, &(struct warnings){.arena = arena}, &error);

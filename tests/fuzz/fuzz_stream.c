@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cmd/handler/collector/stream.h"
 #include "core/slim.h"
+#include "runtime/slim_roots.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <unistd.h>
@@ -23,7 +24,7 @@ static void slim(const struct stream *stream, struct arena *arena)
     CLOSED_AT_EXIT int out = fuzz_file("", 0);
     lseek(stream->fd, (off_t)stream->head_size, SEEK_SET);
     if (slim_write_from_stream(stream->core, stream->fd, stream->head_size,
-                               &(struct slim_options){0}, out, &error))
+                               &(struct slim_options){.finders = SLIM_ROOTS_FINDERS}, out, &error))
         REQUIRE(core_open(out, "slim", arena, &(struct warnings){.arena = arena}, &error));
 }
 

@@ -2,6 +2,7 @@
  * and in order, from standard input, which must give the same bytes as CORE. */
 #include "base/file.h"
 #include "core/slim.h"
+#include "runtime/slim_roots.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,8 +18,9 @@ int main(int argc, char **argv)
     CLOSED_AT_EXIT int fd = open(argv[1], O_RDONLY);
     CLOSED_AT_EXIT int out = open(argv[2], O_WRONLY | O_CREAT | O_TRUNC, 0600);
     const struct core *core = core_open(fd, argv[1], &arena, &warnings, &error);
-    bool written = core && slim_write_from_stream(core, STDIN_FILENO, 0, &(struct slim_options){0},
-                                                  out, &error);
+    bool written = core && slim_write_from_stream(
+                               core, STDIN_FILENO, 0,
+                               &(struct slim_options){.finders = SLIM_ROOTS_FINDERS}, out, &error);
     if (!written)
         fprintf(stderr, "%s\n", error.message);
     arena_destroy(&arena);

@@ -5,6 +5,7 @@
 #include "cmd/handler/collector/memory_file.h"
 #include "cmd/handler/folder.h"
 #include "core/slim.h"
+#include "runtime/slim_roots.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -61,7 +62,7 @@ static int make_slim(const struct collection *self, const struct memory *memory,
                      struct error *error)
 {
     const struct stream *stream = &self->stream;
-    const struct slim_options options = {.budget = self->settings.slim_budget};
+    const struct slim_options options = {self->settings.slim_budget, SLIM_ROOTS_FINDERS};
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIN(limit.rlim_cur, SLIM_SIZE_LIMIT), limit.rlim_max});

@@ -1,6 +1,7 @@
 #include "analysis/signature/hash.h"
 
 #include "base/output.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,6 +38,16 @@ void trail_add(struct trail *trail, const char *name, bool nameless)
             (struct trail_function){name, nameless, .first = trail->appearances};
     trail->functions[i].count++;
     trail->functions[i].last = trail->appearances++;
+}
+
+void trail_add_script(struct trail *trail, const char *file, const char *function)
+{
+    size_t count = trail->count;
+    if (file && function)
+        trail_add(trail, arena_printf(trail->arena, "%s:%s", text_file_name(file), function),
+                  false);
+    if (trail->count > count)
+        trail->functions[count].is_script = true;
 }
 
 static void list_add(name_list *list, struct arena *arena, const char *name)
@@ -80,6 +91,14 @@ void trail_choose(const struct trail *trail, enum cause cause, size_t wanted, na
     if (cause != CAUSE_STACK_OVERFLOW || !names->count)
         choose_newest(trail, cause == CAUSE_STACK_CORRUPTION || trail->is_scanned ? 1 : wanted,
                       names);
+    if (cause == CAUSE_STACK_OVERFLOW)
+        return;
+    /* However deep in an extension it ended, the script that called tells one bug from another. */
+    for (size_t i = 0, taken = 0; i < trail->count && taken < TRAIL_SCRIPTS_CHOSEN; i++)
+        if (trail->functions[i].is_script) {
+            list_add(names, trail->arena, trail->functions[i].name);
+            taken++;
+        }
 }
 
 static int compare_names(const void *a, const void *b)

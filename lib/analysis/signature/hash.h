@@ -5,14 +5,14 @@
 #include "base/array.h"
 #include "process/diagnosis.h"
 
-enum { TRAIL_FUNCTION_LIMIT = 64, TRAIL_WINDOW = 512, TRAIL_CHOSEN = 4 };
+enum { TRAIL_FUNCTION_LIMIT = 64, TRAIL_WINDOW = 512, TRAIL_CHOSEN = 4, TRAIL_SCRIPTS_CHOSEN = 2 };
 
 /* The distinct functions of the program's own on a stack, newest first. Start it with the arena. */
 struct trail {
     struct arena *arena;
     struct trail_function {
         const char *name;
-        bool nameless;
+        bool nameless, is_script;
         size_t count;
         size_t first, last; /* its newest and oldest appearance */
     } functions[TRAIL_FUNCTION_LIMIT];
@@ -25,6 +25,8 @@ typedef ARRAY(const char *) name_list;
 
 /* `name` is a stable one, and may be NULL. */
 void trail_add(struct trail *trail, const char *name, bool nameless);
+/* Adds a script's function. Every script has a "<module>" or a "main", so its file counts too. */
+void trail_add_script(struct trail *trail, const char *file, const char *function);
 /* Adds to `names` the newest `wanted` functions, or what stands for a crash of this cause. */
 void trail_choose(const struct trail *trail, enum cause cause, size_t wanted, name_list *names);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "process/evidence.h"
+#include "process/script.h"
 
 #include <inttypes.h>
 
@@ -64,6 +65,8 @@ static void add_frame(struct walk *walk, struct stack_position at)
 {
     const struct frame *frame = &walk->stack->frames[at.frame];
     const struct place *place = walk->rules->place_of(frame);
+    if (frame->kind == FRAME_INTERPRETED && counts(walk, place, 0))
+        trail_add_script(walk->trail, place->levels->file, script_function_name(place));
     for (; frame->kind != FRAME_SIGNAL && place->module && at.level < place->level_count;
          at.level++) {
         const struct place_level *level = &place->levels[at.level];
@@ -88,13 +91,17 @@ static void follow(struct walk *walk, struct stack_position start, bool start_is
 {
     const struct trail *trail = walk->trail;
     size_t end = MIN(walk->stack->count, start.frame + TRAIL_WINDOW);
+    bool only_scripts = false;
     for (size_t i = start.frame; i < end && !trail->ended; i++) {
         const struct frame *frame = &walk->stack->frames[i];
         const struct module *module = frame->at.place->module;
         /* Where an unrelated signal happened to interrupt the program is chance. */
-        if ((frame->trust == TRUST_SCAN && !trail->is_scanned) ||
-            (frame->kind == FRAME_SIGNAL && trail->count))
+        if (frame->kind == FRAME_SIGNAL && trail->count)
             break;
+        /* Past a scan machine frames may be missing, but an interpreter still knows its own. */
+        only_scripts |= frame->trust == TRUST_SCAN && !trail->is_scanned;
+        if (only_scripts && frame->kind != FRAME_INTERPRETED)
+            continue;
         bool follows_callee =
             i > start.frame || (frame->trust == TRUST_BAD_CALL && !start_is_callee);
         if (follows_callee && module && !roles_module_is_runtime(walk->rules->roles, module))

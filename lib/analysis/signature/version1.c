@@ -4,6 +4,7 @@
 #include "analysis/steps.h"
 #include "base/text.h"
 #include "process/evidence.h"
+#include "process/script.h"
 #include "process/stable_text.h"
 
 enum { LONGEST_DEMANGLED = 4096, DEADLOCK_THREAD_LIMIT = 16 };
@@ -103,9 +104,10 @@ static const char *name_of(struct arena *arena, const struct place_level *level)
     return stable_name(arena, stayed_mangled ? mangled : level->function);
 }
 
-static void choose(const struct trail_rules *rules, const struct stack *stack, size_t first,
+static void choose(const struct trail_rules *rules, const struct stack *spliced, size_t first,
                    enum cause cause, name_list *names)
 {
+    const struct stack native = script_remove(rules->postmortem, spliced, &first), *stack = &native;
     struct trail trail = {.arena = &rules->postmortem->arena};
     trail_follow(&trail, rules, stack, (struct stack_position){first, 0}, false);
     const struct frame *frame = first < stack->count ? &stack->frames[first] : NULL;

@@ -19,6 +19,7 @@ struct maker {
     struct trail_rules rules;
     name_list names;
     enum signature_lack lacks;
+    bool runs_script;
     struct map site_pcs;
     ARRAY(uint64_t) site; /* for each distinct pc, its offset in its module and the code there */
 };
@@ -45,7 +46,7 @@ static bool may_hide_functions(struct postmortem *postmortem, const struct frame
                                bool is_caller)
 {
     if (!frame->at.place->levels->scopes)
-        return true;
+        return frame->kind != FRAME_INTERPRETED;
     return is_caller && frame->kind == FRAME_NORMAL &&
            call_sites_are_recorded(postmortem->debug, frame->at.place->address) &&
            (!evidence_callee(postmortem, frame) || !frame[-1].entered_by_next);
@@ -76,6 +77,8 @@ static void add_to_site(struct maker *maker, const struct stack *stack, size_t f
 {
     struct postmortem *postmortem = maker->rules.postmortem;
     struct arena *arena = &postmortem->arena;
+    /* An interpreter runs the same machine code for every script. */
+    maker->runs_script |= stack->script_count > 0;
     size_t taken = 0;
     for (size_t i = first; i < stack->count && taken < SITE_FRAMES; i++) {
         const struct frame *frame = &stack->frames[i];
@@ -208,7 +211,7 @@ static void hash_site(struct maker *maker, struct signature *out)
     output_text(&text, out->variety ? out->variety : "");
     for (size_t i = 0; i < maker->site.count; i++)
         output_hex(&text, maker->site.items[i]);
-    if (maker->site.count && !text.failure)
+    if (maker->site.count && !maker->runs_script && !text.failure)
         signature_hash_bytes(text.bytes, text.size, out->site);
 }
 

@@ -1,6 +1,7 @@
 /* The steps of slim_write, which share one state. Private to this folder. */
 #pragma once
 
+#include "core/slim.h"
 #include "core/slim/store.h"
 
 /* Where pointers are followed from, the most telling first. */
@@ -36,6 +37,9 @@ static inline void selection_keep_root(struct selection *selection, enum root_ki
 void select_modules(struct selection *selection);
 /* Stacks, thread-local data and the locks that threads wait for. Follows select_modules. */
 void select_threads(struct selection *selection);
+/* What the runtimes ask for. */
+void select_for_runtimes(struct selection *selection, slim_roots_finder *const *finders,
+                         uint64_t budget);
 /* What the roots lead to, nearest first, up to `budget` bytes. */
 void select_pointed_to(struct selection *selection, uint64_t budget);
 

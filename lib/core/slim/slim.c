@@ -17,6 +17,7 @@ bool slim_write(const struct core *core, const struct memory *memory,
     store_init(&selection.store, core, memory, &arena);
     select_modules(&selection);
     select_threads(&selection);
+    select_for_runtimes(&selection, options->finders, budget);
     select_pointed_to(&selection, budget);
     bool written = slim_file_write(&selection.store, fd, error);
     arena_destroy(&arena);

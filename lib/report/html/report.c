@@ -88,6 +88,11 @@ static void put_cause(struct crash_page *self)
         page_put(page, "<dt>Where<dd>");
         frame_put_place(page, lead);
     }
+    struct json_view script = json_get(crash, "script_frame");
+    if (script.at && !json_get(crash, "hang").at && json_integer(script) != self->lead_frame) {
+        page_put(page, "<dt>Script<dd>");
+        frame_put_place(page, stack_frame_at(self->lead_thread, json_integer(script)));
+    }
     put_signal(self, "Fault", original, json_get(crash, "access"));
     put_signal(self, original.at ? "Ended by" : "Signal", crash,
                original.at ? (struct json_view){0} : json_get(crash, "access"));

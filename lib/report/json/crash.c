@@ -157,6 +157,8 @@ void json_crash_write(struct json_stream *json, const struct report *report)
     json_stream_string(json, "message", diagnosis->message);
     if (report->stack_count)
         json_stream_number(json, "frame", diagnosis->blamed_frame);
+    if (diagnosis->script_frame)
+        json_stream_number(json, "script_frame", diagnosis->script_frame);
     if (diagnosis->has_original) {
         json_stream_open(json, "original", '{');
         write_signal(json, &diagnosis->original);

@@ -155,20 +155,29 @@ static struct json_fragment make_invariant(struct json_frames *frames,
     return finish_fragment(&out, writer);
 }
 
+static struct json_fragment invariant_fragment(struct json_frames *frames,
+                                               const struct variable *variable)
+{
+    while (frames->invariants.count <= variable->id)
+        if (!ARRAY_PUSH(frames->writer->arena, &frames->invariants, (struct json_fragment){0}))
+            return (struct json_fragment){0};
+    struct json_fragment *invariant = &frames->invariants.items[variable->id];
+    if (!invariant->bytes)
+        *invariant = make_invariant(frames, variable);
+    return *invariant;
+}
+
 /* False when out of memory. */
 static bool write_variable(struct json_frames *frames, const struct variable *variable,
                            const struct source_frame *frame)
 {
     const struct writer *writer = frames->writer;
-    while (frames->invariants.count <= variable->id)
-        if (!ARRAY_PUSH(writer->arena, &frames->invariants, (struct json_fragment){0}))
-            return false;
-    struct json_fragment *invariant = &frames->invariants.items[variable->id];
-    if (!invariant->bytes)
-        *invariant = make_invariant(frames, variable);
+    struct json_fragment invariant = {0};
+    if (frame->kind != SOURCE_INTERPRETED)
+        invariant = invariant_fragment(frames, variable);
     struct value value;
-    if (invariant->size)
-        output_bytes(writer->out, invariant->bytes, invariant->size);
+    if (invariant.size)
+        output_bytes(writer->out, invariant.bytes, invariant.size);
     else if (writer->report->reader->value(writer->report, frame, variable, writer->scratch,
                                            &value))
         write_value(frames, writer->out, &value, variable);
@@ -295,7 +304,7 @@ static void write_frame(struct json_frames *frames, struct json_stream *json,
     }
     output_char(out, '"');
     output_bytes(out, fragments[frame->level].bytes, fragments[frame->level].size);
-    if (frame->is_lead && frames->writer->options->source_in_json)
+    if (frame->shows_source && frames->writer->options->source_in_json)
         write_source(frames->writer, json, frame);
     if (with_variables)
         write_variables(frames, frame);

@@ -141,7 +141,7 @@ static void write_frame(struct stack_text *text, const struct source_frame *fram
     if (frame->machine->trust == TRUST_SCAN)
         text_put(writer, STYLE_CAUTION, " [found by a stack scan; newer frames may be missing]");
     text_end_line(writer);
-    if (frame->is_lead)
+    if (frame->shows_source)
         text_source_write(writer, frame, body_indent(text));
     if (report_shows_variables(writer->report, text->stack) &&
         (frame->interest || !writer->options->fold))
@@ -189,6 +189,8 @@ void text_stack_write(const struct writer *writer, const struct stack *stack)
     for (struct source_frame frame; !writer->out->failure && frame_cursor_next(&cursor, &frame);) {
         if (frame.gap.count)
             write_gap(&text, &frame);
+        if (frame_cursor_is_glue(&cursor, &frame))
+            continue;
         size_t run = frame_cursor_dull_run(&cursor, &frame);
         if (run)
             write_run(&text, &cursor, &frame, run);

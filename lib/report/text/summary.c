@@ -32,16 +32,29 @@ static void write_fact(const struct writer *writer, const char *label, const cha
     text_paragraph(writer, STYLE_PLAIN, TEXT_LABEL_WIDTH, shorten(writer, text), false);
 }
 
-static void write_lead_frame(const struct writer *writer)
+static void write_frame(const struct writer *writer, const char *label, uint32_t index)
 {
     const struct stack *stack = writer->diagnosis->lead_stack;
     struct source_frame frame;
-    if (!stack || !source_frame_at(writer->report, stack, writer->diagnosis->lead_frame, &frame))
+    if (!stack || !source_frame_at(writer->report, stack, index, &frame))
         return;
-    text_start_fact(writer, "Where");
+    text_start_fact(writer, label);
     text_frame_put(writer, &frame);
     text_putf(writer, STYLE_PLAIN, " (thread %d, frame #%u)", stack->thread->tid, frame.index);
     text_end_line(writer);
+}
+
+/* A crash under a script has two places, whichever of them is blamed. */
+static void write_lead_frame(const struct writer *writer)
+{
+    const struct diagnosis *diagnosis = writer->diagnosis;
+    write_frame(writer, "Where", diagnosis->lead_frame);
+    if (!diagnosis->script_frame || diagnosis->hang)
+        return;
+    if (diagnosis->script_frame != diagnosis->blamed_frame)
+        write_frame(writer, "Script", diagnosis->script_frame);
+    else if (diagnosis->machinery_end < diagnosis->blamed_frame)
+        write_frame(writer, "Native", diagnosis->machinery_end);
 }
 
 static void write_signal(const struct writer *writer, const char *label,

@@ -1,0 +1,5 @@
+#include "runtime/slim_roots.h"
+
+slim_roots_finder *const SLIM_ROOTS_FINDERS[] = {
+    NULL,
+};

@@ -1,0 +1,8 @@
+/* The runtimes whose stacks are not all on the threads' own, so that a slim core needs their help.
+ * The handler's collector links these, so they use nothing of libdw, libelf or the modules. */
+#pragma once
+
+#include "core/slim.h"
+
+/* All of them, up to a NULL. */
+extern slim_roots_finder *const SLIM_ROOTS_FINDERS[];
