@@ -73,10 +73,16 @@ bool corewalk_open(corewalk *analysis, const char *path);
 
 /* Writes the report that the corewalk program would, and flushes the stream. */
 bool corewalk_write_report(corewalk *analysis, FILE *stream);
+/* Likewise what `corewalk heap` would: in JSON if that is the format, and else in text. */
+bool corewalk_write_heap(corewalk *analysis, FILE *stream);
 
 /* Fields: signal, code, cause, summary, message, signature, errno, and previous_signatures for the
- * signature of version 1. */
+ * signature of version 1; heap.finding, heap.pointer, heap.spill.description, and
+ * heap.block.address, .size, .state and .type. */
 const char *corewalk_crash_text(const corewalk *analysis, const char *field);
+/* What points into the heap block. Fields: expression, address, function, tid, block. Each has an
+ * expression or a block, and both are NULL after the last. */
+const char *corewalk_referrer_text(const corewalk *analysis, size_t index, const char *field);
 /* Fields: code, message. NULL after the last warning. */
 const char *corewalk_warning_text(const corewalk *analysis, size_t index, const char *field);
 
@@ -99,7 +105,7 @@ const char *corewalk_frame_text(const corewalk_frame *frame, const char *field);
 
 /* A frame's arguments and locals, and a variable's members or elements.
  * Fields: name, role, type, status, value, text (up to its first NUL), symbol, dynamic_type, and
- * truncated and bad_pointer, which are "true" or NULL. */
+ * truncated, bad_pointer and freed, which are "true" or NULL. */
 const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index);
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index);
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field);

@@ -139,6 +139,7 @@ void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
     origin_find(&self);
     self.first_frame = self.strike.frame;
     diagnose(&self);
+    heap_diagnose(&self);
     if (self.has_bad_address)
         location_explain(postmortem, self.bad_address, &out->location);
     FOR_EACH_RUNTIME_WITH (find_error_number, postmortem)

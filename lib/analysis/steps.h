@@ -28,6 +28,9 @@ void wait_find_name(struct postmortem *postmortem, const struct stack *stack,
 /* NULL if the process crashed, rather than being stopped because it hung. */
 const struct hang *hang_find(const struct inquest *self);
 
+/* Sets the heap's finding if there is one, and then has the summary tell that. */
+void heap_diagnose(struct inquest *self);
+
 /* Which of the crashed thread's frames to look at first. */
 struct blame {
     bool is_found;

@@ -95,7 +95,8 @@ bool corewalk_open(corewalk *analysis, const char *path)
     return opened && succeed(analysis);
 }
 
-bool corewalk_write_report(corewalk *analysis, FILE *stream)
+static bool write_with(bool (*write)(const struct crash *, FILE *, struct error *),
+                       corewalk *analysis, FILE *stream)
 {
     if (!analysis)
         return false;
@@ -103,5 +104,15 @@ bool corewalk_write_report(corewalk *analysis, FILE *stream)
         return error_set(&analysis->error, ERROR_UNSUPPORTED, "no core is open");
     if (!stream)
         return error_set(&analysis->error, ERROR_IO, "there is no stream to write to");
-    return crash_write(&analysis->crash, stream, &analysis->error) && succeed(analysis);
+    return write(&analysis->crash, stream, &analysis->error) && succeed(analysis);
+}
+
+bool corewalk_write_report(corewalk *analysis, FILE *stream)
+{
+    return write_with(crash_write, analysis, stream);
+}
+
+bool corewalk_write_heap(corewalk *analysis, FILE *stream)
+{
+    return write_with(crash_write_census, analysis, stream);
 }

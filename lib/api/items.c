@@ -2,8 +2,11 @@
  * for. */
 #include "api/analysis.h"
 #include "base/text.h"
+#include "model/heap_words.h"
 #include "model/names.h"
 #include "model/question.h"
+
+#include <inttypes.h>
 
 struct corewalk_thread {
     corewalk *analysis;
@@ -51,10 +54,42 @@ static void *allocate(corewalk *analysis, size_t count, size_t size)
     return items;
 }
 
+/* NULL for 0, which stands for unknown. */
+static const char *number_text(const corewalk *analysis, const char *format, uint64_t number)
+{
+    return number ? arena_printf(&analysis->crash.postmortem->arena, format, number) : NULL;
+}
+
+static const char *heap_text(const corewalk *analysis, const char *field)
+{
+    const struct heap_finding *heap = &analysis->crash.diagnosis.heap;
+    return PICK(
+        field, {"heap.finding", heap_fault_name(heap->fault)},
+        {"heap.pointer", number_text(analysis, "0x%" PRIx64, heap->pointer)},
+        {"heap.spill.description", heap_describe_spill(heap, &analysis->crash.postmortem->arena)},
+        {"heap.block.address", number_text(analysis, "0x%" PRIx64, heap->block.address)},
+        {"heap.block.size", number_text(analysis, "%" PRIu64, heap->block.size)},
+        {"heap.block.state", heap->block.address ? heap_block_state_name(&heap->block) : NULL},
+        {"heap.block.type", heap->type});
+}
+
+const char *corewalk_referrer_text(const corewalk *analysis, size_t index, const char *field)
+{
+    if (!is_open(analysis) || index >= analysis->crash.diagnosis.heap.referrers.count)
+        return NULL;
+    const struct heap_referrer *referrer = &analysis->crash.diagnosis.heap.referrers.items[index];
+    return PICK(field, {"expression", referrer->expression}, {"function", referrer->function},
+                {"address", number_text(analysis, "0x%" PRIx64, referrer->address)},
+                {"block", number_text(analysis, "0x%" PRIx64, referrer->block)},
+                {"tid", number_text(analysis, "%" PRIu64, referrer->tid)});
+}
+
 const char *corewalk_crash_text(const corewalk *analysis, const char *field)
 {
     if (!is_open(analysis))
         return NULL;
+    if (field && text_starts_with(field, "heap."))
+        return heap_text(analysis, field);
     const struct diagnosis *diagnosis = &analysis->crash.diagnosis;
     const struct signal_info *signal = &diagnosis->signal;
     const char *signature = diagnosis->signature.hash;
@@ -243,10 +278,10 @@ const char *corewalk_variable_text(const corewalk_variable *variable, const char
     if (!variable)
         return NULL;
     const struct value *value = &variable->value;
-    return PICK(field, {"name", value_name(value)}, {"role", variable->role},
-                {"type", value->label->type}, {"status", value_status_name(value->status)},
-                {"value", value->value}, {"text", variable->text}, {"symbol", value->symbol},
-                {"dynamic_type", value->dynamic_type},
-                {"truncated", value->truncated ? "true" : NULL},
-                {"bad_pointer", value->bad_pointer ? "true" : NULL});
+    return PICK(
+        field, {"name", value_name(value)}, {"role", variable->role}, {"type", value->label->type},
+        {"status", value_status_name(value->status)}, {"value", value->value},
+        {"text", variable->text}, {"symbol", value->symbol}, {"dynamic_type", value->dynamic_type},
+        {"truncated", value->truncated ? "true" : NULL}, {"freed", value->freed ? "true" : NULL},
+        {"bad_pointer", value->bad_pointer ? "true" : NULL});
 }

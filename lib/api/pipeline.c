@@ -1,6 +1,8 @@
 #include "api/pipeline.h"
 
 #include "analysis/diagnose.h"
+#include "report/json/heap.h"
+#include "report/text/census.h"
 #include "report/write.h"
 #include "runtime/runtimes.h"
 
@@ -43,6 +45,7 @@ bool crash_open(struct crash *crash, const struct crash_request *request,
     if (request->known_trouble.code)
         warnings_add(&postmortem->warnings, request->known_trouble.code, "%s",
                      request->known_trouble.message);
+    value_reader_set_heap(postmortem->values, (struct heap_oracle){heap_state_at, postmortem});
     diagnosis_make(postmortem, &crash->diagnosis);
     crash->report =
         report_of(postmortem, &crash->diagnosis, &crash->options, request->context, core->time);
@@ -67,4 +70,33 @@ bool crash_write(const struct crash *crash, FILE *stream, struct error *error)
 {
     return postmortem_check(crash->postmortem, error) &&
            report_write(&crash->report, stream, error) && crash_check(crash, error);
+}
+
+static bool refuse_census(const struct core *core, struct error *error)
+{
+    if (core->slim_version)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "a slim core has no heap; take a snapshot with gcore, "
+                         "or set core = full for the handler");
+    return error_set(error, ERROR_UNSUPPORTED, "found no heap of glibc's malloc: %s",
+                     core->lost_bytes
+                         ? "the core is truncated"
+                         : "the process never used it, or the core leaves out libc's data");
+}
+
+bool crash_write_census(const struct crash *crash, FILE *stream, struct error *error)
+{
+    struct postmortem *postmortem = crash->postmortem;
+    struct output out = output_to_stream(stream, &postmortem->arena);
+    struct census census;
+    census_take(postmortem, &census);
+    if (!postmortem_check(postmortem, error))
+        return false;
+    if (!census.allocator && !census.unread_allocator)
+        return refuse_census(postmortem->core, error);
+    if (crash->options.format == FORMAT_JSON)
+        json_census_write(&census, &out);
+    else
+        text_census_write(&census, crash->options.fold, &out);
+    return crash_check(crash, error) && output_finish(&out, error);
 }

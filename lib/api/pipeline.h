@@ -33,3 +33,6 @@ void crash_close(struct crash *crash);
 bool crash_check(const struct crash *crash, struct error *error);
 /* Writes a report, and checks. */
 bool crash_write(const struct crash *crash, FILE *stream, struct error *error);
+/* Walks the whole heap, and writes what fills it: in JSON if that is the format, and else in text.
+ */
+bool crash_write_census(const struct crash *crash, FILE *stream, struct error *error);

@@ -1,6 +1,7 @@
 /* Why the process died. Every finding rests on evidence in the core; without it, it is left out. */
 #pragma once
 
+#include "process/heap.h"
 #include "process/location.h"
 
 enum cause {
@@ -122,6 +123,7 @@ struct diagnosis {
     uint32_t script_frame;    /* the index of the script's line behind it; 0 if there is none */
     struct location location; /* of the bad address; its region is NULL if none */
     struct sanitizer_finding sanitizer; /* its tool is NULL if none */
+    struct heap_finding heap;
     uint32_t machinery_end; /* the frames before this index only raised or handled the crash */
     /* Where a reader should start: the blamed frame or, in a hang, the frame of a lock's holder. */
     const struct stack *lead_stack;

@@ -3,6 +3,7 @@
 #include "backends/code/constants.h"
 #include "base/cursor.h"
 #include "base/text.h"
+#include "object/dynamic.h"
 #include "target/code.h"
 
 #include <elf.h>
@@ -161,4 +162,11 @@ struct word_list evidence_constant_arguments(struct postmortem *postmortem,
     for (size_t i = 0; known && i < count; i++)
         registers_get(&registers, arch->argument_slots[i], &words[i]);
     return (struct word_list){words, known ? count : 0};
+}
+
+const char *evidence_class_at(struct postmortem *postmortem, uint64_t address)
+{
+    struct vtable *vtable =
+        vtable_at(value_reader_types(postmortem->values), evidence_word(postmortem, address, 0));
+    return vtable && !vtable->offset_to_top ? vtable->short_name : NULL;
 }

@@ -38,6 +38,16 @@ uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame
 /* What a frame passed in each argument register, where its code shows a constant; otherwise 0. */
 struct word_list evidence_constant_arguments(struct postmortem *postmortem,
                                              const struct frame *caller);
+/* The first argument of the call that a frame is making, where the code before the call shows it.
+ */
+bool evidence_first_argument(struct postmortem *postmortem, const struct stack *stack, size_t index,
+                             uint64_t *out);
+/* The addresses of the loads that made the bad address of a fault, the latest last, as far as the
+ * straight code before it shows. `registers` are those at the fault in frame `index`. */
+struct word_list evidence_loads_behind(struct postmortem *postmortem, const struct stack *stack,
+                                       size_t index, const struct registers *registers);
+/* The class of the C++ object that starts at `address`, by its vtable; or NULL. */
+const char *evidence_class_at(struct postmortem *postmortem, uint64_t address);
 /* The function at a place: its body, and the part that the place is in if that is another. */
 struct function_code evidence_code_of(const struct place *place);
 

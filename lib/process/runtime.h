@@ -6,6 +6,7 @@
 
 #include "process/postmortem.h"
 
+struct allocator;
 struct futex_wait;
 struct inquest;
 struct location;
@@ -64,6 +65,10 @@ struct runtime {
     bool (*describe_object)(struct postmortem *postmortem, uint64_t address, uint8_t tag,
                             struct location *out);
     bool (*describe_memory)(struct postmortem *postmortem, uint64_t address, struct location *out);
+
+    /* Its heap, if that can be read; and else the name of whatever allocator the process has. */
+    const struct allocator *allocator;
+    const char *(*name_unread_allocator)(struct postmortem *postmortem);
 
     /* What a blocked thread waits for. `futex` is NULL if it is not asleep on one. */
     bool (*find_wait)(struct postmortem *postmortem, const struct stack *stack,

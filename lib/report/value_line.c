@@ -145,6 +145,10 @@ static void put_value(struct output *out, const struct value *value)
     if (value->symbol && !value->text)
         output_printf(out, " <%s>",
                       text_printable(out->arena, short_name_of(value->symbol, out->arena)));
+    if (value->freed) {
+        put_space_after(out, start);
+        output_text(out, "<freed>");
+    }
     if (value->bad_pointer)
         output_text(out, " <bad pointer>");
     if (value->text) {

@@ -9,6 +9,7 @@ const struct runtime *const RUNTIMES[] = {
     &CXX_RUNTIME,
     &RUST_RUNTIME,
     &LOGGING_RUNTIME,
+    &ALLOCATORS_RUNTIME,
     &GLIBC_RUNTIME,
     &MUSL_RUNTIME,
     NULL,

@@ -4,7 +4,7 @@
 #include "process/runtime.h"
 
 extern const struct runtime SANITIZER_RUNTIME, CXX_RUNTIME, RUST_RUNTIME, GLIBC_RUNTIME,
-    MUSL_RUNTIME, LOGGING_RUNTIME, JVM_RUNTIME;
+    MUSL_RUNTIME, LOGGING_RUNTIME, JVM_RUNTIME, ALLOCATORS_RUNTIME;
 
 /* All of them, up to a NULL. */
 extern const struct runtime *const RUNTIMES[];

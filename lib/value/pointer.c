@@ -32,6 +32,16 @@ bool reading_is_mapped(struct reading *reading, uint64_t address)
                                 address & reading->scope.debug->arch->address_mask);
 }
 
+void value_reader_set_heap(struct value_reader *reader, struct heap_oracle oracle)
+{
+    reader->heap = oracle;
+}
+
+static enum heap_state ask_heap(const struct value_reader *reader, uint64_t address)
+{
+    return reader->heap.ask ? reader->heap.ask(reader->heap.context, address) : OUTSIDE_HEAP;
+}
+
 /* Shows a pointer's address, symbol and soundness. Returns NULL unless it is a global. */
 static struct global *describe_address(struct reading *reading, uint64_t address, struct value *out)
 {
@@ -51,7 +61,10 @@ static struct global *describe_address(struct reading *reading, uint64_t address
         if ((out->bad_pointer = module_set_is_unmapped(modules, address)))
             return NULL;
         struct module *module = module_set_find(modules, address);
-        if (!module && !module_set_find(modules, address & ~(uint64_t)PAGE_MASK))
+        enum heap_state state = module ? OUTSIDE_HEAP : ask_heap(reader, address);
+        out->freed = state == IN_FREED_BLOCK;
+        if (!module && state == OUTSIDE_HEAP &&
+            !module_set_find(modules, address & ~(uint64_t)PAGE_MASK))
             *plain_page = address | PAGE_MASK;
         if (!module || !(global = ARENA_NEW(arena, struct global)) ||
             !map_put(&reader->globals, arena, address, global))
@@ -273,6 +286,7 @@ void read_reference(struct reading *reading, const struct item *item, struct val
         out->status = implicit_target(reading, item->view, &referent.view);
     } else if (address && (!referent.type->size || reading_is_mapped(reading, address))) {
         referent.view = view_of_memory(&reading->scope, address, referent.type->size);
+        out->freed = ask_heap(reading->reader, address) == IN_FREED_BLOCK;
     } else {
         describe_address(reading, address, out);
         return;

@@ -52,7 +52,9 @@ struct value_reader {
     struct types types;
     struct job_queue queues[QUEUE_COUNT];
     struct map globals; /* by address */
-    /* The last addresses of pages lately found to be mapped and outside all modules. */
+    struct heap_oracle heap;
+    /* The last addresses of pages lately found to be mapped, and outside all modules and the heap.
+     */
     uint64_t plain_pages[PLAIN_PAGE_COUNT];
     const char *index_names[INDEX_NAME_COUNT];
 };

@@ -35,6 +35,7 @@ struct value {
     bool has_length;
     bool truncated;   /* a limit cut `children` or `text` */
     bool bad_pointer; /* not null, and nothing is mapped there */
+    bool freed;       /* it points or refers into a freed block */
 };
 
 static inline const char *value_name(const struct value *value)
@@ -50,6 +51,16 @@ struct value_limits {
 
 /* Holds the types met so far. Lives in the debug info's arena; NULL when out of memory. */
 struct value_reader *value_reader_create(struct debug_info *debug);
+
+enum heap_state { OUTSIDE_HEAP, IN_HEAP, IN_FREED_BLOCK }; /* the first holds for the whole page */
+
+struct heap_oracle {
+    enum heap_state (*ask)(void *context, uint64_t address);
+    void *context;
+};
+
+/* Has pointers into freed blocks marked. */
+void value_reader_set_heap(struct value_reader *reader, struct heap_oracle oracle);
 
 /* Reads a variable into a tree in `scratch`; false only when out of memory. A variable has the
  * same label every time. `activation` may be NULL for a global. */

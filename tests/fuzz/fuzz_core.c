@@ -37,6 +37,10 @@ static void analyze(int fd, const struct arch *arch)
             fuzz_require_json(text, size);
         free(text);
     }
+    FILE *nowhere = fopen("/dev/null", "w");
+    REQUIRE(nowhere);
+    (void)crash_write_census(&crash, nowhere, &error);
+    fclose(nowhere);
     crash_close(&crash);
 }
 

@@ -106,7 +106,8 @@ def play_round(subject: Subject, directory: Path, generator: random.Random) -> N
     as_json: list[Argument] = ["--json", "--locals", "all", core, program]
     commands: list[list[Argument]] = [
         *[as_json] * 4, [core, program], ["--format", "sentry", core, program],
-        ["explain", "--json", "--exe", program, core, *subject.addresses]]
+        ["explain", "--json", "--exe", program, core, *subject.addresses],
+        ["heap", "--json", "--exe", program, core]]
     if generator.random() < 0.4:
         parts = [Part(0, 64), image.program_headers, *image.notes * 3, *[subject.stack[which]] * 4,
                  *generator.sample(image.loads, 2)]

@@ -49,6 +49,7 @@ static void put_heap(struct crash_page *self)
     put_optional(page, ", %j bytes", json_get(block, "size"));
     put_optional(page, ", a <code>%n</code>", json_get(block, "type"));
     put_optional(page, ", now %j", json_get(block, "state"));
+    put_optional(page, "<br>%j", json_get(heap, "spill.description"));
     JSON_FOR_EACH (referrer, json_get(heap, "referrers")) {
         struct json_view name = json_get(referrer.value, "expression");
         page_put(page, "<br><code>%j</code>", name.at ? name : json_get(referrer.value, "address"));

@@ -2,6 +2,7 @@
 
 #include "model/names.h"
 #include "report/json/frames.h"
+#include "report/json/heap.h"
 
 static void write_signal(struct json_stream *json, const struct signal_info *signal)
 {
@@ -167,6 +168,11 @@ void json_crash_write(struct json_stream *json, const struct report *report)
     if (diagnosis->location.region) {
         json_stream_open(json, "location", '{');
         json_location_write(json, &diagnosis->location);
+        json_stream_close(json, '}');
+    }
+    if (diagnosis->heap.fault) {
+        json_stream_open(json, "heap", '{');
+        json_heap_finding_write(json, &diagnosis->heap);
         json_stream_close(json, '}');
     }
     if (diagnosis->sanitizer.tool)

@@ -84,6 +84,8 @@ static void write_rare_fields(struct output *out, const struct value *value)
     json_stream_string(&json, "dynamic_type", value->dynamic_type);
     if (value->bad_pointer)
         json_stream_bool(&json, "bad_pointer", true);
+    if (value->freed)
+        json_stream_bool(&json, "freed", true);
     if (value->truncated)
         json_stream_bool(&json, "truncated", true);
 }
@@ -111,7 +113,8 @@ static void write_value(struct json_frames *frames, struct output *out, const st
         LITERAL(out, ",\"symbol\":");
         json_stream_quote(out, value->symbol, strlen(value->symbol));
     }
-    if (value->has_length || value->bad_pointer || value->truncated || value->dynamic_type)
+    if (value->has_length || value->bad_pointer || value->freed || value->truncated ||
+        value->dynamic_type)
         write_rare_fields(out, value);
     if (value->child_count || (value->has_length && !value->length && !value->text)) {
         LITERAL(out, ",\"children\":[");

@@ -1,6 +1,7 @@
 #include "report/text/summary.h"
 
 #include "base/text.h"
+#include "model/heap_words.h"
 #include "report/text/stack.h"
 #include "report/text/style.h"
 #include "report/text/variables.h"
@@ -150,6 +151,9 @@ void text_summary_write(const struct writer *writer)
     text_end_line(writer);
     write_fact(writer, "Message", diagnosis->message);
     text_thrown_write(writer);
+    write_fact(writer, "Block", heap_describe_block(&diagnosis->heap, writer->scratch));
+    write_fact(writer, "Spill", heap_describe_spill(&diagnosis->heap, writer->scratch));
+    write_fact(writer, "Held by", heap_describe_referrers(&diagnosis->heap, writer->scratch));
     text_waits_write(writer);
     write_lead_frame(writer);
     if (diagnosis->has_original)

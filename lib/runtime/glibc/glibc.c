@@ -146,6 +146,7 @@ const struct runtime GLIBC_RUNTIME = {
     .revise_stack = claim_private_functions,
     .explain_abort = glibc_explain_abort,
     .describe_memory = glibc_describe_heap,
+    .allocator = &GLIBC_ALLOCATOR,
     .find_wait = glibc_find_wait,
     .find_error_number = find_error_number,
 };

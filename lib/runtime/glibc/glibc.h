@@ -7,6 +7,8 @@
 /* libc.so or, for a static program, the executable; or NULL. */
 struct module *glibc_module(const struct postmortem *postmortem);
 
+extern const struct allocator GLIBC_ALLOCATOR;
+
 bool glibc_explain_abort(struct inquest *inquest);
 bool glibc_describe_heap(struct postmortem *postmortem, uint64_t address, struct location *out);
 bool glibc_find_wait(struct postmortem *postmortem, const struct stack *stack,

@@ -1,12 +1,28 @@
-/* Whether an address is in memory of glibc's malloc. The heap itself is never walked. */
+/* glibc's malloc as the rest of corewalk sees it. */
 #include "base/text.h"
 #include "process/evidence.h"
 #include "process/location/regions.h"
-#include "runtime/glibc/glibc.h"
+#include "runtime/glibc/malloc.h"
 
-#include <elf.h>
+static bool is_in_use(struct postmortem *postmortem)
+{
+    return malloc_heap_of(postmortem) != NULL;
+}
 
-enum { CHUNK_FLAGS = 7, CHUNK_IS_MAPPED = 2, MAPPED_CHUNKS_SEARCHED = 4096, HEAP_INFO_LIMIT = 64 };
+/* A region may start inside a page, but it ends with one. */
+static bool has_page(struct postmortem *postmortem, uint64_t address)
+{
+    return malloc_region_at(malloc_heap_of(postmortem),
+                            address | (postmortem->core->page_size - 1)) != NULL;
+}
+
+const struct allocator GLIBC_ALLOCATOR = {is_in_use,
+                                          has_page,
+                                          malloc_find_free,
+                                          malloc_find_block,
+                                          malloc_find_overflow,
+                                          malloc_explain_failure,
+                                          malloc_walk};
 
 static uint64_t program_break(struct postmortem *postmortem)
 {
@@ -15,53 +31,28 @@ static uint64_t program_break(struct postmortem *postmortem)
     return symbol ? evidence_word(postmortem, symbol->start, 0) : 0;
 }
 
-/* A thread's heap is aligned to HEAP_MAX_SIZE. It starts with its arena's address, which is just
- * after the start of that arena's first heap, then the previous heap and its own size. */
-static bool is_thread_heap(const struct postmortem *postmortem, uint64_t address)
-{
-    uint64_t alignment = postmortem->arch->word_size == 8 ? 64 << 20 : 1 << 20;
-    uint64_t start = address & -alignment, arena = evidence_word(postmortem, start, 0);
-    uint64_t size = evidence_word(postmortem, start, 2);
-    return arena % alignment > 0 && arena % alignment <= HEAP_INFO_LIMIT &&
-           evidence_word(postmortem, arena & -alignment, 0) == arena && size <= alignment &&
-           address - start < size;
-}
-
-/* A large block is a mapping of its own, but the kernel joins neighbouring mappings. */
-static bool find_mapped_block(const struct postmortem *postmortem, const struct segment *segment,
-                              uint64_t address, struct extent *out)
-{
-    uint64_t chunk = segment->start, header = 2 * postmortem->arch->word_size;
-    for (int i = 0; i < MAPPED_CHUNKS_SEARCHED; i++) {
-        uint64_t field = evidence_word(postmortem, chunk, 1), size = field & ~(uint64_t)CHUNK_FLAGS;
-        if ((field & CHUNK_FLAGS) != CHUNK_IS_MAPPED || evidence_word(postmortem, chunk, 0) ||
-            !size || size % postmortem->core->page_size || size > segment->end - chunk)
-            return false;
-        if (address - chunk < size) {
-            *out = (struct extent){.start = chunk + header, .size = size - header};
-            return true;
-        }
-        chunk += size;
-    }
-    return false;
-}
-
 bool glibc_describe_heap(struct postmortem *postmortem, uint64_t address, struct location *out)
 {
     const struct segment *segment = core_segment_at(postmortem->core, address);
-    struct extent block;
-    if (!segment || !(segment->flags & PF_W))
+    if (!evidence_is_writable(postmortem, address))
         return false;
-    if (find_mapped_block(postmortem, segment, address, &block))
-        location_say(postmortem, out, "the heap, %s a block of %s",
-                     extent_relation(&block, address, &postmortem->arena),
-                     text_size(&postmortem->arena, block.size));
-    else if (is_thread_heap(postmortem, address))
-        location_say(postmortem, out, "the heap, in one of malloc's arenas for threads");
-    else if (core_segment_at(postmortem->core, program_break(postmortem) - 1) == segment)
+    struct malloc_heap *heap = malloc_heap_of(postmortem);
+    const struct region *region = heap ? malloc_region_at(heap, address) : NULL;
+    struct heap_block block;
+    if (region && region->top && address >= region->top + heap->word) {
+        location_say(postmortem, out, "the free end of the heap");
+    } else if (heap && malloc_find_block(postmortem, address, &block)) {
+        extent_describe_block(postmortem,
+                              &(struct extent){.start = block.address, .size = block.size},
+                              block.is_free, address, out);
+        if (!block.is_free && (out->object = evidence_class_at(postmortem, block.address)))
+            location_say(postmortem, out, "which holds a %s", out->object);
+    } else if (region ||
+               core_segment_at(postmortem->core, program_break(postmortem) - 1) == segment) {
         location_say(postmortem, out, "the heap");
-    else
+    } else {
         return false;
+    }
     out->region = "heap";
     return true;
 }
