@@ -20,7 +20,8 @@ $(BUILD)/unit/test_handler_sandbox: PROGRAM_LIBS += $(SECCOMP_LIBS)
 $(BUILD)/corewalk-collector: $(call objects,cmd/handler/collector/main.c) $(HANDLER_LIBRARY) \
 		$(INTERNAL_LIBRARY)
 	$(call say,LINK,$@)
-	@$(LINK) -Wl,-z,relro,-z,now -o $@ $^ $(shell $(PKG_CONFIG) --libs json-c libzstd) $(LDLIBS)
+	@$(LINK) -Wl,-z,relro,-z,now -o $@ $^ $(shell $(PKG_CONFIG) --libs json-c libzstd) \
+		-lm $(LDLIBS)
 
 $(BUILD)/corewalk-worker: $(call objects,cmd/handler/worker/main.c) $(HANDLER_LIBRARY) \
 		$(INTERNAL_LIBRARY)

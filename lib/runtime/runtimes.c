@@ -8,6 +8,7 @@ const struct runtime *const RUNTIMES[] = {
     &JVM_RUNTIME,
     &CXX_RUNTIME,
     &RUST_RUNTIME,
+    &PYTHON_RUNTIME,
     &LOGGING_RUNTIME,
     &ALLOCATORS_RUNTIME,
     &GLIBC_RUNTIME,

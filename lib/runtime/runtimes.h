@@ -5,6 +5,7 @@
 
 extern const struct runtime SANITIZER_RUNTIME, CXX_RUNTIME, RUST_RUNTIME, GLIBC_RUNTIME,
     MUSL_RUNTIME, LOGGING_RUNTIME, JVM_RUNTIME, ALLOCATORS_RUNTIME;
+extern const struct runtime PYTHON_RUNTIME;
 
 /* All of them, up to a NULL. */
 extern const struct runtime *const RUNTIMES[];
