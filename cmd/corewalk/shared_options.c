@@ -15,6 +15,7 @@ const struct shared_option SHARED_OPTIONS[] = {
     {{"debug-dir", 0, "DIR", "look for debug files in DIR too; may be repeated"}, OPTIONS_FILES},
     {{"cache-dir", 0, "DIR", "keep decompressed debug data in DIR"}, OPTIONS_FILES},
     {{"no-cache", 0, NULL, "neither read nor write that cache"}, OPTIONS_FILES},
+    {{"perf-map", 0, "FILE", "names for JIT code, as in /tmp/perf-PID.map"}, OPTIONS_FILES},
     {{"ignore-frames", 0, "GLOB", "functions that are never blamed or hashed; may be repeated"},
      OPTIONS_REPORT},
     {{"source-map", 0, "FROM=TO", "sources that were in FROM are now in TO; may be repeated"},

@@ -3,6 +3,7 @@
 #include "backends/code/fate.h"
 #include "base/text.h"
 #include "process/evidence.h"
+#include "process/machinery.h"
 #include "process/stable_text.h"
 
 #include <ctype.h>
@@ -171,19 +172,46 @@ static void skip_helpers(const struct inquest *self, struct blame *blame)
     }
 }
 
+/* Generated code that nothing names may be any of the program's functions, and so may an
+ * interpreter's frame. Nor does a fault inside a virtual machine accuse the method that it serves.
+ */
+static bool bars_older_frames(const struct inquest *self, const struct frame *frame)
+{
+    const struct place *place = frame->at.place;
+    if (frame->kind == FRAME_JIT && !place->module)
+        return !is_deliberate(self) ||
+               (place->script == SCRIPT_OF_RUNTIME && !place->levels->language);
+    return evidence_is_unnamed_jit(self->postmortem, frame) ||
+           machinery_in_frame(self->postmortem, frame) & MACHINERY_UNREAD_CODE;
+}
+
+/* The frame before `end` that faulted, or that called the error reporter. In a runtime, the real
+ * function says more than an accessor that was inlined into it. */
+static struct blame blame_runtime(const struct inquest *self, size_t end)
+{
+    const struct frame *frames = self->stack->frames;
+    size_t chosen = self->first_frame;
+    size_t reach = is_deliberate(self) ? MIN(end, chosen + MACHINERY_DEPTH) : 0;
+    for (size_t i = chosen; i + 1 < reach; i++)
+        if (machinery_in_frame(self->postmortem, &frames[i]) & MACHINERY_ABORT &&
+            frames[i + 1].trust != TRUST_SCAN)
+            chosen = i + 1;
+    if (chosen >= end || frames[chosen].trust == TRUST_SCAN)
+        return (struct blame){0};
+    return (struct blame){true, {chosen, frame_level_count(&frames[chosen]) - 1}, NULL};
+}
+
 struct blame blame_find(const struct inquest *self)
 {
-    const struct stack *stack = self->stack;
     struct blame blame = {.at = {self->first_frame, 0}};
-    if ((blame.is_found = seek_own(self, &blame.at))) {
-        if (is_deliberate(self))
-            skip_helpers(self, &blame);
-        return blame;
-    }
-    /* In a runtime, the real function says more than an accessor that was inlined into it. */
-    const struct frame *frame =
-        self->first_frame < stack->count ? &stack->frames[self->first_frame] : NULL;
-    if (frame && frame->trust != TRUST_SCAN)
-        blame = (struct blame){true, {self->first_frame, frame_level_count(frame) - 1}, NULL};
+    blame.is_found = seek_own(self, &blame.at);
+    size_t end = blame.is_found ? blame.at.frame + 1 : self->stack->count;
+    for (size_t i = self->first_frame; i < end; i++)
+        if (bars_older_frames(self, &self->stack->frames[i]))
+            return blame_runtime(self, i + 1);
+    if (!blame.is_found)
+        return blame_runtime(self, end);
+    if (is_deliberate(self))
+        skip_helpers(self, &blame);
     return blame;
 }

@@ -23,6 +23,7 @@ static const struct setting SETTINGS[] = {
     {"debuginfod-urls", TEXT, IN_FILES(debuginfod_urls), 0},
     {"ignore-frames", TEXT_LIST, IN_ANALYSIS(ignored_frames), 0},
     {"source-map", TEXT_LIST, IN_ANALYSIS(source_map), 0},
+    {"perf-map", TEXT, IN_ANALYSIS(perf_map), 0},
     {"format", FORMAT, 0, 0},
     {"locals", LOCALS, 0, 0},
     {"no-fold", FLAG, IN_REPORT(fold), false},

@@ -33,6 +33,7 @@ struct module {
     size_t build_id_size; /* 0 if unknown */
     bool deleted;
     bool is_executable;
+    bool is_generated; /* by a JIT compiler; its path is "[jit]" */
     enum module_status status;
     enum module_symbols symbols;
     const char *file, *debug_file; /* the paths really used, or NULL */
@@ -78,6 +79,13 @@ struct module_set *module_set_create_for_file(const char *path,
                                               const struct module_options *options,
                                               struct arena *arena, struct warnings *warnings,
                                               struct error *error);
+/* Adds the object files that a JIT compiler left in memory, and returns how many could be used.
+ * Modules get new indexes, so whatever was made from the set must be made again. */
+struct memory_object {
+    uint64_t address, size;
+};
+size_t module_set_add_generated(struct module_set *set, const struct memory_object *objects,
+                                size_t count);
 void module_set_destroy(struct module_set *set);
 /* False if a file that was used has been written to since it was opened. */
 bool module_set_check_files(const struct module_set *set, struct error *error);

@@ -170,3 +170,11 @@ const char *evidence_class_at(struct postmortem *postmortem, uint64_t address)
         vtable_at(value_reader_types(postmortem->values), evidence_word(postmortem, address, 0));
     return vtable && !vtable->offset_to_top ? vtable->short_name : NULL;
 }
+
+bool evidence_is_generated_code(const struct postmortem *postmortem, uint64_t address)
+{
+    const struct mapping *mapping = core_mapping_at(postmortem->core, address);
+    /* A JIT may map a nameless file twice, so that no page is both writable and executable. */
+    return postmortem->core->mappings.count && (!mapping || mapping->deleted) &&
+           module_set_is_code(postmortem->modules, address);
+}

@@ -66,3 +66,14 @@ static inline uint64_t distance_between(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : b - a;
 }
+
+/* Whether the memory is executable, and certainly no library's that could not be identified. */
+bool evidence_is_generated_code(const struct postmortem *postmortem, uint64_t address);
+
+static inline bool evidence_is_unnamed_jit(const struct postmortem *postmortem,
+                                           const struct frame *frame)
+{
+    const struct place *place = frame->at.place;
+    return !place->module && frame->kind == FRAME_NORMAL && !place->levels->function &&
+           evidence_is_generated_code(postmortem, place->address);
+}

@@ -21,7 +21,8 @@ enum machinery {
     MACHINERY_SEMAPHORE = 1 << 14,
     MACHINERY_JOIN = 1 << 15,
     MACHINERY_OUT_OF_MEMORY = 1 << 16,
-    MACHINERY_DIVISION = 1 << 17, /* in software, which raises SIGFPE for a divisor of zero */
+    MACHINERY_DIVISION = 1 << 17,    /* in software, which raises SIGFPE for a divisor of zero */
+    MACHINERY_UNREAD_CODE = 1 << 24, /* an interpreter whose script frames are not shown */
 };
 
 /* No abort path is deeper than this. */

@@ -7,5 +7,7 @@ struct analysis_options {
     struct module_options files;
     struct text_list ignored_frames; /* globs for functions that are never blamed */
     struct text_list source_map;     /* "FROM=TO" */
+    const char *perf_map;            /* a path, or NULL */
+    int perf_map_file;               /* the same, already open; or 0 */
     struct unwind_trace unwind_trace;
 };

@@ -5,6 +5,13 @@
 
 #include <stdlib.h>
 
+static bool open_debug_info(struct postmortem *self, struct error *error)
+{
+    self->debug = debug_info_create(self->modules, &self->arena, &self->warnings);
+    self->values = self->debug ? value_reader_create(self->debug) : NULL;
+    return self->values || error_set_no_memory(error);
+}
+
 static bool load(struct postmortem *self, int fd, const char *name,
                  const struct module_options *options, struct error *error)
 {
@@ -18,9 +25,7 @@ static bool load(struct postmortem *self, int fd, const char *name,
     module_set_warn_of_omissions(self->modules);
     module_set_step(self->modules, self->core->notes.size);
     self->memory = module_set_memory(self->modules);
-    self->debug = debug_info_create(self->modules, &self->arena, &self->warnings);
-    self->values = self->debug ? value_reader_create(self->debug) : NULL;
-    return self->values || error_set_no_memory(error);
+    return open_debug_info(self, error);
 }
 
 static void describe_code(void *context, struct place *place)
@@ -70,7 +75,19 @@ static void resolve_shared_code(struct postmortem *self, struct stack *stack)
         stack_set_frames(stack, frames, stack->count);
 }
 
-static bool walk_threads(struct postmortem *self, struct error *error)
+/* What was learnt of an address while it was in no module is wrong once it is in one. */
+static bool forget_places(struct postmortem *self, struct error *error)
+{
+    if (!open_debug_info(self, error))
+        return false;
+    self->debug->revise_place = describe_code;
+    self->debug->revise_context = self;
+    self->roles = roles_create(self->runtimes, self->options.ignored_frames, &self->arena);
+    self->stacks_by_tid = (struct map){0};
+    return self->roles || error_set_no_memory(error);
+}
+
+static bool walk_threads(struct postmortem *self, bool is_first_walk, struct error *error)
 {
     struct unwinder *unwinder = unwinder_create(self->core, self->debug);
     self->stacks = arena_alloc(&self->arena, self->core->threads.count, sizeof *self->stacks);
@@ -85,6 +102,9 @@ static bool walk_threads(struct postmortem *self, struct error *error)
         if (!postmortem_stack_of(self, thread->tid))
             map_put(&self->stacks_by_tid, &self->arena, (uint32_t)thread->tid, &self->stacks[i]);
     }
+    FOR_EACH_RUNTIME_WITH (add_modules, self)
+        if (is_first_walk && !self->arena.failed && runtime->add_modules(self))
+            return forget_places(self, error) && walk_threads(self, false, error);
     FOR_EACH_RUNTIME_WITH (revise_stack, self)
         for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++)
             runtime->revise_stack(self, &self->stacks[i]);
@@ -102,7 +122,7 @@ struct postmortem *postmortem_open(int fd, const char *name, const struct analys
     self->warnings.arena = &self->arena;
     self->options = *options;
     if (load(self, fd, name, &options->files, error) && detect_runtimes(self, runtimes, error) &&
-        walk_threads(self, error))
+        walk_threads(self, true, error))
         return self;
     postmortem_close(self);
     return NULL;

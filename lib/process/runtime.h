@@ -41,6 +41,8 @@ struct runtime {
     /* Called once for each code address, with what symbols and DWARF say of it. It may change that,
      * or give the place other levels from the postmortem's arena. */
     bool (*describe_code)(struct postmortem *postmortem, struct place *place);
+    /* Called once all threads have been unwound. If it adds modules, they are unwound again. */
+    bool (*add_modules)(struct postmortem *postmortem);
     /* Called for each thread once all have been unwound, to correct or add to its frames. */
     void (*revise_stack)(struct postmortem *postmortem, struct stack *stack);
     /* The variables of an interpreted frame that it has spliced in with process/script.h, and the

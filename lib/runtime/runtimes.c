@@ -5,7 +5,9 @@
 /* clang-format off */
 const struct runtime *const RUNTIMES[] = {
     &SANITIZER_RUNTIME,
+    &JIT_RUNTIME,
     &JVM_RUNTIME,
+    &V8_RUNTIME,
     &CXX_RUNTIME,
     &RUST_RUNTIME,
     &PYTHON_RUNTIME,

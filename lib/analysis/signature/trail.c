@@ -67,6 +67,8 @@ static void add_frame(struct walk *walk, struct stack_position at)
     const struct place *place = walk->rules->place_of(frame);
     if (frame->kind == FRAME_INTERPRETED && counts(walk, place, 0))
         trail_add_script(walk->trail, place->levels->file, script_function_name(place));
+    if (frame->kind == FRAME_JIT && !place->module && counts(walk, place, 0))
+        trail_add(walk->trail, place->levels->function, false);
     for (; frame->kind != FRAME_SIGNAL && place->module && at.level < place->level_count;
          at.level++) {
         const struct place_level *level = &place->levels[at.level];

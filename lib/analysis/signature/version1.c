@@ -104,10 +104,32 @@ static const char *name_of(struct arena *arena, const struct place_level *level)
     return stable_name(arena, stayed_mangled ? mangled : level->function);
 }
 
+/* Generated code had no names. */
+static struct stack without_jit_names(struct postmortem *postmortem, struct stack stack)
+{
+    size_t first = 0;
+    while (first < stack.count && stack.frames[first].kind != FRAME_JIT)
+        first++;
+    struct frame *copy =
+        first < stack.count ? arena_alloc(&postmortem->arena, stack.count, sizeof *copy) : NULL;
+    const struct place *nameless = copy ? place_create(postmortem->debug, 0, 1) : NULL;
+    if (!nameless)
+        return stack;
+    for (size_t i = 0; i < stack.count; i++) {
+        copy[i] = stack.frames[i];
+        if (copy[i].kind == FRAME_JIT)
+            copy[i].at.place = nameless;
+    }
+    stack.frames = copy;
+    return stack;
+}
+
 static void choose(const struct trail_rules *rules, const struct stack *spliced, size_t first,
                    enum cause cause, name_list *names)
 {
-    const struct stack native = script_remove(rules->postmortem, spliced, &first), *stack = &native;
+    const struct stack native = without_jit_names(
+                           rules->postmortem, script_remove(rules->postmortem, spliced, &first)),
+                       *stack = &native;
     struct trail trail = {.arena = &rules->postmortem->arena};
     trail_follow(&trail, rules, stack, (struct stack_position){first, 0}, false);
     const struct frame *frame = first < stack->count ? &stack->frames[first] : NULL;

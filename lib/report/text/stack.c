@@ -56,8 +56,10 @@ void text_frame_put(const struct writer *writer, const struct source_frame *fram
     }
     if (frame->kind == SOURCE_INTERPRETED)
         return;
+    if (frame->machine->kind == FRAME_JIT && at->file && !has_line)
+        text_putf(writer, STYLE_FILE, " in %s", shown_path(at, writer->scratch));
     if (frame->machine->kind == FRAME_JIT)
-        text_putf(writer, STYLE_QUIET, " in JIT code at 0x%" PRIx64, pc);
+        text_put(writer, STYLE_QUIET, " [jit]");
     else if (!place->module)
         text_putf(writer, STYLE_PLAIN, " at 0x%" PRIx64 ", in no module", pc);
     else if (!has_line)
