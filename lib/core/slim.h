@@ -11,7 +11,7 @@ struct slim_roots {
     struct arena *arena;
     const struct memory *memory; /* for searching */
     struct memory keeping;       /* the same, but whatever is read through it is kept */
-    uint64_t budget;             /* bytes that variables may take, once the stacks are kept */
+    uint64_t budget;             /* a measure for what variables may take, beyond the stacks */
     struct selection *selection; /* private, with the rest */
     uint64_t size_at_start;
 };

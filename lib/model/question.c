@@ -11,6 +11,19 @@ bool question_default_frame(const struct report *report, const struct stack *sta
            source_frame_own(report, stack, out);
 }
 
+/* Expressions are C's, so of a script's variables only the whole can be asked for. */
+static bool ask_script(const struct report *report, const struct source_frame *frame,
+                       const char *name, struct arena *scratch, struct value *out)
+{
+    struct variable_list variables = {0};
+    if (frame && frame->kind == SOURCE_INTERPRETED)
+        report->reader->variables(report, frame, &variables);
+    for (size_t i = 0; i < variables.count; i++)
+        if (!strcmp(variables.items[i].name, name))
+            return report->reader->value(report, frame, &variables.items[i], scratch, out);
+    return false;
+}
+
 bool question_ask(const struct report *report, const struct source_frame *frame, const char *text,
                   struct arena *scratch, struct value *out, struct expr_error *error)
 {
@@ -19,7 +32,8 @@ bool question_ask(const struct report *report, const struct source_frame *frame,
         postmortem->values,
         postmortem_scope(postmortem, frame ? &frame->machine->at : NULL, scratch),
         frame ? frame->level : 0};
-    return expr_evaluate(&context, text, &report->options->limits, out, error);
+    return ask_script(report, frame, text, scratch, out) ||
+           expr_evaluate(&context, text, &report->options->limits, out, error);
 }
 
 static bool has_variable(const struct report *report, const struct stack *stack, size_t index,

@@ -14,6 +14,7 @@ from support.crashes import build
 from support.elf_image import ElfImage
 from support.expressions import C_ERRORS, C_VALUES, CONTAINER_ERRORS, CONTAINER_VALUES, RUST_VALUES
 from support.paths import ROOT
+from support.pythons import DEBIANS, subject_folder
 from support.value_programs import core_of, rust_collections_core
 
 TARGETS = ("x86_64", "aarch64", "s390x", "s390", "i386", "arm", "ppc64le", "riscv64")  # fuzz_arch's
@@ -126,8 +127,16 @@ def question(_: Path) -> Seeds:
         yield text.encode()
 
 
+def python(work: Path) -> Seeds:
+    folder = work.parent / "python"
+    folder.mkdir(exist_ok=True)
+    corewalk("slim", subject_folder(DEBIANS) / "core", "-o", folder / "debian")
+    for word in range(0, 2000, 251):
+        yield struct.pack("<BHBQ", word % 2, word, word % 4, 8)
+
+
 MAKERS: tuple[Callable[[Path], Seeds], ...] = (
-    core, stream, prologue, cfi, lines, expression, sanitizer, stored, values, question)
+    core, stream, prologue, cfi, lines, expression, sanitizer, stored, values, question, python)
 
 
 def main(directory: Path) -> None:

@@ -1,5 +1,6 @@
 /* Built against one version of CPython's headers: prints each number in corewalk's tables that
  * differs from them. */
+#if __has_include(<Python.h>) /* the linter has none */
 #define Py_BUILD_CORE 1
 #include <Python.h>
 
@@ -10,6 +11,11 @@
 #include <structmember.h>
 
 #define V PY_MINOR_VERSION
+#ifdef Py_GIL_DISABLED
+#define COLUMN FREE_THREADED_COLUMN
+#else
+#define COLUMN (V - OLDEST_MINOR)
+#endif
 #if V >= 11
 #include <internal/pycore_dict.h>
 #include <internal/pycore_frame.h>
@@ -199,6 +205,27 @@ static void measure_values(void)
 #endif
 }
 
+static void measure_string_state(void)
+{
+    static PyASCIIObject string;
+    uint32_t bits;
+    string.state.kind = string.state.compact = string.state.ascii = 1;
+    memcpy(&bits, &string.state, sizeof bits);
+    int shift = __builtin_ctz(bits);
+    IS(STRING_KIND_SHIFT, bits >> shift == (1 | 1 << 3 | 1 << 4) ? shift : ABSENT);
+}
+
+static void measure_free_threading(void)
+{
+#ifdef Py_GIL_DISABLED
+    AT(FRAME_CODE_COPY, _PyInterpreterFrame, tlbc_index);
+    AT(CODE_COPIES, PyCodeObject, co_tlbc);
+    AT(COPIES_ITEMS, _PyCodeArray, entries);
+    AT(OBJECT_OWN_REFERENCES, PyObject, ob_ref_local);
+    AT(OBJECT_SHARED_REFERENCES, PyObject, ob_ref_shared);
+#endif
+}
+
 static void measure_description(void)
 {
 #if V >= 13
@@ -245,6 +272,8 @@ int main(void)
     measure_code();
     measure_classes();
     measure_values();
+    measure_string_state();
+    measure_free_threading();
     measure_description();
     int checked = 0;
     for (int field = 0; field < LAYOUT_FIELD_COUNT; field++) {
@@ -253,7 +282,7 @@ int main(void)
         if (real[field].has_no_header)
             continue;
         checked++;
-        if (LAYOUTS[field][V - OLDEST_MINOR] != wanted)
+        if (LAYOUTS[field][COLUMN] != wanted)
             printf("field %d (%s) is %ld\n", field, name, wanted);
 #if V >= 13
         if (DESCRIBED_AT[field][V - FIRST_DESCRIBED_MINOR] != real[field].described_at)
@@ -263,3 +292,4 @@ int main(void)
     printf("checked %d\n", checked);
     return 0;
 }
+#endif

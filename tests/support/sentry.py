@@ -37,7 +37,8 @@ COUNT, ADDRESS = {"type": "integer", "minimum": 0}, matching("0x[0-9a-f]{1,16}")
 # The fields that we write, with the types and required keys that Sentry's relay/event.schema.json
 # gives them. Look a new field up there before adding it here. It lacks `trust` and `data`,
 # which Relay passes on to the processing in sentry/lang/native.
-FRAME = fields(instruction_addr=ADDRESS, image_addr=ADDRESS, function=TEXT, symbol=TEXT,
+FRAME = fields(platform={"const": "python"},
+               instruction_addr=ADDRESS, image_addr=ADDRESS, function=TEXT, symbol=TEXT,
                package=TEXT, filename=TEXT, abs_path=TEXT, lineno=COUNT, colno=COUNT, in_app=FLAG,
                vars=OBJECT, data=fields(symbolicator_status={"const": "symbolicated"}),
                trust={"enum": ["scan", "fp"]})

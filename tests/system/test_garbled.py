@@ -1,4 +1,5 @@
 """Cut and garbled cores and executables always end in valid output or a one-line error."""
+import copy
 import json
 import os
 import random
@@ -14,6 +15,7 @@ from support.core_image import committed_core
 from support.elf_image import ElfImage, Part
 from support.goals import sample_size
 from support.paths import BUILD, COREWALK, PLAIN_BUILD
+from support.pythons import DEBIANS, bug_core
 from support.reports import frames, parse_report, report
 from support.slim import slim
 from support.value_programs import core_of
@@ -125,6 +127,24 @@ def play_round(subject: Subject, directory: Path, generator: random.Random) -> N
         commands += [["frame", "--json", program, *offsets], ["cfi", "--json", program],
                      ["cfi", "--json", program, offsets[0]]]
     check(*generator.choice(commands))
+
+
+@pytest.mark.sampled
+def test_garbled_python(tmp_path: Path) -> None:
+    """With no budget, the small pieces of a slim core are the frames, code objects and names."""
+    whole, core = bug_core(DEBIANS, "export_report"), tmp_path / "garbled.core"
+    images = [ElfImage(slim(whole, tmp_path / "slim", "--budget", budget).read_bytes())
+              for budget in ("1", "16K")]
+    commands: list[list[Argument]] = [*[["--json", "--sysroot", tmp_path, core]] * 2, [core],
+                                      ["slim", core, "-o", tmp_path / "out"]]
+    for index in range(sample_size(8 if SANITIZED else 24, 2000)):
+        generator = random.Random(f"{os.environ.get('COREWALK_SEED', '')} python {index}")
+        image = copy.copy(generator.choice(images))
+        for _ in range(generator.choice((2, 8, 32))):
+            garbled = garble(image, [load for load in image.loads if load.size < 4096], generator)
+            image.data = garbled + image.data[len(garbled):]
+        core.write_bytes(image.data)
+        check(*generator.choice(commands))
 
 
 @pytest.mark.sampled

@@ -94,7 +94,7 @@ void trail_choose(const struct trail *trail, enum cause cause, size_t wanted, na
     if (cause == CAUSE_STACK_OVERFLOW)
         return;
     /* However deep in an extension it ended, the script that called tells one bug from another. */
-    for (size_t i = 0, taken = 0; i < trail->count && taken < TRAIL_SCRIPTS_CHOSEN; i++)
+    for (size_t i = 0, taken = 0; i < trail->count && taken < wanted; i++)
         if (trail->functions[i].is_script) {
             list_add(names, trail->arena, trail->functions[i].name);
             taken++;

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "process/diagnosis.h"
 
-enum { TRAIL_FUNCTION_LIMIT = 64, TRAIL_WINDOW = 512, TRAIL_CHOSEN = 4, TRAIL_SCRIPTS_CHOSEN = 2 };
+enum { TRAIL_FUNCTION_LIMIT = 64, TRAIL_WINDOW = 512, TRAIL_CHOSEN = 4 };
 
 /* The distinct functions of the program's own on a stack, newest first. Start it with the arena. */
 struct trail {

@@ -14,6 +14,25 @@ static bool is_own(struct json_view frame)
     return !role.at || json_is(role, "program");
 }
 
+static bool is_script(struct json_view frame)
+{
+    return json_is(json_get(frame, "kind"), "interpreted");
+}
+
+static bool has_script(struct json_view thread)
+{
+    JSON_FOR_EACH (frame, json_get(thread, "frames"))
+        if (is_script(frame.value))
+            return true;
+    return false;
+}
+
+static struct json_view function_of(struct json_view frame)
+{
+    struct json_view qualified = json_get(frame, "qualified_name");
+    return qualified.at ? qualified : json_get(frame, "function");
+}
+
 struct json_view stack_own_frame(struct json_view thread)
 {
     JSON_FOR_EACH (frame, json_get(thread, "frames"))
@@ -32,7 +51,7 @@ struct json_view stack_frame_at(struct json_view thread, int64_t index)
 
 void frame_put_place(struct page *page, struct json_view frame)
 {
-    struct json_view function = json_get(frame, "function"), line = json_get(frame, "line");
+    struct json_view function = function_of(frame), line = json_get(frame, "line");
     const char *file = json_text(frame, "file", page->scratch);
     const char *module = json_text(frame, "module", page->scratch);
     if (json_is(json_get(frame, "kind"), "signal"))
@@ -59,7 +78,7 @@ static void put_marks(struct page *page, struct json_view frame)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (json_is(kind, kinds[i][0]))
             page_put(page, " <span class=\"tag\">%s</span>", kinds[i][1]);
-    if (json_is(kind, "interpreted"))
+    if (is_script(frame))
         page_put(page, " <span class=\"tag\">%j</span>", json_get(frame, "language"));
     if (json_get(frame, "function_candidates").at)
         page_put(page, " <span class=\"tag caution\">these functions share their code</span>");
@@ -128,7 +147,7 @@ struct stack_walk {
     struct json_view thread;
     int64_t lead; /* -1 in other threads */
     struct json_items folds;
-    bool has_fold;
+    bool has_fold, has_script;
     size_t run_left; /* frames still to come in a folded run */
 };
 
@@ -153,7 +172,7 @@ static void put_gap(struct stack_walk *walk, int64_t first, int64_t end)
 static bool is_dull(const struct stack_walk *walk, struct json_view frame)
 {
     return !is_own(frame) && json_integer(json_get(frame, "index")) != walk->lead &&
-           !json_is(json_get(frame, "trust"), "scan");
+           !is_script(frame) && !json_is(json_get(frame, "trust"), "scan");
 }
 
 /* Machinery, or a long way through a runtime, takes one line until it is opened. */
@@ -165,7 +184,7 @@ static void start_run(struct stack_walk *walk, struct json_items ahead)
          more = json_items_next(&ahead), count++)
         last = ahead.value;
     bool is_before_lead = json_integer(json_get(first, "index")) < walk->lead;
-    if (count < (is_before_lead ? SHORTEST_RUN_BEFORE_LEAD : SHORTEST_RUN))
+    if (count < (is_before_lead || walk->has_script ? SHORTEST_RUN_BEFORE_LEAD : SHORTEST_RUN))
         return;
     walk->run_left = count;
     page_put(walk->crash->page,
@@ -190,10 +209,12 @@ static void put_ending(struct page *page, struct json_view thread)
 static void put_as_text(struct page *page, struct json_view thread)
 {
     size_t count = 0;
+    bool hides_interpreter = has_script(thread);
     page_put(page, "<pre>");
     JSON_FOR_EACH (frame, json_get(thread, "frames")) {
-        struct json_view function = json_get(frame.value, "function"),
-                         line = json_get(frame.value, "line");
+        if (hides_interpreter && count && !is_script(frame.value) && !is_own(frame.value))
+            continue;
+        struct json_view function = function_of(frame.value), line = json_get(frame.value, "line");
         const char *file = json_text(frame.value, line.at ? "file" : "module", page->scratch);
         if (count++ == FRAMES_AS_TEXT) {
             page_put(page, "...");
@@ -214,7 +235,8 @@ static void put_as_tree(struct crash_page *self, struct json_view thread)
                               thread.at == self->lead_thread.at ? self->lead_frame : -1,
                               .folds = json_items_of(json_get(thread, "folds"))};
     walk.has_fold = json_items_next(&walk.folds);
-    bool folds_runs = self->page->fold && is_own(stack_own_frame(thread));
+    walk.has_script = has_script(thread);
+    bool folds_runs = self->page->fold && (walk.has_script || is_own(stack_own_frame(thread)));
     size_t count = json_count(frames), position = 0, own_shown = 0;
     int64_t next = 0, index = -1;
     JSON_FOR_EACH (frame, frames) {

@@ -1,5 +1,6 @@
 /* A stack as Sentry wants it: the oldest frame first, and not too many. */
 #include "base/text.h"
+#include "model/names.h"
 #include "model/registers.h"
 #include "report/sentry/event.h"
 #include "report/value_line.h"
@@ -77,7 +78,11 @@ static void write_frame(struct sentry_event *event, const struct source_frame *f
     const struct place_level *level = frame->at;
     const struct module *module = frame->place->module;
     struct json_stream *json = event->json;
-    json_stream_hex(json, "instruction_addr", frame->machine->at.pc);
+    /* Sentry would take an address for native code, and symbolicate it. */
+    if (frame->kind == SOURCE_INTERPRETED)
+        json_stream_string(json, "platform", language_name(level->language));
+    else
+        json_stream_hex(json, "instruction_addr", frame->machine->at.pc);
     sentry_write_text(event, "function", level->function, SENTRY_NAME_SIZE);
     sentry_write_text(event, "symbol", level->linkage_name, SENTRY_NAME_SIZE);
     if (module) {

@@ -152,12 +152,33 @@ static void write_frame(struct stack_text *text, const struct source_frame *fram
     arena_reset(writer->scratch);
 }
 
+enum { NAMES_WIDTH = 64 };
+
+static void put_oldest_names(const struct writer *writer, struct text_list names)
+{
+    size_t shown = names.count, width = 0;
+    while (shown &&
+           ((width += strlen(names.items[shown - 1]) + 3) <= NAMES_WIDTH || shown == names.count))
+        shown--;
+    text_put(writer, STYLE_QUIET, "...");
+    for (size_t i = shown; i < names.count; i++)
+        text_putf(writer, STYLE_QUIET, " < %s", names.items[i]);
+}
+
+static void put_newest_names(const struct writer *writer, struct text_list names)
+{
+    for (size_t i = 0, width = 0;
+         i < names.count && ((width += strlen(names.items[i]) + 3) <= NAMES_WIDTH || !i); i++)
+        text_putf(writer, STYLE_QUIET, "%s < ", names.items[i]);
+    text_put(writer, STYLE_QUIET, "...");
+}
+
 /* One line for `count` frames. It names the oldest, which the program called, and as many of the
- * better-known newer ones as there is room for. */
+ * better-known newer ones as there is room for. Under a script the oldest is always the
+ * interpreter's loop, and the newest tell what the line was doing. */
 static void write_run(const struct stack_text *text, struct frame_cursor *cursor,
                       struct source_frame *frame, size_t count)
 {
-    enum { NAMES_WIDTH = 64 };
     const struct writer *writer = text->writer;
     ARRAY(const char *) names = {0};
     uint32_t first = frame->index;
@@ -169,14 +190,13 @@ static void write_run(const struct stack_text *text, struct frame_cursor *cursor
             (is_known && (!names.count || strcmp(names.items[names.count - 1], name) != 0)))
             (void)ARRAY_PUSH(writer->scratch, &names, name);
     }
-    size_t shown = names.count, width = 0;
-    while (shown &&
-           ((width += strlen(names.items[shown - 1]) + 3) <= NAMES_WIDTH || shown == names.count))
-        shown--;
     text_putf(writer, STYLE_PLAIN, "  #%u-%u ", first, frame->index);
-    text_put(writer, STYLE_QUIET, "...");
-    for (size_t i = shown; i < names.count; i++)
-        text_putf(writer, STYLE_QUIET, " < %s", names.items[i]);
+    struct source_frame caller;
+    if (source_frame_at(writer->report, text->stack, frame->index + 1, &caller) &&
+        caller.kind == SOURCE_INTERPRETED)
+        put_newest_names(writer, (struct text_list){names.items, names.count});
+    else
+        put_oldest_names(writer, (struct text_list){names.items, names.count});
     text_putf(writer, STYLE_QUIET, " [%s]", source_role_name(frame->role));
     text_end_line(writer);
     arena_reset(writer->scratch);

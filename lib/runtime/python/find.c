@@ -127,12 +127,20 @@ static bool is_plain_runtime(const struct search *search, uint64_t address, cons
            back == address;
 }
 
+static void adopt_column(struct cpython *python, size_t column)
+{
+    for (size_t field = 0; field < LAYOUT_FIELD_COUNT; field++)
+        python->at[field] = LAYOUTS[field][column];
+}
+
 static bool adopt_description(struct cpython *python)
 {
     uint64_t number;
-    if (!memory_read_word(python->memory, python->runtime + DESCRIPTION_FREE_THREADED, &number) ||
-        number)
-        return false;
+    if (cpython_word_at(python, python->runtime + DESCRIPTION_FREE_THREADED)) {
+        if (python->minor != NEWEST_MINOR)
+            return false;
+        adopt_column(python, FREE_THREADED_COLUMN);
+    }
     int32_t expected[] = {python->at[OBJECT_TYPE], python->at[CODE_INSTRUCTIONS]};
     for (size_t field = 0; field < LAYOUT_FIELD_COUNT; field++) {
         int place = DESCRIBED_AT[field][python->minor - FIRST_DESCRIBED_MINOR];
@@ -147,14 +155,15 @@ static bool adopt_description(struct cpython *python)
     return python->at[OBJECT_TYPE] == expected[0] && python->at[CODE_INSTRUCTIONS] == expected[1];
 }
 
-/* A build with Py_TRACE_REFS starts each object with two more words. */
+/* A build with Py_TRACE_REFS starts each object with two pointers, where the others have a count.
+ */
 static bool has_plain_objects(const struct cpython *python)
 {
     uint64_t interpreter = cpython_word(python, python->runtime, RUNTIME_MAIN_INTERPRETER);
     uint64_t builtins = cpython_word(python, interpreter, INTERPRETER_BUILTINS), references;
     return cpython_word(python, interpreter, INTERPRETER_RUNTIME) == python->runtime &&
            (!builtins || !memory_read_word(python->memory, builtins, &references) ||
-            references >> 20 == 0 || references == UINT32_MAX);
+            references <= UINT32_MAX);
 }
 
 static enum cpython_finding find_in(const struct search *search)
@@ -176,8 +185,7 @@ static enum cpython_finding find_in(const struct search *search)
         strpbrk(version, "ab"))
         return CPYTHON_UNKNOWN_BUILD;
     python->minor = minor;
-    for (size_t field = 0; field < LAYOUT_FIELD_COUNT; field++)
-        python->at[field] = LAYOUTS[field][minor - OLDEST_MINOR];
+    adopt_column(python, minor - OLDEST_MINOR);
     bool is_described = minor >= FIRST_DESCRIBED_MINOR;
     python->runtime = is_described ? search_data(search, is_described_runtime)
                                    : search_data(search, is_plain_runtime);

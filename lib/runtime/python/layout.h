@@ -1,10 +1,13 @@
-/* Where CPython keeps things, in its ordinary builds for 64-bit Linux. tests/programs/
- * python_layout.c checks every number against each version's own headers. */
+/* Where CPython keeps things, in its builds for 64-bit little-endian Linux.
+ * tests/programs/python_layout.c checks the numbers against each build's own headers. */
 #pragma once
 
 #include <stdint.h>
 
 enum { OLDEST_MINOR = 10, FIRST_DESCRIBED_MINOR = 13, NEWEST_MINOR = 14 };
+
+/* The table has a column for each version, and then one for the newest without a GIL. */
+enum { FREE_THREADED_COLUMN = NEWEST_MINOR - OLDEST_MINOR + 1, LAYOUT_COLUMNS };
 
 enum { ABSENT = -1 };
 
@@ -37,6 +40,7 @@ enum layout_field {
     FRAME_SLOTS,
     FRAME_IS_ENTRY,
     FRAME_OWNER,
+    FRAME_CODE_COPY, /* which of CODE_COPIES it runs */
     OWNER_GENERATOR,
     OWNER_ENTRY,
     CODE_FLAGS,
@@ -53,6 +57,10 @@ enum layout_field {
     CODE_FREE_NAMES,
     CODE_FIRST_TRACEABLE,
     CODE_INSTRUCTIONS,
+    CODE_COPIES, /* without a GIL, threads specialise their own copies of the instructions */
+    COPIES_ITEMS,
+    OBJECT_OWN_REFERENCES, /* without a GIL, those of the thread that made it */
+    OBJECT_SHARED_REFERENCES,
     OBJECT_TYPE,
     OBJECT_COUNT,
     TYPE_NAME,
@@ -72,6 +80,7 @@ enum layout_field {
     MANAGED_VALUES, /* likewise */
     STRING_LENGTH,
     STRING_STATE,
+    STRING_KIND_SHIFT, /* of the bits in that: the size of a character, compact, ASCII */
     STRING_ASCII_DATA,
     STRING_COMPACT_DATA, /* where a subclass has a pointer to its data */
     BYTES_DATA,
@@ -99,8 +108,7 @@ enum layout_field {
     LAYOUT_FIELD_COUNT
 };
 
-/* A column for each version, from the oldest. */
-extern const int16_t LAYOUTS[LAYOUT_FIELD_COUNT][NEWEST_MINOR - OLDEST_MINOR + 1];
+extern const int16_t LAYOUTS[LAYOUT_FIELD_COUNT][LAYOUT_COLUMNS];
 
 /* From 3.13 on, the runtime starts with _Py_DebugOffsets. This is where that has a field's offset,
  * which overrules the table; or 0. */

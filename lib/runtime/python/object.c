@@ -33,6 +33,13 @@ static enum class_kind kind_by_name(const char *name)
     return KIND_OTHER;
 }
 
+static bool is_class_of_entry(struct cpython *python, uint64_t class, uint64_t dict,
+                              const char *key)
+{
+    uint64_t value = dict_walk_find(python, dict_walk_start(python, dict), key);
+    return cpython_word(python, value, OBJECT_TYPE) == class;
+}
+
 /* A built-in class has its name in the interpreter's read-only data, which no core holds. Without
  * the file, most can still be found among the builtins. */
 static const char *builtin_name(struct cpython *python, uint64_t class)
@@ -43,8 +50,10 @@ static const char *builtin_name(struct cpython *python, uint64_t class)
     while (dict_walk_next(python, &walk, &key, &value))
         if (value == class)
             return name_in(python, key, python->arena);
-    uint64_t none = dict_walk_find(python, dict_walk_start(python, builtins), "None");
-    return cpython_word(python, none, OBJECT_TYPE) == class ? "NoneType" : NULL;
+    if (is_class_of_entry(python, class, builtins, "None"))
+        return "NoneType";
+    uint64_t modules = cpython_word(python, interpreter, INTERPRETER_MODULES);
+    return is_class_of_entry(python, class, modules, "builtins") ? "module" : NULL;
 }
 
 static void identify(struct cpython *python, struct python_class *class, unsigned depth);
@@ -92,10 +101,19 @@ const struct python_class *class_at(struct cpython *python, uint64_t address)
 
 /* An object that has been freed still names its class. Its reference count is then 0, or the
  * allocator's link to another block. Only 3.14 uses the top 16 bits, for flags. */
+static bool is_alive(const struct cpython *python, uint64_t object)
+{
+    enum { SHARED_FLAG_BITS = 2 };
+    if (cpython_has(python, OBJECT_OWN_REFERENCES))
+        return cpython_number(python, object, OBJECT_OWN_REFERENCES, 4) ||
+               cpython_word(python, object, OBJECT_SHARED_REFERENCES) >> SHARED_FLAG_BITS;
+    uint64_t references = cpython_word_at(python, object);
+    return references && (uint16_t)(references >> 32) <= 1;
+}
+
 const struct python_class *class_of(struct cpython *python, uint64_t object)
 {
-    uint64_t references = object % CPYTHON_WORD ? 0 : cpython_word_at(python, object);
-    if (!references || (uint16_t)(references >> 32) > 1)
+    if (!object || object % CPYTHON_WORD || !is_alive(python, object))
         return NULL;
     return class_at(python, cpython_word(python, object, OBJECT_TYPE));
 }
@@ -114,7 +132,7 @@ struct characters {
 
 static bool find_characters(struct cpython *python, uint64_t object, struct characters *out)
 {
-    enum { SIZE_SHIFT = 2, SIZE_MASK = 7, IS_COMPACT = 1 << 5, IS_ASCII = 1 << 6 };
+    enum { SIZE_MASK = 7, IS_COMPACT = 1 << 3, IS_ASCII = 1 << 4 };
     const struct python_class *class = class_of(python, object);
     *out = (struct characters){.size = 1};
     if (class && (class->kind == KIND_BYTES || class->kind == KIND_BYTEARRAY)) {
@@ -124,8 +142,9 @@ static bool find_characters(struct cpython *python, uint64_t object, struct char
     }
     if (!class || class->kind != KIND_STR)
         return false;
-    uint64_t state = cpython_number(python, object, STRING_STATE, 1);
-    out->size = state >> SIZE_SHIFT & SIZE_MASK;
+    uint64_t state =
+        cpython_number(python, object, STRING_STATE, 4) >> python->at[STRING_KIND_SHIFT];
+    out->size = state & SIZE_MASK;
     out->needs_encoding = !(state & IS_ASCII);
     if (state & IS_COMPACT)
         out->address =

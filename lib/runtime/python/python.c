@@ -101,9 +101,9 @@ static void warn_of_no_stacks(struct postmortem *postmortem, const struct cpytho
                      python->path, python->version, OLDEST_MINOR, NEWEST_MINOR);
     else if (finding == CPYTHON_UNKNOWN_BUILD)
         warnings_add(warnings, "python_unsupported",
-                     "%s is a build of Python %s that corewalk cannot read (free-threaded, 32-bit, "
-                     "big-endian, a preview or one that traces references), so the stacks have "
-                     "only native frames",
+                     "%s is a build of Python %s that corewalk cannot read (32-bit, big-endian, an "
+                     "alpha or beta, free-threaded before 3.14, or tracing references), so the "
+                     "stacks have only native frames",
                      python->path, python->version);
 }
 

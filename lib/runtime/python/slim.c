@@ -18,9 +18,22 @@ static void keep_variables(struct slim_roots *roots, struct python_values *value
     arena_destroy(&scratch);
 }
 
-void python_find_slim_roots(struct slim_roots *roots)
+/* The threads take turns, each from its newest call, so that none gets all of the budget. */
+static void keep_variables_of(struct slim_roots *roots, struct python_values *values,
+                              const struct python_threads *threads, bool of_crashed, uint64_t limit)
 {
     enum { CALLS_WITH_VARIABLES = 256 };
+    for (size_t depth = 0; depth < CALLS_WITH_VARIABLES; depth++)
+        for (size_t i = 0; i < threads->list.count && slim_roots_size(roots) < limit; i++) {
+            const struct python_thread *thread = &threads->list.items[i];
+            if (depth < thread->calls.count &&
+                (thread->native == roots->core->threads.items) == of_crashed)
+                keep_variables(roots, values, &thread->calls.items[depth], limit);
+        }
+}
+
+void python_find_slim_roots(struct slim_roots *roots)
+{
     struct cpython python;
     if (cpython_find(roots->core, roots->memory, &roots->keeping, roots->arena, &python) !=
         CPYTHON_FOUND)
@@ -28,15 +41,6 @@ void python_find_slim_roots(struct slim_roots *roots)
     struct python_threads threads = python_threads_read(&python, roots->core);
     uint32_t label_count = 0;
     struct python_values values = {.python = &python, .label_count = &label_count};
-    uint64_t limit = slim_roots_size(roots) + roots->budget;
-    for (int of_crashed = 1; of_crashed >= 0; of_crashed--)
-        for (size_t i = 0; i < threads.list.count; i++) {
-            const struct python_thread *thread = &threads.list.items[i];
-            if ((thread->native == roots->core->threads.items) != of_crashed)
-                continue;
-            for (size_t k = 0; k < MIN(thread->calls.count, CALLS_WITH_VARIABLES) &&
-                               slim_roots_size(roots) < limit;
-                 k++)
-                keep_variables(roots, &values, &thread->calls.items[k], limit);
-        }
+    keep_variables_of(roots, &values, &threads, true, slim_roots_size(roots) + roots->budget);
+    keep_variables_of(roots, &values, &threads, false, slim_roots_size(roots) + roots->budget);
 }

@@ -30,6 +30,16 @@ static uint64_t untagged(uint64_t reference)
     return reference & ~UINT64_C(3);
 }
 
+static uint64_t first_instruction(const struct cpython *python, uint64_t frame,
+                                  const struct python_code *code)
+{
+    uint64_t copy = cpython_number(python, frame, FRAME_CODE_COPY, 4);
+    if (!copy)
+        return code->address + python->at[CODE_INSTRUCTIONS];
+    uint64_t copies = cpython_word(python, code->address, CODE_COPIES);
+    return cpython_word(python, copies + copy * CPYTHON_WORD, COPIES_ITEMS);
+}
+
 enum frame_state { FRAME_RUNS, FRAME_IS_HIDDEN, FRAME_IS_DAMAGED };
 
 static enum frame_state read_call(struct cpython *python, uint64_t frame, struct python_call *out)
@@ -40,7 +50,7 @@ static enum frame_state read_call(struct cpython *python, uint64_t frame, struct
     if (!code || !cpython_read(python, frame, FRAME_INSTRUCTION, is_index ? 4 : 8, &position))
         return FRAME_IS_DAMAGED;
     int64_t offset = is_index ? (int64_t)(int32_t)position * INSTRUCTION_SIZE
-                              : (int64_t)(position - code->address - python->at[CODE_INSTRUCTIONS]);
+                              : (int64_t)(position - first_instruction(python, frame, code));
     bool is_in_code = offset >= -INSTRUCTION_SIZE && offset < LONGEST_CODE;
     /* Python's own traceback leaves out a call that is still setting up its variables. */
     int64_t prologue = (int64_t)cpython_number(python, code->address, CODE_FIRST_TRACEABLE, 4);
