@@ -94,6 +94,10 @@ corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index);
 int32_t corewalk_thread_id(const corewalk_thread *thread);
 const char *corewalk_thread_text(const corewalk_thread *thread, const char *field);
 
+/* A Go program's goroutines by id, each of which serves as a thread. corewalk_thread_id gives the
+ * thread that is running it, or 0. Fields: id, state, wait_reason, stop_reason. */
+corewalk_thread *corewalk_goroutine_at(corewalk *analysis, size_t index);
+
 /* Innermost first, inlined functions included, and never folded. The line is 0 if unknown.
  * Fields: kind, role, trust, language, module, function, qualified_name, linkage_name, file. */
 corewalk_frame *corewalk_frame_at(corewalk_thread *thread, size_t index);

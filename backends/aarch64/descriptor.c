@@ -166,6 +166,19 @@ static bool recognise_signal_frame(const struct memory *memory, uint64_t address
     return signal_frame_found(origin, address, 0);
 }
 
+/* clang-format off */
+static const struct go_abi GO_ABI = {
+    .calls_to_c = {{0, .goroutine = 0, .depth = 8}},
+    .older_callback = 16,
+    .saved_for_c = {{19, 32}, {20, 40}, {21, 48}, {22, 56}, {23, 64}, {24, 72}, {25, 80}, {26, 88},
+                    {27, 96}, {28, 104}, {D0 + 8, 112}, {D0 + 9, 120}, {D0 + 10, 128},
+                    {D0 + 11, 136}, {D0 + 12, 144}, {D0 + 13, 152}, {D0 + 14, 160}, {D0 + 15, 168},
+                    {FP, 176}},
+    .return_to_c = 184,
+    .faked_frame_size = 16,
+};
+/* clang-format on */
+
 const struct arch aarch64_arch = {
     .name = "aarch64",
     .machine = EM_AARCH64,
@@ -178,6 +191,7 @@ const struct arch aarch64_arch = {
     .registers = REGISTERS,
     .register_count = COUNT_OF(REGISTERS),
     .pc_name = "pc",
+    .go_abi = &GO_ABI,
     .sp_slot = SP,
     .fp_slot = FP,
     .link_slot = LR,

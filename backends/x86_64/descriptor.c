@@ -213,6 +213,13 @@ bool x86_follow_chain(const struct memory *memory, uint64_t head, struct chain_l
     return true;
 }
 
+static const struct go_abi GO_ABI = {
+    .calls_to_c = {{22, .goroutine = 8, .depth = 0}, {0, .goroutine = 48, .depth = 40}},
+    .older_callback = 0,
+    .saved_for_c = {{RBX, 24}, {R12, 32}, {R12 + 1, 40}, {R12 + 2, 48}, {R15, 56}, {RBP, -16}},
+    .return_to_c = -8,
+};
+
 const struct arch x86_64_arch = {
     .name = "x86_64",
     .machine = EM_X86_64,
@@ -229,6 +236,7 @@ const struct arch x86_64_arch = {
     .registers = REGISTERS,
     .register_count = COUNT_OF(REGISTERS),
     .pc_name = "rip",
+    .go_abi = &GO_ABI,
     .sp_slot = RSP,
     .fp_slot = RBP,
     .link_slot = NO_SLOT,

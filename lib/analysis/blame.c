@@ -152,7 +152,7 @@ static void skip_helpers(const struct inquest *self, struct blame *blame)
     for (size_t depth = 0; depth < HELPER_DEPTH; depth++) {
         const struct frame *frame = &self->stack->frames[at.frame];
         if (!frame->at.place->levels[at.level].function || !frame->at.place->module ||
-            frame->trust == TRUST_SCAN)
+            frame->trust == TRUST_SCAN || frame->at.place->levels->language == LANGUAGE_GO)
             return;
         struct suspect suspect = examine(self->postmortem, frame, at.level);
         size_t interrupted = evidence_skip_handlers(self->stack), callee = at.frame;

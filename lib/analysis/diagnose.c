@@ -137,6 +137,8 @@ void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
     *out = (struct diagnosis){0};
     struct inquest self = {postmortem, &postmortem->stacks[0], .out = out};
     origin_find(&self);
+    FOR_EACH_RUNTIME_WITH (revise_strike, postmortem)
+        runtime->revise_strike(&self);
     self.first_frame = self.strike.frame;
     diagnose(&self);
     heap_diagnose(&self);

@@ -11,6 +11,8 @@
 struct corewalk_thread {
     corewalk *analysis;
     const struct stack *stack;
+    const struct goroutine *goroutine; /* if it stands for one */
+    char goroutine_id[TEXT_NUMBER_SIZE];
     char waited_address[TEXT_NUMBER_SIZE], holder[TEXT_NUMBER_SIZE];
     corewalk_frame **frames; /* by index; each is NULL until it is asked for */
 };
@@ -127,8 +129,27 @@ corewalk_thread *corewalk_thread_at(corewalk *analysis, size_t index)
     return thread;
 }
 
+corewalk_thread *corewalk_goroutine_at(corewalk *analysis, size_t index)
+{
+    const struct report *report = is_open(analysis) ? &analysis->crash.report : NULL;
+    if (!report || index >= report->goroutine_count)
+        return NULL;
+    if (!analysis->goroutines)
+        analysis->goroutines = allocate(analysis, report->goroutine_count, sizeof(corewalk_thread));
+    if (!analysis->goroutines)
+        return NULL;
+    corewalk_thread *thread = &analysis->goroutines[index];
+    thread->analysis = analysis;
+    thread->goroutine = &report->goroutines[index];
+    thread->stack = thread->goroutine->stack;
+    text_put_unsigned(thread->goroutine_id, thread->goroutine->id);
+    return thread;
+}
+
 int32_t corewalk_thread_id(const corewalk_thread *thread)
 {
+    if (thread && thread->goroutine)
+        return thread->goroutine->tid;
     return thread ? thread->stack->thread->tid : 0;
 }
 
@@ -136,6 +157,10 @@ const char *corewalk_thread_text(const corewalk_thread *thread, const char *fiel
 {
     if (!thread)
         return NULL;
+    if (thread->goroutine)
+        return PICK(field, {"id", thread->goroutine_id}, {"state", thread->goroutine->state},
+                    {"wait_reason", thread->goroutine->wait_reason},
+                    {"stop_reason", stop_reason_name(thread->stack->stop_reason)});
     const struct thread_wait *wait = report_wait_of(&thread->analysis->crash.report, thread->stack);
     return PICK(field, {"name", thread->stack->name},
                 {"holds_gil", thread->stack->holds_gil ? "true" : NULL},

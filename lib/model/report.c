@@ -77,6 +77,8 @@ struct report report_of(struct postmortem *postmortem, const struct diagnosis *d
         .core = postmortem->core,
         .stacks = postmortem->stacks,
         .stack_count = postmortem->stack_count,
+        .goroutines = postmortem->goroutines.items,
+        .goroutine_count = postmortem->goroutines.count,
         .reader = &reader,
         .postmortem = postmortem,
     };

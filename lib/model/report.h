@@ -51,6 +51,8 @@ struct report {
     const struct core *core;
     const struct stack *stacks; /* the crashed thread's is the first */
     size_t stack_count;
+    const struct goroutine *goroutines; /* by id */
+    size_t goroutine_count;
     struct module *const *modules;
     size_t module_count;
     const struct frame_reader *reader;

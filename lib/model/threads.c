@@ -1,7 +1,7 @@
 #include "model/threads.h"
 
 #include "base/output.h"
-#include "model/frames.h"
+#include "model/goroutines.h"
 
 #include <stdlib.h>
 
@@ -51,7 +51,7 @@ struct thread_group_list thread_groups_find(const struct report *report, struct 
     for (const struct stack *stack = report->stacks + 1;
          stack < report->stacks + report->stack_count; stack++) {
         put_key(&grouping.key, stack, report_wait_of(report, stack));
-        if (stack != report->diagnosis->lead_stack)
+        if (stack != report->diagnosis->lead_stack && !thread_only_serves_goroutines(report, stack))
             add_by_key(&grouping, stack, report_wait_of(report, stack));
     }
     return (struct thread_group_list){grouping.groups.items, grouping.groups.count};

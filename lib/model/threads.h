@@ -15,7 +15,8 @@ struct thread_group_list {
     size_t count;
 };
 
-/* In the order of each group's first thread. The crashed thread and the lead one are in none. */
+/* In the order of each group's first thread. The crashed thread and the lead one are in none, and
+ * neither are those that only serve goroutines. */
 struct thread_group_list thread_groups_find(const struct report *report, struct arena *arena);
 
 /* A flag for each of the report's stacks, set for at most `room`: the crashed and lead threads,

@@ -2,6 +2,7 @@
 
 #include "dwarf/shared_code.h"
 #include "process/roles.h"
+#include "unwind/guide.h"
 
 #include <stdlib.h>
 
@@ -83,8 +84,19 @@ static bool forget_places(struct postmortem *self, struct error *error)
     self->debug->revise_place = describe_code;
     self->debug->revise_context = self;
     self->roles = roles_create(self->runtimes, self->options.ignored_frames, &self->arena);
-    self->stacks_by_tid = (struct map){0};
     return self->roles || error_set_no_memory(error);
+}
+
+static void put_crashed_thread_first(struct postmortem *self)
+{
+    FOR_EACH_RUNTIME_WITH (find_crashed_thread, self) {
+        struct stack *crashed = runtime->find_crashed_thread(self), dumper = self->stacks[0];
+        if (crashed) {
+            self->stacks[0] = *crashed;
+            *crashed = dumper;
+            return;
+        }
+    }
 }
 
 static bool walk_threads(struct postmortem *self, bool is_first_walk, struct error *error)
@@ -94,20 +106,27 @@ static bool walk_threads(struct postmortem *self, bool is_first_walk, struct err
     if (!unwinder || !self->stacks)
         return error_set_no_memory(error);
     unwinder_set_trace(unwinder, self->options.unwind_trace);
+    FOR_EACH_RUNTIME_WITH (guide, self)
+        unwinder_set_guide(unwinder, runtime->guide, self);
     self->stack_count = self->core->threads.count;
     for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++) {
-        const struct core_thread *thread = &self->core->threads.items[i];
-        unwinder_walk(unwinder, thread, &self->stacks[i]);
+        unwinder_walk(unwinder, &self->core->threads.items[i], &self->stacks[i]);
         resolve_shared_code(self, &self->stacks[i]);
-        if (!postmortem_stack_of(self, thread->tid))
-            map_put(&self->stacks_by_tid, &self->arena, (uint32_t)thread->tid, &self->stacks[i]);
     }
     FOR_EACH_RUNTIME_WITH (add_modules, self)
         if (is_first_walk && !self->arena.failed && runtime->add_modules(self))
             return forget_places(self, error) && walk_threads(self, false, error);
+    if (self->arena.failed)
+        return error_set_no_memory(error);
+    put_crashed_thread_first(self);
+    for (struct stack *stack = self->stacks; stack < self->stacks + self->stack_count; stack++)
+        if (!postmortem_stack_of(self, stack->thread->tid))
+            map_put(&self->stacks_by_tid, &self->arena, (uint32_t)stack->thread->tid, stack);
     FOR_EACH_RUNTIME_WITH (revise_stack, self)
         for (size_t i = 0; i < self->stack_count && !self->arena.failed; i++)
             runtime->revise_stack(self, &self->stacks[i]);
+    FOR_EACH_RUNTIME_WITH (list_goroutines, self)
+        runtime->list_goroutines(self, unwinder);
     return postmortem_check(self, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/code.h"
+#include "process/goroutine.h"
 #include "process/options.h"
 #include "unwind/stack.h"
 #include "value/value.h"
@@ -18,8 +19,9 @@ struct postmortem {
     const struct memory *memory; /* the core's, filled in from verified files */
     struct debug_info *debug;
     struct value_reader *values;
-    struct stack *stacks; /* one for each of the core's threads, in their order */
+    struct stack *stacks; /* one for each of the core's threads, the crashed one's first */
     size_t stack_count;
+    ARRAY(struct goroutine) goroutines;
     uint64_t hidden_guard; /* a page that the fault shows to be a guard inside a mapping; or 0 */
     struct map stacks_by_tid;
     const struct runtime **runtimes; /* those that the process has, up to a NULL */

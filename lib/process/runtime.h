@@ -11,6 +11,7 @@ struct futex_wait;
 struct inquest;
 struct location;
 struct thread_wait;
+struct unwind_guide;
 
 /* A list of patterns for name_is_listed. */
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -45,6 +46,15 @@ struct runtime {
     bool (*add_modules)(struct postmortem *postmortem);
     /* Called for each thread once all have been unwound, to correct or add to its frames. */
     void (*revise_stack)(struct postmortem *postmortem, struct stack *stack);
+    /* Unwinds its own code, with the postmortem as the context. Only one runtime can have one. */
+    const struct unwind_guide *guide;
+    /* The thread that crashed, if the runtime had another one dump the core; otherwise NULL. */
+    struct stack *(*find_crashed_thread)(struct postmortem *postmortem);
+    /* Called last of these, to fill in the postmortem's goroutines. */
+    void (*list_goroutines)(struct postmortem *postmortem, struct unwinder *unwinder);
+
+    /* Corrects the inquest's strike, where the runtime has turned one signal into another. */
+    void (*revise_strike)(struct inquest *inquest);
     /* The variables of an interpreted frame that it has spliced in with process/script.h, and the
      * value of one of them. Their `id` is the runtime's to use. */
     bool (*list_script_variables)(struct postmortem *postmortem, const struct frame *frame,

@@ -8,6 +8,7 @@ const struct runtime *const RUNTIMES[] = {
     &JIT_RUNTIME,
     &JVM_RUNTIME,
     &V8_RUNTIME,
+    &GO_RUNTIME,
     &CXX_RUNTIME,
     &RUST_RUNTIME,
     &PYTHON_RUNTIME,

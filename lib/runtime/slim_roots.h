@@ -5,6 +5,7 @@
 #include "core/slim.h"
 
 slim_roots_finder python_find_slim_roots;
+slim_roots_finder go_find_slim_roots;
 
 /* All of them, up to a NULL. */
 extern slim_roots_finder *const SLIM_ROOTS_FINDERS[];

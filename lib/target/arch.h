@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "target/go_abi.h"
 #include "target/unwind_tables.h"
 
 enum { REGISTER_MAX_SIZE = 64 };
@@ -118,6 +119,7 @@ struct arch {
     uint8_t exception_record_size, unwind_header_size;
     /* Where ASan's size classes start, and did up to LLVM 16 and gcc 13. 0 if not known. */
     uint64_t asan_heap, older_asan_heap;
+    const struct go_abi *go_abi; /* optional: without it, Go programs get only native stacks */
 
     /* Registers */
     const struct register_info *registers; /* indexed by DWARF number */

@@ -188,8 +188,45 @@ static struct step step_with_checks(struct unwinder *unwinder, struct position *
     return step;
 }
 
+static struct climb climb_with_guide(struct unwinder *unwinder, const struct position *from,
+                                     struct position *to)
+{
+    to->registers.known = 0;
+    to->registers.origin = (struct register_origin){.notes = from->registers.origin.notes};
+    to->sp = from->sp;
+    to->record_hint = 0;
+    to->stands_at_call = false;
+    to->trust = TRUST_CFI;
+    struct guided_step step =
+        unwinder->guide->step(from->site->guide_rule, &unwinder->walk.guided, &from->registers,
+                              from->site->kind != SITE_RETURN, &to->registers);
+    struct climb climb = {false, step.stop_reason, step.missing_address, .cfa = step.cfa};
+    if (!step.has_caller) {
+        trace_candidate(unwinder, "runtime", 0, 0,
+                        step.stop_reason == STOP_OUTERMOST        ? REASON_NO_CALLER
+                        : step.stop_reason == STOP_MEMORY_MISSING ? REASON_MEMORY_MISSING
+                                                                  : REASON_NO_RULE);
+        return climb;
+    }
+    uint64_t pc = to->registers.pc;
+    if (!(step.caller_was_interrupted ? position_interrupt(unwinder, to, 0)
+                                      : position_return(unwinder, to, pc)))
+        return (struct climb){.stop_reason = STOP_NO_UNWIND_INFO};
+    const struct site *site = to->site;
+    bool is_sound = position_is_verified(to) || site->landing == LANDS_UNVERIFIED ||
+                    (step.caller_was_interrupted && site->landing != LANDS_OUTSIDE_CODE) ||
+                    (site->guide_rule && site->guide_rule->needs_no_call);
+    climb.has_caller = trace_candidate(unwinder, "runtime", 0, pc,
+                                       is_sound ? REASON_RULE_APPLIES : REASON_FOLLOWS_NO_CALL);
+    climb.stop_reason = STOP_BAD_RETURN_ADDRESS;
+    climb.address = pc;
+    return climb;
+}
+
 struct climb ladder_climb(struct unwinder *unwinder, struct position *from, struct position *to)
 {
+    if (from->site->guide_rule && !from->is_trampoline)
+        return climb_with_guide(unwinder, from, to);
     if (from->site->landing == LANDS_OUTSIDE_CODE && !from->is_trampoline)
         return climb_from_nowhere(unwinder, from, to);
     struct step step = step_with_checks(unwinder, from, to);

@@ -64,6 +64,9 @@ struct site *site_at(struct unwinder *unwinder, uint64_t pointer, enum site_kind
     site->module = module_set_find(unwinder->debug->modules, site->address);
     find_trampoline(unwinder, site);
     site->landing = find_landing(unwinder, site);
+    if (unwinder->guide && site->module && site->landing != LANDS_OUTSIDE_CODE)
+        site->guide_rule =
+            unwinder->guide->find_rule(unwinder->guide_context, site->module, site->address);
     return site;
 }
 

@@ -45,6 +45,12 @@ void unwinder_set_trace(struct unwinder *unwinder, struct unwind_trace trace)
     unwinder->trace = trace;
 }
 
+void unwinder_set_guide(struct unwinder *unwinder, const struct unwind_guide *guide, void *context)
+{
+    unwinder->guide = guide;
+    unwinder->guide_context = context;
+}
+
 static const struct place *place_of(struct unwinder *unwinder, const struct position *position)
 {
     struct site *site = position->site;
@@ -97,7 +103,7 @@ static bool join_to_caller(struct unwinder *unwinder, struct stack *stack,
     struct site *site = caller->site;
     if (callee->is_trampoline || caller->is_trampoline || site->kind != SITE_RETURN ||
         site->landing == LANDS_IN_CODE || caller->trust == TRUST_SCAN ||
-        caller->trust == TRUST_BAD_CALL)
+        caller->trust == TRUST_BAD_CALL || site->guide_rule)
         return true;
     if (site->tail_calls_callee != callee->site) {
         if (!place_of(unwinder, caller))
@@ -151,16 +157,9 @@ static bool record(struct unwinder *unwinder, struct stack *stack, const struct 
     return add_frame(unwinder, stack, frame);
 }
 
-static enum stop_reason walk(struct unwinder *unwinder, struct stack *stack)
+static enum stop_reason walk(struct unwinder *unwinder, struct stack *stack, struct position *from)
 {
-    const struct core *core = unwinder->core;
-    struct position positions[2] = {{.trust = TRUST_CONTEXT}};
-    struct position *from = &positions[0], *to = &positions[1];
-    int signal = stack->thread == core->threads.items ? core->signal.number : 0;
-    if (!core->arch->load_registers(&stack->thread->notes, &from->registers) ||
-        !position_interrupt(unwinder, from, signal))
-        return STOP_MEMORY_MISSING;
-
+    struct position other = {0}, *to = &other;
     size_t limit = MAX(MIN(unwinder->frames_left, THREAD_FRAME_LIMIT), FRAMES_PAST_CORE_LIMIT);
     for (unsigned descents = 0; unwinder->frames.count < limit;) {
         if (unwinder->trace.write_line)
@@ -203,19 +202,53 @@ static void keep_frames(struct unwinder *unwinder, struct stack *stack)
     stack->count = count;
 }
 
-void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, struct stack *out)
+/* `start` is NULL if the registers are unreadable. */
+static void walk_from(struct unwinder *unwinder, struct position *start, struct stack *out)
 {
-    *out = (struct stack){.thread = thread};
-    int64_t granted = MAX(MIN(unwinder->shared_effort, THREAD_EFFORT), EFFORT_PAST_CORE_LIMIT);
-    unwinder->walk = (struct thread_walk){thread, .effort = granted};
-    if (!arch_thread_pointer(unwinder->arch, &thread->notes, &unwinder->walk.thread_pointer))
-        unwinder->walk.thread_pointer = 0;
-    out->stop_reason = walk(unwinder, out);
+    int64_t granted = unwinder->walk.effort;
+    out->stop_reason = start ? walk(unwinder, out, start) : STOP_MEMORY_MISSING;
     if (unwinder->trace.write_line)
         trace_end(unwinder, out);
     unwinder->shared_effort -= MAX(granted - unwinder->walk.effort, 0);
     unwinder->frames_left -= MIN(unwinder->frames_left, unwinder->frames.count);
     keep_frames(unwinder, out);
+}
+
+static void begin_walk(struct unwinder *unwinder, const struct core_thread *thread)
+{
+    int64_t granted = MAX(MIN(unwinder->shared_effort, THREAD_EFFORT), EFFORT_PAST_CORE_LIMIT);
+    unwinder->walk = (struct thread_walk){thread, .effort = granted, .guided.thread = thread};
+    if (!arch_thread_pointer(unwinder->arch, &thread->notes, &unwinder->walk.thread_pointer))
+        unwinder->walk.thread_pointer = 0;
+}
+
+void unwinder_walk(struct unwinder *unwinder, const struct core_thread *thread, struct stack *out)
+{
+    const struct core *core = unwinder->core;
+    struct position start = {.trust = TRUST_CONTEXT};
+    int signal = thread == core->threads.items ? core->signal.number : 0;
+    *out = (struct stack){.thread = thread};
+    begin_walk(unwinder, thread);
+    bool can_start = core->arch->load_registers(&thread->notes, &start.registers) &&
+                     position_interrupt(unwinder, &start, signal);
+    walk_from(unwinder, can_start ? &start : NULL, out);
+}
+
+void unwinder_walk_saved(struct unwinder *unwinder, const struct core_thread *thread,
+                         const struct registers *registers, bool was_interrupted, struct stack *out)
+{
+    static const struct core_thread NO_THREAD;
+    struct position start = {*registers, .trust = TRUST_CONTEXT};
+    *out = (struct stack){.thread = thread ? thread : &NO_THREAD};
+    start.registers.origin = (struct register_origin){.notes = &out->thread->notes};
+    begin_walk(unwinder, out->thread);
+    unwinder->walk.guided.thread = thread;
+    bool can_start = was_interrupted ? position_interrupt(unwinder, &start, 0)
+                                     : position_return(unwinder, &start, registers->pc);
+    struct unwind_trace trace = unwinder->trace; /* which tells of threads alone */
+    unwinder->trace.write_line = NULL;
+    walk_from(unwinder, can_start ? &start : NULL, out);
+    unwinder->trace = trace;
 }
 
 void stack_set_frames(struct stack *stack, struct frame *frames, size_t count)

@@ -52,6 +52,7 @@ struct stack {
     const struct core_thread *thread;
     const char *name;           /* the thread's, where a runtime or the handler knows it */
     bool holds_gil;             /* Python's global lock */
+    uint32_t goroutine_number;  /* of the one that runs on it, counted from 1; or 0 */
     const struct frame *frames; /* innermost first; none if the registers are unreadable */
     size_t count;
     size_t level_count;  /* over all frames */

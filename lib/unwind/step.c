@@ -71,7 +71,7 @@ bool position_interrupt(struct unwinder *unwinder, struct position *position, in
     return true;
 }
 
-static bool position_return(struct unwinder *unwinder, struct position *position, uint64_t address)
+bool position_return(struct unwinder *unwinder, struct position *position, uint64_t address)
 {
     position->registers.pc = position_code_address(unwinder, position, address);
     const struct site *site = position->site =

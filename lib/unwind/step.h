@@ -23,6 +23,7 @@ struct step {
 /* These complete a position whose registers are set. False when out of memory. `signal` is the
  * number of the one that interrupted it, or 0. */
 bool position_interrupt(struct unwinder *unwinder, struct position *position, int signal);
+bool position_return(struct unwinder *unwinder, struct position *position, uint64_t address);
 /* The caller that a link leads to, with no register but the stack pointer, and that only if the
  * link has it. */
 bool position_from_link(struct unwinder *unwinder, const struct position *callee,

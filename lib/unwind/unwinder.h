@@ -4,7 +4,7 @@
 #include "backends/code.h"
 #include "dwarf/call_site.h"
 #include "dwarf/cfi_row.h"
-#include "unwind/stack.h"
+#include "unwind/guide.h"
 
 enum site_kind {
     SITE_RETURN,      /* the pc is a return address */
@@ -40,7 +40,8 @@ struct site {
     const struct trampoline *trampoline;
     uint8_t trampoline_popped; /* what the trampoline has taken off the stack before this pc */
     enum landing landing;
-    struct branch_target call; /* if it LANDS_AFTER_CALL */
+    struct branch_target call;           /* if it LANDS_AFTER_CALL */
+    const struct guide_rule *guide_rule; /* or NULL */
 
     /* Filled by site_row. */
     bool has_looked_for_row;
@@ -77,6 +78,7 @@ struct thread_walk {
     struct map inferences;   /* of inference.c */
     unsigned believed_links; /* of the frame chain, from the one at `next_head` on */
     uint64_t next_head;
+    struct guided_walk guided;
 };
 
 struct unwinder {
@@ -86,6 +88,8 @@ struct unwinder {
     struct debug_info *debug;
     struct arena *arena;
     struct unwind_trace trace;
+    const struct unwind_guide *guide; /* or NULL */
+    void *guide_context;
     uint64_t float_slots;            /* a bit for each */
     uint64_t initial_sp;             /* the main thread's at the program's start, or 0 */
     const struct cfi_row *entry_row; /* holds at any function's first instruction */

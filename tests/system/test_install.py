@@ -50,7 +50,8 @@ def test_the_libraries_export_the_header_and_nothing_else(root: Path) -> None:
         return set(re.findall(r" [B-Z] (\S+)", run("nm", "--defined-only", *arguments).stdout))
     assert exported("-g", root / "opt/cw/lib/libcorewalk.a") == declared
     later = {"corewalk_blamed_frame", "corewalk_entry_value", "corewalk_evaluate",
-             "corewalk_referrer_text", "corewalk_trace_unwind", "corewalk_write_heap"}
+             "corewalk_goroutine_at", "corewalk_referrer_text", "corewalk_trace_unwind",
+             "corewalk_write_heap"}
     assert exported("-D", root / "opt/cw/lib/libcorewalk.so") == {
         f"{name}@@COREWALK_{2 if name in later else 1}" for name in declared}
 

@@ -31,6 +31,8 @@ static const struct place *place_of(const struct frame *frame)
 
 static const char *name_of(struct arena *arena, const struct place_level *level)
 {
+    if (level->language == LANGUAGE_GO) /* its brackets are part of the name: main.(*T).f */
+        return level->function;
     return level->language == LANGUAGE_RUST ? stable_rust_name(arena, level->function)
                                             : stable_name(arena, level->function);
 }
@@ -45,6 +47,8 @@ static void note_lack(struct maker *maker, enum signature_lack lack)
 static bool may_hide_functions(struct postmortem *postmortem, const struct frame *frame,
                                bool is_caller)
 {
+    if (frame->at.place->levels->language == LANGUAGE_GO) /* whose own tables survive stripping */
+        return false;
     if (!frame->at.place->levels->scopes)
         return frame->kind != FRAME_INTERPRETED;
     return is_caller && frame->kind == FRAME_NORMAL &&

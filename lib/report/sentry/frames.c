@@ -170,6 +170,7 @@ void sentry_write_stacktrace(struct sentry_event *event, const struct stack *sta
             write_gap(event, entry->frame.gap.count);
     }
     json_stream_close(json, ']');
-    write_registers(event, stack);
+    if (stack >= report->stacks && stack < report->stacks + report->stack_count)
+        write_registers(event, stack);
     json_stream_close(json, '}');
 }

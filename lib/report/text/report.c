@@ -1,9 +1,13 @@
 /* The text report's outline: what happened, the thread to look at, the details, then the others. */
+#include "model/goroutines.h"
 #include "model/registers.h"
 #include "model/threads.h"
+#include "report/text/goroutines.h"
 #include "report/text/stack.h"
 #include "report/text/style.h"
 #include "report/text/summary.h"
+
+#include <inttypes.h>
 
 enum { MOST_TIDS_LISTED = 8, MOST_WARNINGS = 8, REGISTERS_PER_LINE = 3 };
 
@@ -67,11 +71,16 @@ static void write_thread(const struct writer *writer, const struct stack *stack)
     if (stack->name)
         text_putf(writer, STYLE_HEADING, " \"%s\"", stack->name);
     text_put(writer, STYLE_HEADING, remark);
+    const struct goroutine *goroutine = goroutine_on_thread(writer->report, stack);
+    if (goroutine)
+        text_putf(writer, STYLE_PLAIN, ", goroutine %" PRIu64, goroutine->id);
     if (stack->holds_gil)
         text_put(writer, STYLE_PLAIN, ", holds the GIL");
     put_wait(writer, " waits for ", report_wait_of(writer->report, stack));
     text_end_line(writer);
     text_stack_write(writer, stack);
+    if (goroutine)
+        text_creator_write(writer, goroutine);
 }
 
 static void write_group(const struct writer *writer, const struct thread_group *group)
@@ -96,6 +105,7 @@ static void write_other_threads(const struct writer *writer)
     const struct stack *lead = writer->diagnosis->lead_stack;
     if (lead != report->stacks)
         write_thread(writer, report->stacks);
+    text_goroutines_write(writer);
     if (!writer->options->fold) {
         for (size_t i = 1; i < report->stack_count && !writer->out->failure; i++)
             if (&report->stacks[i] != lead)
