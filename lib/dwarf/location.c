@@ -65,6 +65,14 @@ void location_decode(const struct location_context *context, Dwarf_Attribute *at
     uint64_t address = context->place ? location_address(context) - owner->bias : 0;
     Dwarf_Op *ops = NULL;
     size_t count = 0;
+    /* Go writes expressions as blocks, which libdw takes only up to DWARF 3. A short block has the
+     * very bytes of the newer form. */
+    Dwarf_Attribute as_expression = *attribute;
+    Dwarf_Block block;
+    as_expression.form = DW_FORM_exprloc;
+    if (attribute->form == DW_FORM_block1 && dwarf_formblock(attribute, &block) == 0 &&
+        block.length < 0x80)
+        attribute = &as_expression;
     int found = dwarf_getlocation_addr(attribute, address, &ops, &count, 1);
     if (!found && context->place && context->place->address == context->place->function_entry)
         found = find_empty_range(attribute, address, &ops, &count);

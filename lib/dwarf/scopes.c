@@ -129,6 +129,7 @@ struct listing {
     struct variable *variables;
     struct variable_location *locations;
     size_t count;
+    const struct place_level *level;
 };
 
 static bool is_argument(struct candidate *candidate)
@@ -136,15 +137,27 @@ static bool is_argument(struct candidate *candidate)
     return dwarf_tag(&candidate->die) == DW_TAG_formal_parameter;
 }
 
+/* Go lists the compiler's own variables, such as "~r0" and ".dict". It also lists a block's locals
+ * from its start, although they hold garbage until their declarations have run. */
+static bool is_hidden_in_go(const struct listing *listing, struct candidate *candidate)
+{
+    int line = 0;
+    if (listing->level->language != LANGUAGE_GO)
+        return false;
+    dwarf_decl_line(&candidate->die, &line);
+    return strchr("~.#", candidate->name[0]) ||
+           (!is_argument(candidate) && listing->level->line && line >= (int)listing->level->line);
+}
+
 static void list(struct listing *listing, struct candidate *candidate)
 {
-    if (candidate->taken || !candidate->name)
+    if (candidate->taken || !candidate->name || is_hidden_in_go(listing, candidate))
         return;
     candidate->taken = true;
     struct variable_location *location = &listing->locations[listing->count];
     location_decode_variable(&listing->context, &candidate->die, location);
     listing->variables[listing->count++] = (struct variable){
-        .name = candidate->name,
+        .name = candidate->name + (candidate->name[0] == '&'), /* Go's, for one on the heap */
         .role = is_argument(candidate) ? ROLE_ARGUMENT : ROLE_LOCAL,
         .id = listing->context.debug->indexes->variable_count++,
         .module = listing->context.owner->module,
@@ -168,8 +181,9 @@ static void list_all(struct listing *listing, struct candidate *candidates, size
 }
 
 static struct variable_list find_variables(struct debug_info *debug, const struct place *place,
-                                           const struct level_scopes *scopes)
+                                           const struct place_level *level)
 {
+    const struct level_scopes *scopes = level->scopes;
     struct arena scratch = {0};
     struct gathering gathering = {
         .arena = debug->arena, .scratch = &scratch, .unit = scopes->function->unit};
@@ -179,6 +193,7 @@ static struct variable_list find_variables(struct debug_info *debug, const struc
         .context = location_context_at(debug, scopes->function->unit->owner, place),
         .variables = arena_alloc(debug->arena, count, sizeof *listing.variables),
         .locations = arena_alloc(debug->arena, count, sizeof *listing.locations),
+        .level = level,
     };
     if (listing.variables && listing.locations)
         list_all(&listing, gathering.ordered.items, count);
@@ -194,7 +209,7 @@ struct variable_list place_variables(struct debug_info *debug, const struct plac
     if (!scopes)
         return (struct variable_list){0};
     if (!scopes->has_variables && module_turn_to(place->module, PART_DWARF))
-        scopes->variables = find_variables(debug, place, scopes);
+        scopes->variables = find_variables(debug, place, &place->levels[level]);
     scopes->has_variables = true;
     return scopes->variables;
 }

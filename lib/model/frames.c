@@ -135,7 +135,8 @@ size_t frame_cursor_dull_run(const struct frame_cursor *cursor, const struct sou
         count++;
     bool is_before_lead =
         cursor->stack == diagnosis->lead_stack && first->index < diagnosis->lead_frame;
-    bool folds_early = is_before_lead || cursor->stack->script_count;
+    bool folds_early =
+        is_before_lead || cursor->stack->script_count || cursor->report->goroutine_count;
     return count >= (folds_early ? SHORTEST_BEFORE_LEAD : SHORTEST) ? count : 0;
 }
 

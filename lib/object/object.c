@@ -5,6 +5,21 @@
 #include "object/argument.h"
 #include "object/type_die.h"
 
+/* A variable that Go has moved to the heap is described as "&name", a pointer to it. */
+static void show_as_moved(struct types *types, struct field *field)
+{
+    struct field *target =
+        field->type->kind == TYPE_POINTER ? type_target(types, field->type) : NULL;
+    struct type *reference = target ? ARENA_NEW(types->arena, struct type) : NULL;
+    if (!reference)
+        return;
+    *reference = *field->type;
+    reference->kind = TYPE_REFERENCE;
+    field_prepare(types, target);
+    field->type = reference;
+    field->label.type = target->label.type;
+}
+
 static struct field *add_variable(struct types *types, const struct variable *variable)
 {
     while (types->variables.count <= variable->id) {
@@ -16,6 +31,8 @@ static struct field *add_variable(struct types *types, const struct variable *va
     if (field) {
         field->alignment = die.addr ? die_alignment(&die) : 0;
         field_prepare(types, field);
+        if (*die_name(&die) == '&')
+            show_as_moved(types, field);
     }
     return types->variables.items[variable->id] = field;
 }

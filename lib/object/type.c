@@ -1,6 +1,7 @@
 #include "object/type.h"
 
 #include "base/text.h"
+#include "object/go_type.h"
 #include "object/type_die.h"
 
 enum { DIMENSION_LIMIT = 16 };
@@ -172,7 +173,8 @@ static void compile_dimension(struct types *types, struct type *array, struct fi
     if (status != VALUE_OK)
         array->count = 0;
     /* In C, [0] is the older way to write []. */
-    array->has_count = array->count || die_language(types, &array->die) == LANGUAGE_RUST;
+    array->has_count = array->count || die_language(types, &array->die) == LANGUAGE_RUST ||
+                       die_unit_language(&array->die) == LANGUAGE_GO;
     set_array_size(array);
     if (array->element->kind == TYPE_STRUCT && !array->element->size &&
         !die_constant(&array->element->die, DW_AT_byte_size, &array->size))
@@ -271,6 +273,9 @@ static struct type *apply_typedef(struct types *types, const char *name, struct 
 static struct type *create(struct types *types, Dwarf_Die *die)
 {
     Dwarf_Die other;
+    struct type *built_in = go_type_create(types, die);
+    if (built_in)
+        return built_in;
     switch (dwarf_tag(die)) {
     case DW_TAG_typedef:
         other = die_type(die);

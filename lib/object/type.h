@@ -47,6 +47,7 @@ struct types {
     struct arena *arena;
     const struct library_types *library;
     struct map by_die, names, own_names, qualified_names, structors, vtables, trait_vtables;
+    struct map go_units;             /* of go_type.c */
     struct map builtins;             /* for the layer that evaluates expressions */
     ARRAY(struct field *) variables; /* by id */
     uint32_t label_count;

@@ -222,6 +222,11 @@ static void write_type(struct namer *namer, Dwarf_Die *die, unsigned dimension)
 
 const char *type_full_name(struct types *types, Dwarf_Die *die, unsigned dimension)
 {
+    /* Go names every type. In generic code, ".param0" stands for the shape of an argument. */
+    if (die->addr && die_unit_language(die) == LANGUAGE_GO) {
+        Dwarf_Die named = *die_name(die) == '.' ? die_type(die) : *die;
+        return die_name(&named);
+    }
     struct namer namer = {.types = types,
                           .out = output_to_string(types->arena),
                           .language = die_language(types, die)};

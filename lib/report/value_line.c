@@ -138,6 +138,14 @@ static void put_value(struct output *out, const struct value *value)
         output_printf(out, "<%s>", value_status_words(value->status));
         return;
     }
+    if (value->is_boxed) {
+        struct value inside = *value;
+        inside.is_boxed = false;
+        inside.dynamic_type = NULL;
+        put_dynamic_type(out, value);
+        put_value(out, &inside);
+        return;
+    }
     size_t start = out->size;
     /* Where a string lies matters less than what it says. */
     if (value->value && !(value->shape == SHAPE_STRING && value->text))

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "object/type_die.h"
+#include "value/container_go.h"
 
 static bool has_recipe_name(const char *name, const struct recipe *recipe)
 {
@@ -21,8 +22,8 @@ static bool apply_recipe(struct types *types, struct type *type, const struct re
         if (!type_find(types, type, recipe->parts[i] + optional, &container.parts[i]) && !optional)
             return false;
     }
-    const char *name = debug_info_qualified_name(types->debug, &type->die);
-    if (!name || !text_starts_with(name, recipe->scope) ||
+    const char *name = recipe->scope ? debug_info_qualified_name(types->debug, &type->die) : NULL;
+    if ((recipe->scope && (!name || !text_starts_with(name, recipe->scope))) ||
         (recipe->prepare && !recipe->prepare(types, type, &container)))
         return false;
     type->is_collection = recipe->shape != SHAPE_SCALAR;
@@ -40,6 +41,10 @@ void container_recognise(struct types *types, struct type *type)
     type_load_fields(types, type);
     types->nesting++;
     const char *name = die_name(&type->die);
+    enum go_type_kind kind = go_type_kind(&type->die);
+    for (const struct go_recipe *each = go_recipes; kind && each->kind && !type->container; each++)
+        if (each->kind == kind)
+            apply_recipe(types, type, &each->recipe);
     for (size_t i = 0; i < COUNT_OF(lists) && !type->container; i++) {
         for (const struct recipe *recipe = lists[i]; recipe->name; recipe++) {
             if (has_recipe_name(name, recipe) && apply_recipe(types, type, recipe))

@@ -20,7 +20,7 @@ struct container {
 };
 
 struct recipe {
-    const char *scope; /* how the qualified name starts */
+    const char *scope; /* how the qualified name starts; or NULL */
     const char *name;  /* without template arguments; a prefix if it ends in "[", "," or " " */
     enum value_shape shape;
     bool (*read)(struct reading *reading, const struct item *item, struct value *out);

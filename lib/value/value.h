@@ -33,6 +33,7 @@ struct value {
     enum value_spelling spelling : 8;
     uint8_t number_size; /* the length of `value` if that is a number, which needs no escaping */
     bool has_length;
+    bool is_boxed;    /* `dynamic_type` is that of the value itself, as in an interface of Go's */
     bool truncated;   /* a limit cut `children` or `text` */
     bool bad_pointer; /* not null, and nothing is mapped there */
     bool freed;       /* it points or refers into a freed block */

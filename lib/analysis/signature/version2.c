@@ -12,6 +12,7 @@
 #include <inttypes.h>
 
 enum { HANG_THREAD_LIMIT = 16, NAMES_OF_IDLE_THREAD = 2, HANG_NAME_LIMIT = 32 };
+enum { HANG_GOROUTINE_LIMIT = 1024 };
 enum { SITE_FRAMES = 32, SITE_CODE_SIZE = 8 };
 
 struct maker {
@@ -169,6 +170,10 @@ static const char *choose_from_hang(struct maker *maker, const struct hang *hang
                            TRAIL_CHOSEN);
     if (threads->count)
         return hang->cycle ? "deadlock" : hang->holder ? "held_lock" : "abandoned_lock";
+    for (size_t i = 0; i < MIN(postmortem->goroutines.count, HANG_GOROUTINE_LIMIT) &&
+                       maker->names.count < HANG_NAME_LIMIT;
+         i++)
+        choose_from_thread(maker, postmortem->goroutines.items[i].stack, NAMES_OF_IDLE_THREAD);
     for (size_t i = 0; i < postmortem->stack_count && maker->names.count < HANG_NAME_LIMIT; i++)
         choose_from_thread(maker, &postmortem->stacks[i],
                            postmortem->stack_count == 1 ? TRAIL_CHOSEN : NAMES_OF_IDLE_THREAD);

@@ -6,6 +6,8 @@
 #include "runtime/go/message.h"
 #include "runtime/go/scheduler.h"
 
+#include <inttypes.h>
+
 /* How many frames lie at most between a failure and the signal that ends the process, and between
  * a fault and its panic. */
 enum { ENDING_DEPTH = 64, FAULT_DEPTH = 4 };
@@ -199,6 +201,23 @@ static void set_variety(struct inquest *inquest, const struct ending *ending)
     inquest->variety_is_message = !is_runtimes;
 }
 
+/* The thread that notices a deadlock has no part in it, so tell where the first goroutine waits. */
+static void mention_deadlocked(struct inquest *inquest)
+{
+    struct postmortem *postmortem = inquest->postmortem;
+    struct stack_position own;
+    for (size_t i = 0; i < postmortem->goroutines.count; i++) {
+        const struct goroutine *each = &postmortem->goroutines.items[i];
+        if (!stack_find_own(postmortem, each->stack, 0, &own))
+            continue;
+        const char *function = each->stack->frames[own.frame].at.place->levels[own.level].function;
+        inquest->variety = function;
+        inquest->detail = arena_printf(&postmortem->arena, "%s Goroutine %" PRIu64 " waits in %s",
+                                       inquest->detail, each->id, function ? function : "??");
+        return;
+    }
+}
+
 bool go_explain_ending(struct inquest *inquest)
 {
     struct ending ending;
@@ -216,5 +235,7 @@ bool go_explain_ending(struct inquest *inquest)
         return inquest_conclude(inquest, CAUSE_STACK_OVERFLOW, "stack overflow");
     inquest->detail = ending.text;
     set_variety(inquest, &ending);
+    if (!ending.is_panic && ending.text && text_ends_with(ending.text, "deadlock!"))
+        mention_deadlocked(inquest);
     return inquest_conclude(inquest, CAUSE_PANIC, ending.is_panic ? "panic" : "fatal error");
 }

@@ -3,10 +3,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -42,6 +40,11 @@ func guard(again func(any) any) {
 	defer func() { fail(again(recover())) }()
 	sink = report([]int{1, 2, 3})
 }
+
+// runtime/debug would take seconds more to compile.
+//
+//go:linkname setMaxStack runtime/debug.setMaxStack
+func setMaxStack(int) int
 
 //go:noinline
 func descend(depth int) int { return descend(depth+1) + 1 }
@@ -86,14 +89,14 @@ var crashes = map[string]func(){
 	"nil":       func() { sink = (&Server{}).charge("harbour", 1250) },
 	"index":     func() { sink = report([]int{1, 2, 3}) },
 	"generic":   func() { sink = first([]int{}) },
-	"error":     func() { fail(fmt.Errorf("no such tenant: %w", errors.New("harbour"))) },
+	"error":     func() { fail(errors.New("no such tenant: " + os.Args[1])) },
 	"number":    func() { fail(Code(-7)) },
 	"struct":    func() { fail(Card{1, 2}) },
 	"repanic":   func() { guard(func(old any) any { return old }) },
 	"unrelated": func() { guard(func(any) any { return "cleanup failed" }) },
 	"wild":      func() { sink = peek(0xdead0000) },
 	"unlock":    func() { new(sync.Mutex).Unlock() },
-	"overflow":  func() { debug.SetMaxStack(1 << 17); sink = descend(0) },
+	"overflow":  func() { setMaxStack(1 << 17); sink = descend(0) },
 	"values":    showValues,
 	"quit": func() {
 		shell := []string{"sh", "-c", "kill -QUIT $PPID"}

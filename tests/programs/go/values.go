@@ -45,7 +45,8 @@ func inspect(all *Everything, label string) {
 	fail(label)
 	later := len(label)
 	runtime.KeepAlive(copied)
-	runtime.KeepAlive(later)
+	runtime.KeepAlive(later + escaped)
+	runtime.KeepAlive(label)
 }
 
 var keep *int
