@@ -1,6 +1,6 @@
 /* What A64 instructions do to the registers, the stack and the flow of control. The classes and
  * their fields are those of the Arm Architecture Reference Manual's encoding index. */
-#include "backends/code/decoder.h"
+#include "backends/code/computation.h"
 
 enum { X16 = 16, X17 = 17, FP = 29, LR = 30, SP = 31, D0 = 32 };
 
@@ -341,6 +341,7 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
 
 const struct instruction_set aarch64_instructions = {
     .decode = decode,
+    .compute = aarch64_compute,
     .alignment = 4,
     .call_lengths = {4},
     .word_size = 8,

@@ -1,7 +1,7 @@
 /* What the files for 32-bit arm share. */
 #pragma once
 
-#include "backends/code/decoder.h"
+#include "backends/code/computation.h"
 
 enum { R7 = 7, R11 = 11, IP = 12, SP, LR, PC, D0 };
 enum { THUMB = 1 }; /* the low bit of an address of Thumb code */
@@ -51,7 +51,7 @@ static inline uint32_t rotate_right(uint32_t value, unsigned bits)
     return value >> bits | value << (-bits & 31);
 }
 
-/* All but `decode`, `alignment`, `call_lengths`, `mode` and `fp_slot`. */
+/* All but `decode`, `compute`, `alignment`, `call_lengths`, `mode` and `fp_slot`. */
 #define ARM_INSTRUCTION_SET                                                                        \
     .word_size = 4, .address_mask = UINT32_MAX, .slot_count = D0 + 16, .first_float_slot = D0,     \
     .sp_slot = SP, .link_slot = LR, .link_is_scratch = true, .predicates = true,                   \

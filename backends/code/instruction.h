@@ -77,6 +77,11 @@ struct instruction {
     uint8_t predicated_count; /* of the next instructions that this one makes conditional */
 };
 
+/* See backends/code/computation.h. */
+struct computation;
+typedef void instruction_computer(const uint8_t *bytes, uint64_t address,
+                                  const struct instruction *instruction, struct computation *out);
+
 struct instruction_set {
     /* Fills in an instruction that instruction_decode has blanked. `bytes` has
      * INSTRUCTION_MAX_LENGTH bytes. False if they are no instruction. */
@@ -99,6 +104,12 @@ struct instruction_set {
     uint8_t callee_area;     /* bytes above the stack pointer that a callee may write */
     uint64_t callee_saved;   /* without the stack pointer */
     uint64_t stub_scratch;   /* what a PLT entry or a veneer may change */
+
+    /* For following values. */
+    instruction_computer *compute; /* optional */
+    int8_t result_slot;            /* where a function returns a pointer */
+    uint64_t reserved;             /* slots that calls leave alone, such as a thread pointer */
+    uint64_t holds_entry;          /* slots in which a function gets its own address */
 };
 
 /* The set of the code that `pointer` points to, or of that mode. NULL if there is no decoder. */

@@ -1,6 +1,6 @@
 /* What Power instructions do to the registers, the stack and the flow of control. The opcodes are
  * those of the Power ISA 3.1, but bits are counted from the low end here. */
-#include "backends/code/decoder.h"
+#include "backends/code/computation.h"
 #include "backends/ppc64le/ppc64le.h"
 
 #include <stdlib.h>
@@ -316,6 +316,10 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
 
 const struct instruction_set ppc64le_instructions = {
     .decode = decode,
+    .compute = ppc64le_compute,
+    .result_slot = R3,
+    .reserved = SLOT_BIT(TOC) | SLOT_BIT(R13),
+    .holds_entry = SLOT_BIT(R12),
     .alignment = 4,
     .call_lengths = {4},
     .word_size = 8,

@@ -1,6 +1,6 @@
 /* What RV64GC instructions do to the registers, the stack and the flow of control. The formats are
  * those of the RISC-V unprivileged specification. */
-#include "backends/code/decoder.h"
+#include "backends/code/computation.h"
 #include "backends/riscv64/riscv64.h"
 
 enum {
@@ -279,6 +279,9 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
 
 const struct instruction_set riscv64_instructions = {
     .decode = decode,
+    .compute = riscv64_compute,
+    .result_slot = A0,
+    .reserved = SLOT_RANGE(GP, TP),
     .alignment = 2,
     .call_lengths = {8, 4, 2},
     .word_size = 8,

@@ -1,7 +1,6 @@
 /* What s390 instructions do to the registers, the stack and the flow of control, in the 64-bit and
  * the 31-bit addressing mode. */
-#include "backends/code/decoder.h"
-
+#include "backends/code/computation.h"
 #include "backends/s390/opcodes.h"
 #include "base/cursor.h"
 
@@ -362,6 +361,8 @@ static bool decode_31(const uint8_t *bytes, uint64_t address, struct instruction
 
 const struct instruction_set s390x_instructions = {
     .decode = decode_64,
+    .compute = s390x_compute,
+    .result_slot = 2,
     .alignment = 2,
     .call_lengths = {6, 2, 4},
     .word_size = 8,
@@ -379,6 +380,8 @@ const struct instruction_set s390x_instructions = {
 
 const struct instruction_set s390_instructions = {
     .decode = decode_31,
+    .compute = s390_compute,
+    .result_slot = 2,
     .alignment = 2,
     .call_lengths = {6, 2, 4},
     .word_size = 4,

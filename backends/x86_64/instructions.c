@@ -1,5 +1,6 @@
 /* What x86_64 and i386 instructions do to the general registers, the stack and the flow of control.
  */
+#include "backends/code/computation.h"
 #include "backends/x86_64/encoding.h"
 #include "backends/x86_64/x86.h"
 
@@ -17,16 +18,10 @@ struct decoding {
     struct instruction *out;
 };
 
-static int slot_of(int number)
-{
-    static const int8_t FIRST_EIGHT[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
-    return number < 0 ? NO_SLOT : number < 8 ? FIRST_EIGHT[number] : number;
-}
-
 /* Without REX, byte registers 4 to 7 are ah, ch, dh and bh. */
 static int byte_slot_of(const struct x86_encoding *e, int number)
 {
-    return slot_of(e->has_rex ? number : number & 3);
+    return x86_slot_of(e->has_rex ? number : number & 3);
 }
 
 /* EVEX scales a one-byte displacement by the size of the access. 0 where that is not known here. */
@@ -61,7 +56,7 @@ static unsigned evex_displacement_unit(const struct x86_encoding *e)
 static void find_memory_operand(struct decoding *d)
 {
     const struct x86_encoding *e = &d->e;
-    d->memory = (struct sum){slot_of(e->base), slot_of(e->index), e->scale, e->displacement};
+    d->memory = (struct sum){x86_slot_of(e->base), x86_slot_of(e->index), e->scale, e->displacement};
     if (e->rip_relative)
         d->memory = sum_constant(d->next + e->displacement);
     bool vector_index = e->map == MAP_0F38 && e->scheme != ENCODING_LEGACY &&
@@ -456,8 +451,8 @@ static bool decode(const uint8_t *bytes, uint64_t address, int word, struct inst
     d.out = out;
     d.word = word;
     d.next = address + e->length;
-    d.reg = slot_of(e->reg);
-    d.rm = slot_of(e->rm);
+    d.reg = x86_slot_of(e->reg);
+    d.rm = x86_slot_of(e->rm);
     find_memory_operand(&d);
 
     bool done = false;
@@ -469,7 +464,7 @@ static bool decode(const uint8_t *bytes, uint64_t address, int word, struct inst
         done = map_0f(&d);
     else if (e->map == MAP_0F38 && e->scheme == ENCODING_VEX &&
              (e->opcode == 0xf3 || e->opcode == 0xf6))
-        instruction_clobber(out, slot_of(e->vvvv)); /* blsr, mulx */
+        instruction_clobber(out, x86_slot_of(e->vvvv)); /* blsr, mulx */
     else if (e->map == MAP_0F3A && (e->opcode == 0x61 || e->opcode == 0x63))
         instruction_clobber(out, RCX); /* pcmpestri, pcmpistri */
     if (!done)
@@ -490,11 +485,12 @@ static bool decode_32(const uint8_t *bytes, uint64_t address, struct instruction
 #define BOTH_MODES                                                                                 \
     .alignment = 1, .call_lengths = {5, 6, 2, 3, 4, 7}, .slot_count = RETURN_SLOT + 1,             \
     .first_float_slot = RETURN_SLOT + 1, .sp_slot = RSP, .fp_slot = RBP, .link_slot = RETURN_SLOT, \
-    .call_pushes = true
+    .call_pushes = true, .result_slot = RAX
 
 const struct instruction_set x86_64_instructions = {
     BOTH_MODES,
     .decode = decode_64,
+    .compute = x86_64_compute,
     .word_size = 8,
     .address_mask = UINT64_MAX,
     .cfa_above_entry_sp = 8,
@@ -505,6 +501,7 @@ const struct instruction_set x86_64_instructions = {
 const struct instruction_set i386_instructions = {
     BOTH_MODES,
     .decode = decode_32,
+    .compute = i386_compute,
     .word_size = 4,
     .address_mask = UINT32_MAX,
     .cfa_above_entry_sp = 4,

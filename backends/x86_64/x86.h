@@ -7,6 +7,13 @@
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
 #define I386_SAVED (SLOT_BIT(RBX) | SLOT_BIT(RBP) | SLOT_BIT(RSI) | SLOT_BIT(RDI))
 
+/* From a register's number in an encoding, or from -1 for none. */
+static inline int x86_slot_of(int number)
+{
+    static const int8_t FIRST_EIGHT[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
+    return number < 0 ? NO_SLOT : number < 8 ? FIRST_EIGHT[number] : number;
+}
+
 enum {
     X86_64_DWARF_XMM0 = 17,
     X86_64_DWARF_ST0 = 33,
