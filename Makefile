@@ -17,8 +17,8 @@ ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-# Deferred, so that `make deps` works before pkg-config is there. libarchive and libdebuginfod are
-# opened on first use: linked, they would make every start several times slower.
+# Deferred, so that `make deps` works before pkg-config is there. libarchive, libdebuginfod and
+# Capstone are opened on first use: linked, they would make every start several times slower.
 PACKAGES := libdw libelf json-c libzstd libdeflate
 once = $(eval $1 := $$(shell $2))$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))

@@ -78,7 +78,9 @@ bool corewalk_write_heap(corewalk *analysis, FILE *stream);
 
 /* Fields: signal, code, cause, summary, message, signature, errno, and previous_signatures for the
  * signature of version 1; heap.finding, heap.pointer, heap.spill.description, and
- * heap.block.address, .size, .state and .type. */
+ * heap.block.address, .size, .state and .type; title, instruction.address and .text; culprit.kind,
+ * .expression, .function, .frame, .value, .register, .member, .looks_like, .text and .poison; and
+ * culprit.origin.expression, .function and .frame. */
 const char *corewalk_crash_text(const corewalk *analysis, const char *field);
 /* What points into the heap block. Fields: expression, address, function, tid, block. Each has an
  * expression or a block, and both are NULL after the last. */

@@ -75,8 +75,8 @@ static void move_bits(uint32_t word, struct computation *out)
 static void multiply_add(uint32_t word, struct computation *out)
 {
     unsigned form = field(word, 21, 3);
-    struct addend product =
-        addend_product(addend_narrow(or_zero(word, 5), form ? 32 : 0, form == 1), or_zero(word, 16));
+    struct addend product = addend_product(
+        addend_narrow(or_zero(word, 5), form ? 32 : 0, form == 1), or_zero(word, 16));
     if (form == 0 || form == 1 || form == 5)
         computation_set(out, or_zero(word, 0), width_of(word),
                         formula_sum(addend_of(or_zero(word, 10), 1),

@@ -124,6 +124,9 @@ static void scalable_vector(uint32_t word, struct instruction *out)
         out->access = field(word, 29, 2) == 3 ? ACCESS_WRITE : ACCESS_READ;
         if (out->access == ACCESS_READ)
             instruction_clobber(out, D0 + to);
+        /* ld1 and st1 with no offset, which would count in vectors of unknown length. */
+        if ((word & 0xbe1fa000) == 0xa400a000 && field(word, 14, 1) == field(word, 30, 1))
+            instruction_access(out, out->access, sum_of(field(word, 5, 5), 0));
     } else if ((word & 0xffa0f000) == 0x04205000) { /* addvl, addpl */
         instruction_clobber(out, to);
     } else if ((word & 0xffa0f000) == 0x04a05000 || (word & 0xff20e000) == 0x0420e000 ||

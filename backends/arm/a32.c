@@ -161,5 +161,6 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
 }
 
 const struct instruction_set arm_instructions = {
-    ARM_INSTRUCTION_SET, .decode = decode, .compute = arm_code_compute, .alignment = 4, .call_lengths = {4}, .fp_slot = R11,
+    ARM_INSTRUCTION_SET, .decode = decode,    .compute = arm_code_compute,
+    .alignment = 4,      .call_lengths = {4}, .fp_slot = R11,
 };

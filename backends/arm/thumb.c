@@ -307,6 +307,7 @@ static bool decode(const uint8_t *bytes, uint64_t address, struct instruction *o
 }
 
 const struct instruction_set thumb_instructions = {
-    ARM_INSTRUCTION_SET,    .decode = decode, .compute = thumb_compute, .alignment = 2,
-    .call_lengths = {4, 2}, .mode = THUMB,    .fp_slot = R7,
+    ARM_INSTRUCTION_SET, .decode = decode,       .compute = thumb_compute,
+    .alignment = 2,      .call_lengths = {4, 2}, .mode = THUMB,
+    .fp_slot = R7,
 };

@@ -29,12 +29,13 @@ struct formula {
 };
 
 struct computation {
+    enum access_kind access;     /* at the first address. A second is only read. */
     struct formula addresses[2]; /* a copy has its destination first */
     uint8_t address_count;       /* 0 if it has none, or none that a formula can express */
     uint16_t size;               /* of the access; 0 if it is not known */
 
-    /* target = ((value & mask | set_bits) >> shift), cut to `bits` and extended. The value is worked out from
-     * the registers as they were before the instruction. */
+    /* target = ((value & mask | set_bits) >> shift), cut to `bits` and extended. The value is
+     * worked out from the registers as they were before the instruction. */
     int8_t target; /* NO_SLOT if the instruction's steps say all that is known */
     struct formula value;
     uint64_t mask, set_bits;
@@ -42,11 +43,20 @@ struct computation {
     bool is_signed;
 
     struct addend divisor;
+    /* The slots of addresses that a string instruction moves on, also before it faults. */
+    uint64_t advances;
+    bool executes; /* addresses[0], though not counted, has an instruction that runs in its place */
 };
 
-/* `instruction` is what these INSTRUCTION_MAX_LENGTH bytes decode to. */
+/* `instruction` is what these bytes decode to. */
 void computation_decode(const struct instruction_set *set, const uint8_t *bytes, uint64_t address,
                         const struct instruction *instruction, struct computation *out);
+/* For an instruction that is about to run. One that executes another gets that one's addresses. */
+void computation_resolve(const struct instruction_set *set, const struct memory *memory,
+                         const struct registers *registers, struct computation *computation);
+/* False if the formula needs memory, the thread pointer or a register that is not known. */
+bool formula_evaluate(const struct instruction_set *set, const struct formula *formula,
+                      const struct registers *registers, uint64_t *value);
 
 /* The hooks of the instruction sets. `out` already has what the instruction tells. */
 instruction_computer x86_64_compute, i386_compute, aarch64_compute, s390x_compute, s390_compute,

@@ -1,5 +1,5 @@
 /* What the instruction at a pc was about to do. */
-#include "backends/code/instruction.h"
+#include "backends/code/computation.h"
 
 /* Whether a process could own the address, even with five levels of page tables. */
 static bool is_user_address(uint64_t address)
@@ -52,6 +52,30 @@ static bool stores_at_new_sp(const struct instruction_set *set, const struct reg
            sum_evaluate(set, steps[1].sum, registers, &sp) && sp == address;
 }
 
+/* For an address that is more than a sum of whole registers, or one of two. */
+static void find_address(const struct instruction_set *set, const struct memory *memory,
+                         const struct registers *registers, const struct instruction *instruction,
+                         struct instruction_effect *out)
+{
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    uint64_t address = registers->pc & ~(uint64_t)set->mode, first, source = 0;
+    struct computation computation;
+    if (!memory_read(memory, address, bytes, instruction->length))
+        return;
+    computation_decode(set, bytes, address, instruction, &computation);
+    computation_resolve(set, memory, registers, &computation);
+    bool has_source = computation.address_count == 2;
+    if (!computation.address_count ||
+        !formula_evaluate(set, &computation.addresses[0], registers, &first) ||
+        (has_source && !formula_evaluate(set, &computation.addresses[1], registers, &source)))
+        return;
+    out->has_address = true;
+    out->address = first;
+    out->access = computation.access;
+    if (has_source)
+        choose_copy_operand(memory, source, out);
+}
+
 bool code_describe(const struct arch *arch, const struct memory *memory,
                    const struct registers *registers, struct instruction_effect *out)
 {
@@ -68,6 +92,8 @@ bool code_describe(const struct arch *arch, const struct memory *memory,
     if (out->has_address && instruction.copy_source != NO_SLOT &&
         sum_evaluate(set, sum_of(instruction.copy_source, 0), registers, &source))
         choose_copy_operand(memory, source, out);
+    else if (!instruction.has_operand)
+        find_address(set, memory, registers, &instruction, out);
 
     if (instruction.traps) {
         out->kind = INSTRUCTION_TRAP;

@@ -32,7 +32,15 @@ static void rotate_doubleword(uint32_t word, struct computation *out)
 
 static void extended(uint32_t word, struct computation *out)
 {
-    enum { MULLD = 233, MULLW = 235, LWAX = 341, LHAX = 343, EXTSH = 922, EXTSB = 954, EXTSW = 986 };
+    enum {
+        MULLD = 233,
+        MULLW = 235,
+        LWAX = 341,
+        LHAX = 343,
+        EXTSH = 922,
+        EXTSB = 954,
+        EXTSW = 986
+    };
     int rt = (int)field(word, 21, 5), ra = (int)field(word, 16, 5), rb = (int)field(word, 11, 5);
     unsigned operation = field(word, 1, 10);
     unsigned bits = operation == EXTSW ? 32 : operation == EXTSH ? 16 : operation == EXTSB ? 8 : 0;
@@ -41,7 +49,8 @@ static void extended(uint32_t word, struct computation *out)
     else if (operation == MULLD || operation == MULLW)
         computation_set(
             out, rt, 0,
-            formula_of(addend_product(addend_narrow(ra, operation == MULLW ? 32 : 0, true), rb), 0));
+            formula_of(addend_product(addend_narrow(ra, operation == MULLW ? 32 : 0, true), rb),
+                       0));
     else if (operation == LWAX || operation == LHAX)
         computation_load(out, rt, operation == LWAX ? 4 : 2, true);
 }

@@ -49,9 +49,9 @@ static void with_registers(uint32_t word, bool is_narrow, struct computation *ou
         assign(out, to, is_narrow, formula_of(addend_product(addend_of(left, 1), right), 0));
     else if (kind == SHIFT_AND_ADD && function && function % 2 == 0)
         assign(out, to, false,
-               formula_sum(addend_times(addend_narrow(left, is_narrow ? 32 : 0, false),
-                                        1u << function / 2),
-                           addend_of(right, 1)));
+               formula_sum(
+                   addend_times(addend_narrow(left, is_narrow ? 32 : 0, false), 1u << function / 2),
+                   addend_of(right, 1)));
 }
 
 /* Quadrant 1's operations on x8 to x15. */

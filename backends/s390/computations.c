@@ -12,7 +12,8 @@ static const struct form {
     uint16_t opcodes[4];
     uint8_t operation;
     uint8_t bits; /* of the result */
-    int8_t taken; /* the bits of the second operand; negative if they are extended with their sign */
+    int8_t
+        taken; /* the bits of the second operand; negative if they are extended with their sign */
 } FORMS[] = {
     {{0x1800, 0x1200, 0x5800, 0xe358}, LOAD, 32, 32},
     {{0xe312, 0xc40d}, LOAD, 32, 32},
@@ -76,7 +77,8 @@ static int64_t immediate(const struct decoding *d, unsigned at, unsigned size)
 
 static void assign(const struct decoding *d, unsigned bits, int source, uint64_t scale, int64_t add)
 {
-    computation_set(d->out, d->r1, bits, formula_of(addend_times(addend_of(source, 1), scale), add));
+    computation_set(d->out, d->r1, bits,
+                    formula_of(addend_times(addend_of(source, 1), scale), add));
 }
 
 /* Only by a constant, which is an address with no base. */
@@ -104,7 +106,8 @@ static void select_bits(const struct decoding *d)
     else if (turn == low)
         computation_set(
             d->out, d->r1, 0,
-            formula_of(addend_times(addend_narrow(d->r2, end - low, false), UINT64_C(1) << low), 0));
+            formula_of(addend_times(addend_narrow(d->r2, end - low, false), UINT64_C(1) << low),
+                       0));
 }
 
 static void with_immediate(const struct decoding *d)
@@ -161,14 +164,17 @@ static void storage_to_storage(const struct decoding *d)
     out->addresses[0] = based(d, 2);
     out->addresses[1] = based(d, 4);
     out->address_count = 2;
+    out->access = d->opcode == 0xd500 ? ACCESS_READ : ACCESS_WRITE;
     out->size = d->bytes[1] + 1;
     if (d->opcode == 0xd200 && (out->size == 4 || out->size == 8))
         computation_load(out, SLOT_MEMORY, out->size, false);
 }
 
 /* The instructions of libc's string functions, which have their addresses in registers. */
-static void addresses_in(const struct decoding *d, int first, int second)
+static void addresses_in(const struct decoding *d, enum access_kind access, int first, int second)
 {
+    d->out->access = access;
+    d->out->advances = SLOT_BIT(first) | (second == NO_SLOT ? 0 : SLOT_BIT(second));
     d->out->addresses[0] = formula_of(addend_of(first, 1), 0);
     d->out->addresses[1] = formula_of(addend_of(second, 1), 0);
     d->out->address_count = second == NO_SLOT ? 1 : 2;
@@ -179,9 +185,9 @@ static void other(const struct decoding *d, unsigned word_size)
     switch (d->opcode) {
     case 0xb9e8 ... 0xb9eb:
     case 0xb9f8 ... 0xb9fb: /* agrk, sgrk, ark, srk and their logical forms */
-        computation_set(d->out, d->r1, d->opcode & 0x10 ? 32 : 64,
-                        formula_sum(addend_of(d->r2, 1),
-                                    addend_of(d->bytes[2] >> 4, d->opcode & 1 ? -1 : 1)));
+        computation_set(
+            d->out, d->r1, d->opcode & 0x10 ? 32 : 64,
+            formula_sum(addend_of(d->r2, 1), addend_of(d->bytes[2] >> 4, d->opcode & 1 ? -1 : 1)));
         break;
     case 0xb24f: /* ear. A pointer of 64 bits is put together from a0 and, last, a1. */
         if (d->r2 == (word_size == 8))
@@ -218,19 +224,25 @@ static void other(const struct decoding *d, unsigned word_size)
         storage_to_storage(d);
         break;
     case 0xb25e: /* srst */
-        addresses_in(d, d->r2, NO_SLOT);
+        addresses_in(d, ACCESS_READ, d->r2, NO_SLOT);
         break;
-    case 0xb255:
-    case 0xb25d: /* mvst, clst */
-        addresses_in(d, d->r1, d->r2);
+    case 0x0e00:
+    case 0xa800:
+    case 0xb255: /* mvcl, mvcle, mvst */
+        addresses_in(d, ACCESS_WRITE, d->r1, d->r2);
+        break;
+    case 0x0f00:
+    case 0xa900:
+    case 0xb25d: /* clcl, clcle, clst */
+        addresses_in(d, ACCESS_READ, d->r1, d->r2);
         break;
     default:
         with_immediate(d);
     }
 }
 
-static void compute(const uint8_t *bytes, const struct instruction *instruction, unsigned word_size,
-                    struct computation *out)
+static void compute(const uint8_t *bytes, uint64_t address, const struct instruction *instruction,
+                    unsigned word_size, struct computation *out)
 {
     unsigned page = bytes[0];
     unsigned fields = bytes[page == 0xb2 || page == 0xb3 || page == 0xb9 ? 3 : 1];
@@ -243,19 +255,22 @@ static void compute(const uint8_t *bytes, const struct instruction *instruction,
             }
         }
     }
+    if (d.opcode == 0xc600 || (d.opcode == 0x4400 && !d.r2)) { /* exrl, ex */
+        out->addresses[0] =
+            d.opcode == 0x4400 ? based(&d, 2) : formula_constant(address + 2 * immediate(&d, 2, 4));
+        out->executes = true;
+    }
     other(&d, word_size);
 }
 
 void s390x_compute(const uint8_t *bytes, uint64_t address, const struct instruction *instruction,
                    struct computation *out)
 {
-    (void)address;
-    compute(bytes, instruction, 8, out);
+    compute(bytes, address, instruction, 8, out);
 }
 
 void s390_compute(const uint8_t *bytes, uint64_t address, const struct instruction *instruction,
                   struct computation *out)
 {
-    (void)address;
-    compute(bytes, instruction, 4, out);
+    compute(bytes, address, instruction, 4, out);
 }

@@ -214,6 +214,8 @@ static void compute(const uint8_t *bytes, uint64_t address, bool is_32_bit, stru
         two_bytes(&d);
     if (e->map != MAP_ONE_BYTE)
         return;
+    if (e->opcode >= 0xa4 && e->opcode <= 0xaf && (e->opcode & 0xfe) != 0xa8)
+        out->advances = SLOT_BIT(RSI) | SLOT_BIT(RDI);
     if (has_width_bit(e->opcode) && !(e->opcode & 1))
         d.bits = 8;
     if (e->opcode == 0xff && e->group >= 2) /* calls, jumps and pushes take whole words */

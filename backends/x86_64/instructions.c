@@ -56,7 +56,8 @@ static unsigned evex_displacement_unit(const struct x86_encoding *e)
 static void find_memory_operand(struct decoding *d)
 {
     const struct x86_encoding *e = &d->e;
-    d->memory = (struct sum){x86_slot_of(e->base), x86_slot_of(e->index), e->scale, e->displacement};
+    d->memory =
+        (struct sum){x86_slot_of(e->base), x86_slot_of(e->index), e->scale, e->displacement};
     if (e->rip_relative)
         d->memory = sum_constant(d->next + e->displacement);
     bool vector_index = e->map == MAP_0F38 && e->scheme != ENCODING_LEGACY &&
@@ -342,6 +343,10 @@ static void one_byte_plain(struct decoding *d)
     case 0x90 ... 0x97: /* xchg with rax */
         out->padding = d->rm == RAX && d->e.simd_prefix != 0xf3;
         out->clobbered = d->rm == RAX ? 0 : SLOT_BIT(RAX) | SLOT_BIT(d->rm);
+        break;
+    case 0x98:
+    case 0x99: /* cltq, cqto */
+        instruction_clobber(out, d->e.opcode == 0x98 ? RAX : RDX);
         break;
     case 0xa0 ... 0xa3: /* mov with a 64-bit address */
         instruction_access(out, d->e.opcode & 2 ? ACCESS_WRITE : ACCESS_READ,

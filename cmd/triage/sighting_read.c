@@ -181,7 +181,8 @@ const char *sighting_of_report(struct json_view report, struct text_list ignored
                            json_integer(json_get(hang.at ? hang : crash, "frame")),
                            arena};
     out->kin = read_kin(&self);
-    out->summary = json_text(crash, "summary", arena);
+    /* One bug may show through several expressions, so a group's title names none. */
+    out->summary = json_text(crash, json_get(crash, "title").at ? "title" : "summary", arena);
     out->cause = json_text(crash, "cause", arena);
     if (!out->kin.signature || !*out->kin.signature)
         return arena_printf(arena, "has no signature: %s", out->summary ? out->summary : "");

@@ -1,5 +1,6 @@
 #include "analysis/diagnose.h"
 
+#include "analysis/culprit/culprit.h"
 #include "analysis/steps.h"
 #include "backends/code.h"
 #include "process/machinery.h"
@@ -141,6 +142,7 @@ void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
         runtime->revise_strike(&self);
     self.first_frame = self.strike.frame;
     diagnose(&self);
+    culprit_find(&self);
     heap_diagnose(&self);
     if (self.has_bad_address)
         location_explain(postmortem, self.bad_address, &out->location);

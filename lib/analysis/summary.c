@@ -1,4 +1,5 @@
 /* The one line that says what happened and where. */
+#include "analysis/culprit/culprit.h"
 #include "analysis/steps.h"
 #include "base/output.h"
 #include "base/short_name.h"
@@ -147,6 +148,28 @@ static void set_indexes(struct inquest *self, const struct blame *blame)
     }
 }
 
+/* The culprit takes the place of the finding if it belongs to the blamed function, and otherwise
+ * follows it. What the heap tells is the deeper cause, and keeps the line to itself. */
+static void mention_culprit(const struct inquest *self)
+{
+    struct diagnosis *out = self->out;
+    struct arena *arena = &self->postmortem->arena;
+    const struct source_expression *expression = &out->culprit.expression;
+    const char *finding = culprit_finding(&out->culprit, arena);
+    if (!finding || !self->finding || out->heap.fault || !*out->summary)
+        return;
+    const char *summary =
+        expression->has_frame && expression->frame == out->blamed_frame
+            ? arena_printf(arena, "%s%s", finding, out->summary + strlen(self->finding))
+            : arena_printf(arena, "%s; %s in %s", out->summary, finding,
+                           expression->function ? short_name_of(expression->function, arena)
+                                                : "??");
+    if (summary) {
+        out->title = out->summary;
+        out->summary = summary;
+    }
+}
+
 void summary_make(struct inquest *self, const struct blame *blame)
 {
     struct diagnosis *out = self->out;
@@ -176,4 +199,5 @@ void summary_make(struct inquest *self, const struct blame *blame)
     out->summary = output_string(&summary);
     if (!out->summary)
         out->summary = "";
+    mention_culprit(self);
 }

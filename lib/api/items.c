@@ -75,6 +75,28 @@ static const char *heap_text(const corewalk *analysis, const char *field)
         {"heap.block.type", heap->type});
 }
 
+static const char *expression_text(const corewalk *analysis,
+                                   const struct source_expression *expression, const char *field)
+{
+    struct arena *arena = &analysis->crash.postmortem->arena;
+    return PICK(
+        field, {"expression", expression->text}, {"function", expression->function},
+        {"frame", expression->has_frame ? arena_printf(arena, "%u", expression->frame) : NULL});
+}
+
+static const char *culprit_text(const corewalk *analysis, const char *field)
+{
+    const struct culprit *culprit = &analysis->crash.diagnosis.culprit;
+    if (text_starts_with(field, "origin."))
+        return expression_text(analysis, &culprit->origin, field + strlen("origin."));
+    const char *text =
+        PICK(field, {"kind", culprit_kind_name(culprit->kind)}, {"value", culprit->value},
+             {"register", culprit->register_name}, {"member", culprit->member},
+             {"looks_like", pointer_look_name(culprit->look)}, {"text", culprit->text},
+             {"poison", culprit->poison});
+    return text ? text : expression_text(analysis, &culprit->expression, field);
+}
+
 const char *corewalk_referrer_text(const corewalk *analysis, size_t index, const char *field)
 {
     if (!is_open(analysis) || index >= analysis->crash.diagnosis.heap.referrers.count)
@@ -92,12 +114,17 @@ const char *corewalk_crash_text(const corewalk *analysis, const char *field)
         return NULL;
     if (field && text_starts_with(field, "heap."))
         return heap_text(analysis, field);
+    if (field && text_starts_with(field, "culprit."))
+        return culprit_text(analysis, field + strlen("culprit."));
     const struct diagnosis *diagnosis = &analysis->crash.diagnosis;
     const struct signal_info *signal = &diagnosis->signal;
     const char *signature = diagnosis->signature.hash;
     return PICK(field, {"signal", signal_name(signal->number)},
                 {"code", signal->has_code ? signal_code_name(signal->number, signal->code) : NULL},
                 {"cause", cause_name(diagnosis->cause)}, {"summary", diagnosis->summary},
+                {"title", diagnosis->title}, {"instruction.text", diagnosis->instruction.text},
+                {"instruction.address",
+                 number_text(analysis, "0x%" PRIx64, diagnosis->instruction.address)},
                 {"message", diagnosis->message}, {"signature", *signature ? signature : NULL},
                 {"previous_signatures", *signature ? diagnosis->previous_signature.hash : NULL},
                 {"errno", report_error_name(&analysis->crash.report)});

@@ -1,6 +1,7 @@
 /* Why the process died. Every finding rests on evidence in the core; without it, it is left out. */
 #pragma once
 
+#include "process/culprit.h"
 #include "process/heap.h"
 #include "process/location.h"
 
@@ -110,6 +111,7 @@ struct signature {
 struct diagnosis {
     enum cause cause;
     const char *summary; /* one line */
+    const char *title;   /* the same without the culprit; NULL if that is no different */
     const char *message; /* the program's last words, or NULL */
     /* The signal that ended the process. Its address is the true one where the kernel reported 0
      * for a non-canonical address, and absent if that cannot be told. */
@@ -124,6 +126,8 @@ struct diagnosis {
     struct location location; /* of the bad address; its region is NULL if none */
     struct sanitizer_finding sanitizer; /* its tool is NULL if none */
     struct heap_finding heap;
+    struct faulting_instruction instruction;
+    struct culprit culprit;
     uint32_t machinery_end; /* the frames before this index only raised or handled the crash */
     /* Where a reader should start: the blamed frame or, in a hang, the frame of a lock's holder. */
     const struct stack *lead_stack;

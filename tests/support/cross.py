@@ -8,7 +8,7 @@ from support.paths import PLAIN_BUILD, ROOT
 
 PACKAGES = ("libdw-dev", "libelf-dev", "libjson-c-dev", "libzstd-dev", "libdeflate-dev",
             "liblzma-dev", "libiberty-dev", "libseccomp-dev", "libarchive-dev",
-            "libxxhash-dev", "uthash-dev", "libgcc-s1", "libcmocka-dev")
+            "libxxhash-dev", "uthash-dev", "libgcc-s1", "libcmocka-dev", "libcapstone-dev")
 
 
 def sysroot_of(target: str) -> Path:

@@ -22,6 +22,7 @@ def as_bug(analysis: Json, bug: str, number: int, host: str = "web-1") -> Json:
     changed = copy.deepcopy(analysis)
     time = START + datetime.timedelta(hours=number)
     changed["context"] = {"id": str(number), "time": f"{time:%FT%TZ}", "host": host, "uid": 0}
+    changed["crash"].pop("title", None)
     changed["crash"] |= {"signature": bug, "summary": f"bug {bug}", "signature_frames": [bug],
                          "signature_basis": {"kind": "abort"},
                          "previous_signatures": [{"version": 1, "signature": f"old-{bug}"}]}

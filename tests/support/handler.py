@@ -41,6 +41,7 @@ def guest_with_handler(architecture: str, directory: Path) -> guest.Guest:
     for name, inside in PLACES.items():
         machine.add(build / name, inside)
         add_libraries(machine, folder, [*needed_by(build / name), "libgcc_s.so.1"])
+    add_libraries(machine, folder, [path.name for path in folder.glob("libcapstone.so.?")])
     headers = run("readelf", "-l", build / "corewalk").stdout
     loader = Path(re.findall(r"interpreter: (.*)\]", headers)[0])
     machine.add(folder / loader.name, str(loader))

@@ -32,6 +32,6 @@ def check_installation(root: Path, work: Path) -> None:
     for file in (DEMO, Path(f"{DEMO}.core.zst")):
         shutil.copy(file, work)
     text = run(next(root.rglob("bin/corewalk")), "demo.core.zst", cwd=work).stdout
-    assert text.startswith("null pointer dereference") and '"Harbour Hotel"' in text
+    assert text.startswith("coupon is null") and '"Harbour Hotel"' in text
     text = link_and_run(root, next(root.rglob("backtrace.c")), work)
     assert "#2 checkout at" in text and "name = Harbour Hotel" in text

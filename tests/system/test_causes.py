@@ -31,7 +31,7 @@ def plain(programs: Programs) -> Path:
 
 def check(analysis: Json, cause: str, summary: str = "") -> None:
     assert analysis["crash"]["cause"] == cause, analysis["crash"]
-    assert summary in analysis["crash"]["summary"]
+    assert summary in analysis["crash"].get("title", analysis["crash"]["summary"])
 
 
 @pytest.mark.parametrize("step, cause, summary", [

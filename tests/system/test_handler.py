@@ -205,7 +205,7 @@ def test_json_lines_go_to_a_plain_file_only(store: Store, tmp_path: Path, kind: 
 
 @pytest.mark.parametrize("kind", ["json", "text", "sentry"])
 def test_the_command_reads_the_format_that_it_asks_for(store: Store, kind: str) -> None:
-    start = corewalk("--format", kind, committed("x86_64", "demo")[0]).stdout[:12]
+    start = {"json": '{"schema_ver', "text": "null pointer", "sentry": '{"event_id":'}[kind]
     log = store.collect(plain_core(), "command = /bin/sh -c 'head -c 12; exit 1'",
                         f"command_input = {kind}")
     assert len(start) == 12 and f"exited with status 1: {start.strip()}" in log

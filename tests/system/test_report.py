@@ -38,7 +38,7 @@ def on_a_terminal(*arguments: Argument, **environment: str) -> str:
 
 def test_what_happened_comes_first(tmp_path: Path) -> None:
     text = corewalk(*committed_core(tmp_path), cwd=ROOT).stdout
-    assert re.match(r"null pointer dereference at 0x8 in discount\n", text)
+    assert re.match(r"coupon is null in discount\n", text)
     assert re.search(r"^> #0 discount at \S*demo.c:\d+ \[inlined\]$", text, re.M)
     assert re.search(r"> \d+ \|     return cents \* coupon->percent_off / 100;", text)
     assert 'name = "Harbour Hotel"' in text and "tier = TIER_GOLD" in text

@@ -1,4 +1,5 @@
 /* corewalk-worker: analyzes one saved core for the collector, from inside a sandbox. */
+#include "analysis/culprit/disassembly.h"
 #include "api/pipeline.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -133,6 +134,7 @@ static bool work(const char *const *folders, size_t folder_count, struct error *
                                       .seconds = worker.job.seconds,
                                       .readable = folders,
                                       .readable_count = folder_count};
+    disassembly_preload();
     /* A sealed process cannot fork, so each attempt seals itself. This one reads no core. */
     bool done = sandbox_prepare(&worker.sandbox, error) &&
                 isolation_run(&(struct isolation){attempt, &worker, _exit, NULL}, error);

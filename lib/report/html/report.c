@@ -23,13 +23,17 @@ static void put_culprit(struct crash_page *self)
     struct page *page = self->page;
     struct json_view culprit = json_get(self->crash, "culprit");
     struct json_view origin = json_get(culprit, "origin");
+    struct json_view expression = json_get(culprit, "expression");
     if (!culprit.at)
         return;
-    page_put(page, "<dt>Culprit<dd><code class=\"culprit\">%j</code>",
-             json_get(culprit, "expression"));
+    page_put(page, "<dt>Culprit<dd>%s<code class=\"culprit\">%j</code>",
+             expression.at ? "" : "register ",
+             expression.at ? expression : json_get(culprit, "register"));
     put_optional(page, " = <code>%j</code>", json_get(culprit, "value"));
     put_optional(page, " in <code>%n</code>", json_get(culprit, "function"));
     put_optional(page, ", on the way to <code>%j</code>", json_get(culprit, "member"));
+    put_optional(page, "<br>Its bytes are the text <code>%j</code>", json_get(culprit, "text"));
+    put_optional(page, "<br>That is %j", json_get(culprit, "poison"));
     put_optional(page, "<br>It came from <code>%j</code>", json_get(origin, "expression"));
     put_optional(page, " in <code>%n</code>", json_get(origin, "function"));
     put_optional(page, " (frame #%j)", json_get(origin, "frame"));

@@ -146,6 +146,41 @@ static void write_waits(struct json_stream *json, const struct report *report)
         json_stream_close(json, ']');
 }
 
+static void write_instruction(struct json_stream *json, const struct faulting_instruction *faulting)
+{
+    json_stream_open(json, "instruction", '{');
+    json_stream_hex(json, "address", faulting->address);
+    json_stream_string(json, "text", faulting->text);
+    json_stream_close(json, '}');
+}
+
+static void write_expression(struct json_stream *json, const struct source_expression *expression)
+{
+    json_stream_string(json, "expression", expression->text);
+    json_stream_string(json, "function", expression->function);
+    if (expression->has_frame)
+        json_stream_number(json, "frame", expression->frame);
+}
+
+static void write_culprit(struct json_stream *json, const struct culprit *culprit)
+{
+    json_stream_open(json, "culprit", '{');
+    json_stream_string(json, "kind", culprit_kind_name(culprit->kind));
+    write_expression(json, &culprit->expression);
+    json_stream_string(json, "value", culprit->value);
+    json_stream_string(json, "register", culprit->register_name);
+    json_stream_string(json, "member", culprit->member);
+    json_stream_string(json, "looks_like", pointer_look_name(culprit->look));
+    json_stream_string(json, "text", culprit->text);
+    json_stream_string(json, "poison", culprit->poison);
+    if (culprit->origin.text) {
+        json_stream_open(json, "origin", '{');
+        write_expression(json, &culprit->origin);
+        json_stream_close(json, '}');
+    }
+    json_stream_close(json, '}');
+}
+
 void json_crash_write(struct json_stream *json, const struct report *report)
 {
     const struct diagnosis *diagnosis = report->diagnosis;
@@ -155,6 +190,7 @@ void json_crash_write(struct json_stream *json, const struct report *report)
     json_stream_string(json, "access", access_name(diagnosis->access));
     json_stream_string(json, "cause", cause_name(diagnosis->cause));
     json_stream_string(json, "summary", diagnosis->summary);
+    json_stream_string(json, "title", diagnosis->title);
     json_stream_string(json, "message", diagnosis->message);
     if (report->stack_count)
         json_stream_number(json, "frame", diagnosis->blamed_frame);
@@ -170,6 +206,10 @@ void json_crash_write(struct json_stream *json, const struct report *report)
         json_location_write(json, &diagnosis->location);
         json_stream_close(json, '}');
     }
+    if (diagnosis->instruction.address)
+        write_instruction(json, &diagnosis->instruction);
+    if (diagnosis->culprit.kind)
+        write_culprit(json, &diagnosis->culprit);
     if (diagnosis->heap.fault) {
         json_stream_open(json, "heap", '{');
         json_heap_finding_write(json, &diagnosis->heap);

@@ -1,5 +1,6 @@
 /* The Sentry event's outline, which docs/fleet.md describes. */
 #include "base/text.h"
+#include "model/culprit_words.h"
 #include "model/heap_words.h"
 #include "model/names.h"
 #include "report/sentry/event.h"
@@ -149,6 +150,7 @@ static void write_tags(struct sentry_event *event)
     json_stream_open(event->json, "tags", '{');
     write_tag(event, "program", program_name(writer));
     write_tag(event, "cause", cause_name(writer->diagnosis->cause));
+    write_tag(event, "culprit", writer->diagnosis->culprit.expression.text);
     write_tag(event, "heap", heap_fault_name(writer->diagnosis->heap.fault));
     write_tag(event, "signal", signal_name(first_signal(writer->diagnosis)->number));
     write_tag(event, "signature", writer->diagnosis->signature.hash);
@@ -201,6 +203,11 @@ static void write_extra(struct sentry_event *event)
     json_stream_open(json, "extra", '{');
     sentry_write_text(event, "message", diagnosis->message, MESSAGE_SIZE);
     sentry_write_text(event, "location", diagnosis->location.description, SENTENCE_SIZE);
+    sentry_write_text(event, "culprit", culprit_describe(&diagnosis->culprit, event->arena),
+                      SENTENCE_SIZE);
+    sentry_write_text(event, "culprit_origin",
+                      culprit_describe_origin(&diagnosis->culprit, event->arena), SENTENCE_SIZE);
+    json_stream_string(json, "instruction", diagnosis->instruction.text);
     sentry_write_text(event, "heap_block", heap_describe_block(&diagnosis->heap, event->arena),
                       SENTENCE_SIZE);
     sentry_write_text(event, "heap_spill", heap_describe_spill(&diagnosis->heap, event->arena),

@@ -1,6 +1,7 @@
 #include "report/text/summary.h"
 
 #include "base/text.h"
+#include "model/culprit_words.h"
 #include "model/heap_words.h"
 #include "report/text/stack.h"
 #include "report/text/style.h"
@@ -115,12 +116,26 @@ static void write_line(const struct writer *writer, const char *label, const cha
     text_end_line(writer);
 }
 
+static void write_code(const struct writer *writer)
+{
+    const struct faulting_instruction *faulting = &writer->diagnosis->instruction;
+    for (size_t i = 0; i < faulting->listed_count; i++) {
+        const struct listed_instruction *each = &faulting->listing[i];
+        bool faults = each->address == faulting->address;
+        text_start_fact(writer, i ? "" : "Code");
+        text_putf(writer, faults ? STYLE_ALARM : STYLE_QUIET, "%s 0x%" PRIx64 "  %s",
+                  faults ? "=>" : "  ", each->address, each->text);
+        text_end_line(writer);
+    }
+}
+
 void text_details_write(const struct writer *writer)
 {
     const struct report *report = writer->report;
     const struct crash_context *context = report->context;
     const char *command_line = report_command_line(report, writer->arena),
                *error = report_error_name(report);
+    write_code(writer);
     if (error)
         write_line(writer, "errno",
                    arena_printf(writer->scratch,
@@ -151,6 +166,8 @@ void text_summary_write(const struct writer *writer)
     text_end_line(writer);
     write_fact(writer, "Message", diagnosis->message);
     text_thrown_write(writer);
+    write_fact(writer, "Culprit", culprit_describe(&diagnosis->culprit, writer->scratch));
+    write_fact(writer, "Origin", culprit_describe_origin(&diagnosis->culprit, writer->scratch));
     write_fact(writer, "Block", heap_describe_block(&diagnosis->heap, writer->scratch));
     write_fact(writer, "Spill", heap_describe_spill(&diagnosis->heap, writer->scratch));
     write_fact(writer, "Held by", heap_describe_referrers(&diagnosis->heap, writer->scratch));
