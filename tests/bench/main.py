@@ -11,6 +11,7 @@ from typing import Callable
 
 from bench.growth import measure_growth
 from bench.peers import PEER_NAMES, TARGETS, compare_with_peers
+from bench.python import compare_python
 from bench.triage import measure_pages, measure_triage
 from bench.values import compare_values
 
@@ -27,7 +28,7 @@ def describe_machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="+",
-                        choices=["peers", "growth", "triage", "pages", "values"])
+                        choices=["peers", "growth", "triage", "pages", "values", "python"])
     parser.add_argument("--workload", action="append", choices=list(TARGETS))
     arguments = parser.parse_args()
     if missing := [name for name in ["time", *PEER_NAMES] if not shutil.which(name)]:
@@ -41,6 +42,7 @@ def main() -> None:
             "triage": lambda: measure_triage(scratch, cache),
             "pages": lambda: measure_pages(scratch, cache),
             "values": compare_values,
+            "python": lambda: compare_python(scratch, cache),
         }
         if not all([sections[name]() for name in arguments.sections]):
             print("A target was missed.", file=sys.stderr)

@@ -12,10 +12,9 @@ struct python_code *code_at(struct cpython *python, uint64_t address)
     struct arena *arena = python->arena;
     struct python_code found = {
         .address = address,
-        .name = name_in(python, cpython_word(python, address, CODE_NAME), arena),
-        .file = name_in(python, cpython_word(python, address, CODE_FILE), arena),
-        .qualified_name =
-            name_in(python, cpython_word(python, address, CODE_QUALIFIED_NAME), arena),
+        .name = name_in(python, cpython_word(python, address, CODE_NAME)),
+        .file = name_in(python, cpython_word(python, address, CODE_FILE)),
+        .qualified_name = name_in(python, cpython_word(python, address, CODE_QUALIFIED_NAME)),
         .first_line = cpython_number(python, address, CODE_FIRST_LINE, 4)};
     if (!found.name || !found.file || !(code = ARENA_NEW(arena, struct python_code)))
         return NULL;

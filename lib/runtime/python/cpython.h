@@ -17,7 +17,7 @@ struct cpython {
     unsigned minor;
     uint64_t runtime;
     int32_t at[LAYOUT_FIELD_COUNT];
-    struct map classes, codes;
+    struct map classes, codes, names, member_names; /* each by its address */
     uint64_t effort; /* left for searches whose length the core dictates */
 };
 

@@ -10,6 +10,7 @@
 enum {
     BSS_REACH = 1 << 20, /* past the file's last mapping */
     SEARCH_LIMIT = 32 << 20,
+    FIRST_REACH = 512 << 10,
     CANDIDATE_LIMIT = 4,
     WINDOW = 16 << 10,
     LOOKAHEAD = 256, /* as much as any test looks at, and the finest grain of a slim core */
@@ -53,7 +54,7 @@ struct search {
     const struct core *core;
     const struct memory *memory;
     struct cpython *python;
-    uint64_t start, end;
+    uint64_t start, file_end, end; /* of the file's mappings, and of the .bss after them */
 };
 
 /* `bytes` are the LOOKAHEAD bytes at `address`, with zeros for any that are missing. */
@@ -74,14 +75,16 @@ static inline uint64_t search_range(const struct search *search, uint64_t start,
     return 0;
 }
 
-/* The first word of the writable data that matches; or 0. */
-static inline uint64_t search_data(const struct search *search, match_test *matches)
+/* The first word of writable data that matches, from `reach` bytes before the file's end on; or 0.
+ */
+static inline uint64_t search_data(const struct search *search, uint64_t reach, match_test *matches)
 {
     const struct core *core = search->core;
     uint64_t left = SEARCH_LIMIT, found = 0;
+    uint64_t from = search->file_end - MIN(reach, search->file_end - search->start);
     for (size_t i = 0; i < core->segments.count && !found; i++) {
         const struct segment *segment = &core->segments.items[i];
-        uint64_t start = MAX(segment->start, search->start);
+        uint64_t start = MAX(segment->start, from);
         uint64_t end = MIN(segment->start + segment->dumped, search->end);
         if (!(segment->flags & PF_W) || start >= end)
             continue;
@@ -92,7 +95,7 @@ static inline uint64_t search_data(const struct search *search, match_test *matc
     return found;
 }
 
-/* Starting up leaves sys.version in a static buffer: "3.11.2 (main, ...) [GCC 12.2.0]". */
+/* Starting up leaves sys.version in a buffer in .bss: "3.11.2 (main, ...) [GCC 12.2.0]". */
 static bool is_version(const struct search *search, uint64_t address, const uint8_t *bytes)
 {
     (void)search, (void)address;
@@ -169,7 +172,7 @@ static bool has_plain_objects(const struct cpython *python)
 static enum cpython_finding find_in(const struct search *search)
 {
     struct cpython *python = search->python;
-    uint64_t address = search_data(search, is_version);
+    uint64_t address = search_data(search, search->core->page_size, is_version);
     char *version =
         address ? memory_read_string(python->memory, python->arena, address, LOOKAHEAD, NULL)
                 : NULL;
@@ -187,8 +190,10 @@ static enum cpython_finding find_in(const struct search *search)
     python->minor = minor;
     adopt_column(python, minor - OLDEST_MINOR);
     bool is_described = minor >= FIRST_DESCRIBED_MINOR;
-    python->runtime = is_described ? search_data(search, is_described_runtime)
-                                   : search_data(search, is_plain_runtime);
+    /* The runtime has a section of its own, which linkers put after the other data. */
+    for (uint64_t reach = FIRST_REACH; !python->runtime && reach <= SEARCH_LIMIT; reach *= 4)
+        python->runtime = is_described ? search_data(search, reach, is_described_runtime)
+                                       : search_data(search, reach, is_plain_runtime);
     uint8_t start[LOOKAHEAD];
     if (!python->runtime || !memory_read(python->memory, python->runtime, start, sizeof start))
         return CPYTHON_UNREADABLE;
@@ -204,6 +209,7 @@ static void aim_at(struct search *search, const struct mapping *first)
     while (last + 1 < end && strcmp(last[1].path, first->path) == 0)
         last++;
     search->start = first->start;
+    search->file_end = last->end;
     search->end = last->end + MIN(BSS_REACH, (last + 1 < end ? last[1].start : ~0ull) - last->end);
 }
 
@@ -222,7 +228,7 @@ enum cpython_finding cpython_find(const struct core *core, const struct memory *
         if (mapping->file_offset || (mapping != program && !is_interpreter(mapping->path)))
             continue;
         struct cpython python = {memory, arena, mapping->path, .effort = EFFORT};
-        struct search search = {core, searched, &python, 0, 0};
+        struct search search = {core, searched, &python, 0, 0, 0};
         aim_at(&search, mapping);
         tried++;
         enum cpython_finding own = find_in(&search);

@@ -37,8 +37,7 @@ static const char *name_at(struct lister *lister, enum layout_field field, size_
 {
     struct cpython *python = lister->python;
     uint64_t names = cpython_word(python, lister->call->code->address, field);
-    return name_in(python, cpython_word(python, names + index * CPYTHON_WORD, TUPLE_ITEMS),
-                   python->arena);
+    return name_in(python, cpython_word(python, names + index * CPYTHON_WORD, TUPLE_ITEMS));
 }
 
 /* An inlined comprehension may lend a cell's slot to a plain value. Without the interpreter's file
@@ -132,7 +131,7 @@ static void add_namespace(struct lister *lister)
         if (class && (class->kind == KIND_CLASS || class->kind == KIND_MODULE ||
                       class->kind == KIND_FUNCTION))
             continue;
-        const char *name = name_in(python, key, python->arena);
+        const char *name = name_in(python, key);
         if (name && !(text_starts_with(name, "__") && text_ends_with(name, "__")))
             add(lister, (struct python_local){name, value, false});
     }

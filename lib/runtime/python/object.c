@@ -49,7 +49,7 @@ static const char *builtin_name(struct cpython *python, uint64_t class)
     struct dict_walk walk = dict_walk_start(python, builtins);
     while (dict_walk_next(python, &walk, &key, &value))
         if (value == class)
-            return name_in(python, key, python->arena);
+            return name_in(python, key);
     if (is_class_of_entry(python, class, builtins, "None"))
         return "NoneType";
     uint64_t modules = cpython_word(python, interpreter, INTERPRETER_MODULES);
@@ -196,10 +196,15 @@ struct python_text text_of(struct cpython *python, uint64_t object, size_t limit
     return text;
 }
 
-const char *name_in(struct cpython *python, uint64_t object, struct arena *arena)
+const char *name_in(struct cpython *python, uint64_t object)
 {
-    if (!object_is(python, object, KIND_STR))
+    char *name = map_get(&python->names, object);
+    if (name || !object_is(python, object, KIND_STR))
+        return name;
+    uint64_t length = cpython_word(python, object, STRING_LENGTH);
+    if (length > NAME_LIMIT || !cpython_spend(python, 4 * length))
         return NULL;
-    struct python_text text = text_of(python, object, NAME_LIMIT, arena);
-    return text.is_cut || !cpython_spend(python, text.size / 16) ? NULL : text.bytes;
+    struct python_text text = text_of(python, object, length, python->arena);
+    name = text.is_cut ? NULL : text.bytes;
+    return name && map_put(&python->names, python->arena, object, name) ? name : NULL;
 }

@@ -49,7 +49,7 @@ struct python_text {
 struct python_text text_of(struct cpython *python, uint64_t object, size_t limit,
                            struct arena *arena);
 /* A whole str of a name's or a path's length; or NULL. */
-const char *name_in(struct cpython *python, uint64_t object, struct arena *arena);
+const char *name_in(struct cpython *python, uint64_t object);
 
 /* The entries of a dict, or of the keys and values that an instance has in place of one. */
 struct dict_walk {

@@ -158,7 +158,7 @@ static void name_threads(struct reader *reader, uint64_t interpreter, size_t fir
     for (uint64_t key, value, id; dict_walk_next(python, &walk, &key, &value);) {
         uint64_t name = dict_walk_find(python, dict_walk_of_instance(python, value), "_name");
         if (integer_of(python, key, &id) && !map_get(&names, id))
-            map_put(&names, python->arena, id, (void *)name_in(python, name, python->arena));
+            map_put(&names, python->arena, id, (void *)name_in(python, name));
     }
     for (size_t i = first; i < reader->found.list.count; i++)
         reader->found.list.items[i].name = map_get(&names, reader->found.list.items[i].id);

@@ -3,9 +3,8 @@
 #include "runtime/python/values.h"
 
 #include "base/output.h"
+#include "base/text.h"
 #include "runtime/python/object.h"
-
-#include <inttypes.h>
 
 enum { INSTANCE_DEPTH = 2, BASE_LIMIT = 16, SLOT_LIMIT = 256, NO_PARENT = -1 };
 
@@ -37,24 +36,21 @@ struct tree {
     bool has_more;
 };
 
+/* `name` lasts as long as the analysis, and is known by its address. */
 static const struct label *label_for(struct tree *tree, enum label_use use, const char *name,
                                      const struct python_class *class)
 {
     static const struct label out_of_memory = {"", NULL, 0};
     struct python_values *values = tree->values;
     struct arena *arena = tree->python->arena;
-    struct output key = output_to_string(tree->scratch);
-    output_bytes(&key, &class, sizeof class);
-    output_char(&key, (char)(use << 1 | (name != NULL)));
-    output_text(&key, name ? name : "");
-    struct label *label = key.failure ? NULL : map_get_bytes(&values->labels, key.bytes, key.size);
+    uintptr_t key[] = {use, (uintptr_t)name, (uintptr_t) class};
+    struct label *label = map_get_bytes(&values->labels, key, sizeof key);
     if (label)
         return label;
-    if (key.failure || !(label = ARENA_NEW(arena, struct label)) ||
-        !map_put_bytes(&values->labels, arena, key.bytes, key.size, label))
+    if (!(label = ARENA_NEW(arena, struct label)) ||
+        !map_put_bytes(&values->labels, arena, key, sizeof key, label))
         return &out_of_memory;
-    *label = (struct label){name ? arena_strdup(arena, name) : NULL, class ? class->name : NULL,
-                            (*values->label_count)++};
+    *label = (struct label){name, class ? class->name : NULL, (*values->label_count)++};
     return label;
 }
 
@@ -96,11 +92,16 @@ static const char *describe_briefly(struct tree *tree, uint64_t object,
     uint64_t named = class->kind == KIND_MODULE
                          ? dict_walk_find(python, dict_walk_of_instance(python, object), "__name__")
                          : 0;
-    const char *module = name_in(python, named, tree->scratch);
+    const char *module = name_in(python, named);
     if (module)
         return arena_printf(tree->scratch, "<module %s>", module);
-    return arena_printf(tree->scratch, "<%s at 0x%" PRIx64 ">",
-                        class->name ? class->name : "object", object);
+    struct output out = output_to_string(tree->scratch);
+    output_char(&out, '<');
+    output_text(&out, class->name ? class->name : "object");
+    output_text(&out, " at ");
+    output_hex(&out, object);
+    output_char(&out, '>');
+    return output_string(&out);
 }
 
 /* All but the children. Returns whether there may be any. */
@@ -182,10 +183,20 @@ static void find_entries(struct tree *tree, uint64_t dict)
             return;
 }
 
+static const char *member_name(struct cpython *python, uint64_t address)
+{
+    enum { NAME_LIMIT = 200 };
+    char *name = map_get(&python->member_names, address);
+    if (!name && cpython_spend(python, NAME_LIMIT) &&
+        (name = memory_read_string(python->memory, python->arena, address, NAME_LIMIT, NULL)))
+        map_put(&python->member_names, python->arena, address, name);
+    return name;
+}
+
 /* A class with __slots__ lists them as members that raise an error while they are empty. */
 static void find_slots(struct tree *tree, uint64_t object, uint64_t class)
 {
-    enum { OBJECT_OR_ERROR = 16, NAME_LIMIT = 200 };
+    enum { OBJECT_OR_ERROR = 16 };
     struct cpython *python = tree->python;
     uint64_t member = cpython_word(python, class, TYPE_MEMBERS), name;
     for (size_t i = 0; member && i < SLOT_LIMIT && !tree->has_more && cpython_spend(python, 1) &&
@@ -193,10 +204,9 @@ static void find_slots(struct tree *tree, uint64_t object, uint64_t class)
          i++, member += python->at[MEMBER_SIZE]) {
         if (cpython_number(python, member, MEMBER_TYPE, 4) != OBJECT_OR_ERROR)
             continue;
-        struct part part = {
-            .name = memory_read_string(python->memory, tree->scratch, name, NAME_LIMIT, NULL),
-            .object =
-                cpython_word_at(python, object + cpython_word(python, member, MEMBER_OFFSET))};
+        struct part part = {.name = member_name(python, name),
+                            .object = cpython_word_at(
+                                python, object + cpython_word(python, member, MEMBER_OFFSET))};
         if (part.name && part.object)
             add_part(tree, part);
     }
@@ -214,7 +224,7 @@ static void find_attributes(struct tree *tree, uint64_t object, const struct pyt
     struct dict_walk walk = dict_walk_of_instance(python, object);
     bool lacks_a_name = false;
     for (uint64_t key, value; !tree->has_more && dict_walk_next(python, &walk, &key, &value);) {
-        const char *name = name_in(python, key, tree->scratch);
+        const char *name = name_in(python, key);
         lacks_a_name |= !name;
         if (name)
             add_part(tree, (struct part){name, 0, value});
@@ -266,6 +276,14 @@ static void add_child(struct tree *tree, struct pending child, struct part part,
     add_child(tree, child, (struct part){"value", 0, part.object}, false);
 }
 
+static const char *index_name(size_t index, struct arena *arena)
+{
+    char text[TEXT_NUMBER_SIZE + 2] = "[";
+    char *end = text_put_unsigned(text + 1, index);
+    *end++ = ']';
+    return arena_copy(arena, text, end - text);
+}
+
 /* Returns how many children it got. */
 static size_t expand(struct tree *tree, size_t index, uint64_t allowed)
 {
@@ -285,7 +303,7 @@ static size_t expand(struct tree *tree, size_t index, uint64_t allowed)
         child.value = &value->children[i];
         add_child(tree, child, tree->parts.items[i], value->shape == SHAPE_MAP);
         if (!tree->parts.items[i].name)
-            child.value->name = arena_printf(tree->scratch, "[%zu]", i);
+            child.value->name = index_name(i, tree->scratch);
     }
     return count;
 }
