@@ -38,5 +38,12 @@ def stop() -> None:
     os.abort()
 
 
+def deadlock() -> None:
+    import threading
+    sys.setswitchinterval(100)
+    ctypes.CDLL("./libnative.so").lock_books()
+    threading.Thread(target=ctypes.PyDLL("./libnative.so").lock_books_watched).start()
+
+
 arguments = [["first", "second"]] if sys.argv[1] == "export_report" else []
 globals()[sys.argv[1]](*arguments)

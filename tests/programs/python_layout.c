@@ -45,6 +45,7 @@ static void measure_threads(void)
     AT(INTERPRETER_BUILTINS, PyInterpreterState, builtins);
     AT(GIL_HOLDER, struct _gil_runtime_state, last_holder);
     AT(GIL_LOCKED, struct _gil_runtime_state, locked);
+    AT(GIL_CONDITION, struct _gil_runtime_state, cond);
     AT(THREAD_NEXT, PyThreadState, next);
     AT(THREAD_INTERPRETER, PyThreadState, interp);
     AT(THREAD_ID, PyThreadState, thread_id);

@@ -208,6 +208,15 @@ def test_a_fatal_error_has_its_text(name: str, bug: str, message: str) -> None:
     assert functions(analysis)[analysis["crash"]["script_frame"]] == bug
 
 
+def test_a_deadlock_with_the_gil() -> None:
+    analysis = report(bug_core(DEBIANS, "deadlock"))
+    (cycle,) = analysis["deadlocks"]
+    holders = {wait["lock_name"]: wait["held_by"] for wait in cycle}
+    assert holders == {"books": analysis["process"]["pid"], "GIL": next(
+        thread["tid"] for thread in analysis["threads"] if thread.get("holds_gil"))}
+    assert analysis["crash"]["summary"].endswith("2 threads are deadlocked")
+
+
 def test_a_plain_abort_is_no_fatal_error() -> None:
     crash = report(bug_core(DEBIANS, "stop"))["crash"]
     assert crash["summary"].startswith("abort in stop at ") and "message" not in crash

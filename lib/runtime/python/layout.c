@@ -17,6 +17,7 @@ const int16_t LAYOUTS[LAYOUT_FIELD_COUNT][LAYOUT_COLUMNS] = {
     [INTERPRETER_GIL]          = {  NO,   NO,  384,   16,   16,   16},
     [GIL_HOLDER]               = {   8,    8,    8,    8,    8,   16},
     [GIL_LOCKED]               = {  16,   16,   16,   16,   16,   24},
+    [GIL_CONDITION]            = {  32,   32,   32,   32,   32,   40},
     [THREAD_NEXT]              = {   8,    8,    8,    8,    8,    8},
     [THREAD_INTERPRETER]       = {  16,   16,   16,   16,   16,   16},
     [THREAD_FRAME]             = {  24,   NO,   NO,   72,   72,   72},

@@ -25,6 +25,7 @@ enum layout_field {
     INTERPRETER_GIL, /* a pointer */
     GIL_HOLDER,
     GIL_LOCKED,
+    GIL_CONDITION, /* which its waiters sleep on */
     THREAD_NEXT,
     THREAD_INTERPRETER,
     THREAD_FRAME,

@@ -1,5 +1,6 @@
 /* CPython: a script's frames and variables, the names of threads, and the holder of the GIL. */
 #include "base/text.h"
+#include "process/futex.h"
 #include "process/roles.h"
 #include "process/script.h"
 #include "runtime/python/fatal.h"
@@ -9,7 +10,8 @@
 struct state {
     struct cpython python;
     struct python_values values;
-    struct map places; /* by code and line */
+    struct map places;  /* by code and line */
+    struct map holders; /* by each word that a waiter for a GIL may sleep on */
 };
 
 /* What an interpreted frame points to. */
@@ -85,6 +87,16 @@ static void splice(struct postmortem *postmortem, struct state *state,
     script_splice(postmortem, stack, calls, count);
 }
 
+static void note_holder(struct postmortem *postmortem, struct state *state,
+                        const struct python_thread *holder)
+{
+    enum { CONDITION_SIZE = 48 };
+    uint64_t condition = holder->held_gil + state->python.at[GIL_CONDITION];
+    for (unsigned at = 0; at < CONDITION_SIZE; at += sizeof(uint32_t))
+        if (!map_get(&state->holders, condition + at))
+            map_put(&state->holders, &postmortem->arena, condition + at, (void *)holder);
+}
+
 static void warn_of_no_stacks(struct postmortem *postmortem, const struct cpython *python,
                               enum cpython_finding finding)
 {
@@ -122,7 +134,9 @@ static void add_scripts(struct postmortem *postmortem, struct state *state)
         if (thread->calls.count && cpython_spend(&state->python, 8 * (uint64_t)stack->count))
             splice(postmortem, state, thread, stack);
         stack->name = thread->name ? thread->name : stack->name;
-        stack->holds_gil |= thread->holds_gil;
+        stack->holds_gil |= thread->held_gil != 0;
+        if (thread->held_gil)
+            note_holder(postmortem, state, thread);
         if (thread->is_cut && !cut_count++)
             first_cut = thread->native->tid;
     }
@@ -155,6 +169,25 @@ static void revise_stack(struct postmortem *postmortem, struct stack *stack)
         add_scripts(postmortem, state);
     else
         warn_of_no_stacks(postmortem, &state->python, finding);
+}
+
+/* The wait has a timeout, but only to ask the holder to let go, and then it starts again. */
+static bool find_wait(struct postmortem *postmortem, const struct stack *stack,
+                      const struct futex_wait *futex, struct thread_wait *out)
+{
+    bool is_new;
+    const struct state *state = state_of(postmortem, &is_new);
+    const struct python_thread *holder =
+        state && futex ? map_get(&state->holders, futex->address) : NULL;
+    if (!holder || holder->native == stack->thread)
+        return false;
+    *out = (struct thread_wait){.tid = out->tid,
+                                .kind = WAIT_CONDITION,
+                                .address = holder->held_gil,
+                                .futex = futex->address,
+                                .name = "GIL",
+                                .held_by = holder->native->tid};
+    return true;
 }
 
 static bool list_variables(struct postmortem *postmortem, const struct frame *frame,
@@ -203,5 +236,6 @@ const struct runtime PYTHON_RUNTIME = {
     .revise_stack = revise_stack,
     .list_script_variables = list_variables,
     .read_script_value = read_value,
+    .find_wait = find_wait,
     .explain_abort = python_explain_abort,
 };

@@ -137,13 +137,10 @@ static bool is_new(struct reader *reader, uint64_t address)
            map_put(&reader->seen, reader->python->arena, address, reader);
 }
 
-static uint64_t find_gil_holder(const struct cpython *python, uint64_t interpreter)
+static uint64_t find_gil(const struct cpython *python, uint64_t interpreter)
 {
-    uint64_t gil = cpython_has(python, RUNTIME_GIL)
-                       ? python->runtime + python->at[RUNTIME_GIL]
-                       : cpython_word(python, interpreter, INTERPRETER_GIL);
-    return cpython_number(python, gil, GIL_LOCKED, 4) == 1 ? cpython_word(python, gil, GIL_HOLDER)
-                                                           : 0;
+    return cpython_has(python, RUNTIME_GIL) ? python->runtime + python->at[RUNTIME_GIL]
+                                            : cpython_word(python, interpreter, INTERPRETER_GIL);
 }
 
 /* threading._active maps each pthread_t to its Thread. */
@@ -167,7 +164,9 @@ static void name_threads(struct reader *reader, uint64_t interpreter, size_t fir
 static bool read_threads_of(struct reader *reader, uint64_t interpreter)
 {
     struct cpython *python = reader->python;
-    uint64_t holder = find_gil_holder(python, interpreter), state;
+    uint64_t gil = find_gil(python, interpreter), state;
+    bool is_locked = cpython_number(python, gil, GIL_LOCKED, 4) == 1;
+    uint64_t holder = is_locked ? cpython_word(python, gil, GIL_HOLDER) : 0;
     if (!cpython_read(python, interpreter, INTERPRETER_THREADS, CPYTHON_WORD, &state))
         return false;
     while (state) {
@@ -175,7 +174,7 @@ static bool read_threads_of(struct reader *reader, uint64_t interpreter)
             !is_new(reader, state))
             return false;
         struct python_thread thread = {.id = cpython_word(python, state, THREAD_ID),
-                                       .holds_gil = state == holder};
+                                       .held_gil = state == holder ? gil : 0};
         thread.native = find_native(reader, state, thread.id);
         thread.is_cut = thread.native && !read_calls(reader, state, &thread);
         if (!ARRAY_PUSH(python->arena, &reader->found.list, thread) ||

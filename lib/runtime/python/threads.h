@@ -16,9 +16,9 @@ struct python_thread {
     const struct core_thread *native; /* NULL if the core has no such thread */
     uint64_t id;                      /* its pthread_t */
     const char *name;                 /* or NULL */
-    bool holds_gil;
-    ARRAY(struct python_call) calls; /* newest first */
-    bool is_cut;                     /* older calls cannot be read */
+    uint64_t held_gil;                /* its address, since interpreters may have one each; or 0 */
+    ARRAY(struct python_call) calls;  /* newest first */
+    bool is_cut;                      /* older calls cannot be read */
 };
 
 struct python_threads {

@@ -1,12 +1,13 @@
 /* In Python nearly everything leads to everything else. So a value is read breadth first, and stops
- * at twice the limit on elements, or at an instance within an instance within an instance. */
+ * at twice the limit on elements. Within an instance, only those instances are opened that are its
+ * own attributes. */
 #include "runtime/python/values.h"
 
 #include "base/output.h"
 #include "base/text.h"
 #include "runtime/python/object.h"
 
-enum { INSTANCE_DEPTH = 2, BASE_LIMIT = 16, SLOT_LIMIT = 256, NO_PARENT = -1 };
+enum { BASE_LIMIT = 16, SLOT_LIMIT = 256, NO_PARENT = -1 };
 
 /* What a label stands for. A writer keeps a variable's role with its label. */
 enum label_use { FOR_ARGUMENT, FOR_LOCAL, FOR_PART };
@@ -255,8 +256,10 @@ static bool may_expand(const struct tree *tree, const struct pending *pending)
     for (int64_t at = pending->parent; at != NO_PARENT; at = tree->queue.items[at].parent)
         if (tree->queue.items[at].object == pending->object)
             return false;
+    bool is_attribute =
+        pending->parent != NO_PARENT && !tree->queue.items[pending->parent].value->has_length;
     return pending->depth < tree->limits->depth &&
-           (pending->value->has_length || pending->instance_depth < INSTANCE_DEPTH);
+           (pending->value->has_length || pending->instance_depth <= is_attribute);
 }
 
 static void add_child(struct tree *tree, struct pending child, struct part part, bool is_entry)
