@@ -70,7 +70,8 @@ size_t frame_cursor_dull_run(const struct frame_cursor *cursor, const struct sou
 /* Whether the frame only leads from one of a script's frames to the next, and needs no line. */
 bool frame_cursor_is_glue(const struct frame_cursor *cursor, const struct source_frame *frame);
 
-/* The newest frame of the program's own, or else the newest. False for a stack with none. */
+/* The newest frame of the program's own, or else of a script, or else the newest. False for a
+ * stack with none. */
 bool source_frame_own(const struct report *report, const struct stack *stack,
                       struct source_frame *out);
 /* The frame with this index, whether or not a fold hides it. False if there is none. */

@@ -149,15 +149,22 @@ struct function_code evidence_code_of(const struct place *place)
 struct word_list evidence_constant_arguments(struct postmortem *postmortem,
                                              const struct frame *caller)
 {
+    struct function_code code = evidence_code_of(caller->at.place);
+    return evidence_constant_arguments_in(postmortem, caller, &code);
+}
+
+struct word_list evidence_constant_arguments_in(struct postmortem *postmortem,
+                                                const struct frame *caller,
+                                                const struct function_code *code)
+{
     const struct arch *arch = postmortem->arch;
     size_t count = COUNT_OF(arch->argument_slots);
     uint64_t *words = arena_alloc(&postmortem->arena, count, sizeof *words);
-    struct function_code code = evidence_code_of(caller->at.place);
     struct registers registers;
     void *scratch = malloc(CODE_SCRATCH_SIZE);
     bool known =
         words && scratch &&
-        code_constants_at_call(arch, postmortem->memory, &code, caller->at.pc, scratch, &registers);
+        code_constants_at_call(arch, postmortem->memory, code, caller->at.pc, scratch, &registers);
     free(scratch);
     for (size_t i = 0; known && i < count; i++)
         registers_get(&registers, arch->argument_slots[i], &words[i]);

@@ -38,6 +38,10 @@ uint64_t evidence_callee(const struct postmortem *postmortem, const struct frame
 /* What a frame passed in each argument register, where its code shows a constant; otherwise 0. */
 struct word_list evidence_constant_arguments(struct postmortem *postmortem,
                                              const struct frame *caller);
+/* The same, for a caller whose code no symbol tells. */
+struct word_list evidence_constant_arguments_in(struct postmortem *postmortem,
+                                                const struct frame *caller,
+                                                const struct function_code *code);
 /* The first argument of the call that a frame is making, where the code before the call shows it.
  */
 bool evidence_first_argument(struct postmortem *postmortem, const struct stack *stack, size_t index,

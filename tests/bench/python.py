@@ -50,10 +50,10 @@ def compare_python(scratch: Path, cache: Path) -> bool:
         theirs = stacks_in(output.decode(), "Traceback for thread",
                            r'\(Python\) File "(.*)", line (\d+), in (.*)', -1)
         rows.append([f"{name}, {'Debian' if python == DEBIANS else 'conda'}",
-                     f"{sum(len(stack) * count for stack, count in ours.items())} in {ours.total()}",
+                     f"{sum(map(len, ours.elements()))} in {ours.total()}",
                      agreement(ours, own), agreement(ours, theirs),
                      *map(tables.cost, (uncached, cached, peer)),
-                     tables.speed_up(uncached, peer, TARGET), tables.speed_up(cached, peer, TARGET)])
+                     *(tables.speed_up(each, peer, TARGET) for each in (uncached, cached))])
     return tables.print_table("Python", [
         "Workload", "Script frames in threads", "Threads as in faulthandler", "As in pystack",
         "corewalk `--no-cache`", "corewalk, cached", "pystack", "Speed-up", "Cached"], rows)

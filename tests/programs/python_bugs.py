@@ -38,6 +38,11 @@ def stop() -> None:
     os.abort()
 
 
+def release_none() -> None:
+    while True:
+        ctypes.pythonapi.Py_DecRef(ctypes.py_object(None))
+
+
 def deadlock() -> None:
     import threading
     sys.setswitchinterval(100)

@@ -208,6 +208,13 @@ def test_a_fatal_error_has_its_text(name: str, bug: str, message: str) -> None:
     assert functions(analysis)[analysis["crash"]["script_frame"]] == bug
 
 
+def test_a_fatal_error_in_a_function_without_a_symbol() -> None:
+    if sysconfig.get_python_version() != "3.11":
+        pytest.skip("only in 3.11 has None both a count of references and this message")
+    assert report(bug_core(DEBIANS, "release_none"))["crash"]["message"] == (
+        "none_dealloc: deallocating None: bug likely caused by a refcount error in a C extension")
+
+
 def test_a_deadlock_with_the_gil() -> None:
     analysis = report(bug_core(DEBIANS, "deadlock"))
     (cycle,) = analysis["deadlocks"]

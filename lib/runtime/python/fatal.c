@@ -2,6 +2,7 @@
  * are the arguments of the function that reported it. */
 #include "runtime/python/fatal.h"
 
+#include "dwarf/cfi_row.h"
 #include "process/evidence.h"
 #include "process/stable_text.h"
 
@@ -11,13 +12,15 @@ struct reporter {
     const char *name;
     bool takes_function; /* the name of the one that failed, before the message */
     bool takes_format;   /* it has other pointers at hand too */
+    const char *ending;  /* what it adds to the message */
 };
 
 static const struct reporter REPORTERS[] = {
-    {"Py_FatalError", false, false},
-    {"_Py_FatalErrorFunc", true, false},
-    {"_Py_FatalErrorFormat", true, true},
-    {"_Py_FatalRefcountErrorFunc", true, true},
+    {"Py_FatalError", false, false, ""},
+    {"_Py_FatalErrorFunc", true, false, ""},
+    {"_Py_FatalErrorFormat", true, true, ""},
+    {"_Py_FatalRefcountErrorFunc", true, true,
+     ": bug likely caused by a refcount error in a C extension"},
 };
 
 struct words {
@@ -66,6 +69,20 @@ static void read_saved_arguments(struct postmortem *postmortem, const struct fra
         *words = (struct words){texts[is_identifier(texts[1])], texts[is_identifier(texts[0])]};
 }
 
+/* Most of a stripped interpreter's functions have no symbol. */
+static struct word_list constant_arguments(struct postmortem *postmortem,
+                                           const struct frame *caller)
+{
+    const struct place *place = caller->at.place;
+    struct code_range entry;
+    if (place->symbol || !place->module ||
+        !cfi_entry_bounds(postmortem->debug, place->module, place->address, &entry.start,
+                          &entry.end))
+        return evidence_constant_arguments(postmortem, caller);
+    return evidence_constant_arguments_in(postmortem, caller,
+                                          &(struct function_code){entry, {0}, 0});
+}
+
 static struct words read_words(struct postmortem *postmortem, const struct frame *frame)
 {
     const struct reporter *reporter = reporter_in(frame);
@@ -73,7 +90,7 @@ static struct words read_words(struct postmortem *postmortem, const struct frame
     struct words words = {0};
     if (caller->kind != FRAME_NORMAL || caller->trust == TRUST_SCAN)
         return words;
-    struct word_list constants = evidence_constant_arguments(postmortem, caller);
+    struct word_list constants = constant_arguments(postmortem, caller);
     if (constants.count >= 2) {
         words.function =
             reporter->takes_function ? evidence_text(postmortem, constants.items[0]) : NULL;
@@ -89,7 +106,6 @@ bool python_explain_abort(struct inquest *self)
     struct postmortem *postmortem = self->postmortem;
     const struct stack *stack = self->stack;
     const struct frame *oldest = NULL;
-    /* Reporting flushes the script's streams, and that may fail in another way. */
     enum { REPORTER_DEPTH = 12 };
     for (size_t i = self->strike.frame;
          i + 1 < MIN(stack->count, self->strike.frame + REPORTER_DEPTH); i++) {
@@ -102,12 +118,11 @@ bool python_explain_abort(struct inquest *self)
         return false;
     struct words words = read_words(postmortem, oldest);
     if (words.message) {
-        self->variety = self->detail = words.function ? arena_printf(&postmortem->arena, "%s: %s",
-                                                                     words.function, words.message)
-                                                      : words.message;
-        self->out->message = self->detail;
+        self->out->message = self->detail =
+            arena_printf(&postmortem->arena, "%s%s%s%s", words.function ? words.function : "",
+                         words.function ? ": " : "", words.message, reporter_in(oldest)->ending);
         /* The message may have been put together at run time. */
-        self->variety = self->variety ? stable_message(&postmortem->arena, self->variety) : NULL;
+        self->variety = self->detail ? stable_message(&postmortem->arena, self->detail) : NULL;
     }
     return inquest_conclude(self, CAUSE_ABORT, "fatal Python error");
 }
