@@ -50,7 +50,7 @@ static void say_where(const struct inquest *self, const struct blame *blame, str
     if (blame->helper)
         output_printf(summary, " (through %s)",
                       short_name_of(blame->helper->function, summary->arena));
-    const struct frame *script = script_find_lead(self->postmortem, self->stack, blame->at.frame);
+    const struct frame *script = stack_find_script(self->postmortem, self->stack, blame->at.frame);
     if (script && script != frame) {
         output_text(summary, ", called from ");
         put_function(summary, script, 0);
@@ -128,7 +128,7 @@ static void set_indexes(struct inquest *self, const struct blame *blame)
 {
     struct diagnosis *out = self->out;
     out->lead_frame = out->blamed_frame = blame->is_found ? index_of(self->stack, blame->at) : 0;
-    const struct frame *script = script_find_lead(self->postmortem, self->stack, blame->at.frame);
+    const struct frame *script = stack_find_script(self->postmortem, self->stack, blame->at.frame);
     out->script_frame = script ? script->index : 0;
     /* Before a fault or a signal from outside there are only handlers. The program's own abort goes
      * through machinery all the way from the blamed frame. */

@@ -1,7 +1,6 @@
 #include "model/frames.h"
 
 #include "process/roles.h"
-#include "process/script.h"
 
 enum { MOST_LEVELS_PER_SCRIPT_FRAME = 16 };
 
@@ -166,7 +165,7 @@ bool source_frame_own(const struct report *report, const struct stack *stack,
                       struct source_frame *out)
 {
     struct stack_position own = {0};
-    const struct frame *script = script_find_lead(report->postmortem, stack, 0);
+    const struct frame *script = stack_find_script(report->postmortem, stack, 0);
     if (!stack_find_own(report->postmortem, stack, 0, &own) && script)
         own.frame = script - stack->frames;
     if (stack->count)

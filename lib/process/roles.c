@@ -149,3 +149,19 @@ bool stack_find_own(const struct postmortem *postmortem, const struct stack *sta
             }
     return false;
 }
+
+const struct frame *stack_find_script(const struct postmortem *postmortem,
+                                      const struct stack *stack, size_t first)
+{
+    const struct frame *newest = NULL;
+    for (size_t i = first; stack->script_count && i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+        if (frame->kind != FRAME_INTERPRETED)
+            continue;
+        struct code_role role = roles_judge(postmortem->roles, frame->at.place, 0);
+        if (!role.is_runtime && !role.is_ignored)
+            return frame;
+        newest = newest || role.is_ignored ? newest : frame;
+    }
+    return newest;
+}

@@ -44,6 +44,11 @@ struct stack_position {
 bool stack_find_own(const struct postmortem *postmortem, const struct stack *stack, size_t first,
                     struct stack_position *out);
 
+/* The script's frame to look at, among frame `first` and older ones: the newest of the program's
+ * own, or else the newest. NULL if there is none. */
+const struct frame *stack_find_script(const struct postmortem *postmortem,
+                                      const struct stack *stack, size_t first);
+
 /* Whether a glob of --ignore-frames matches the function, with or without template arguments. */
 bool name_is_ignored(struct text_list globs, const char *function, struct arena *arena);
 /* Whether `text` is one of `patterns`, which may be NULL and otherwise ends with NULL. A final '*'

@@ -1,7 +1,6 @@
 #include "process/script.h"
 
 #include "process/evidence.h"
-#include "process/roles.h"
 
 const struct place *script_place_create(struct postmortem *postmortem, struct place_level level,
                                         bool is_standard_library)
@@ -65,22 +64,6 @@ void script_splice(struct postmortem *postmortem, struct stack *stack,
         frames[total++] = frame_of(&calls[next++], 0);
     stack_set_frames(stack, frames, total);
     stack->script_count += count;
-}
-
-const struct frame *script_find_lead(const struct postmortem *postmortem, const struct stack *stack,
-                                     size_t first)
-{
-    const struct frame *newest = NULL;
-    for (size_t i = first; stack->script_count && i < stack->count; i++) {
-        const struct frame *frame = &stack->frames[i];
-        if (frame->kind != FRAME_INTERPRETED)
-            continue;
-        struct code_role role = roles_judge(postmortem->roles, frame->at.place, 0);
-        if (!role.is_runtime && !role.is_ignored)
-            return frame;
-        newest = newest || role.is_ignored ? newest : frame;
-    }
-    return newest;
 }
 
 struct stack script_remove(struct postmortem *postmortem, const struct stack *stack,

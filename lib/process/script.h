@@ -27,11 +27,6 @@ static inline const char *script_function_name(const struct place *place)
 void script_splice(struct postmortem *postmortem, struct stack *stack,
                    const struct script_call *calls, size_t count);
 
-/* The script's frame to look at, among frame `first` and older ones: the newest of the program's
- * own, or else the newest. NULL if there is none. */
-const struct frame *script_find_lead(const struct postmortem *postmortem, const struct stack *stack,
-                                     size_t first);
-
 /* The stack as it was unwound. `position` is turned from one in `stack` into one in the result. */
 struct stack script_remove(struct postmortem *postmortem, const struct stack *stack,
                            size_t *position);

@@ -1,9 +1,10 @@
-/* Python's reader: a whole analysis and a slim core of a real core, with some of its words changed.
+/* Python's reader: alone, in an analysis and in slimming, on a real core with some words changed.
  *
  * The input picks one of the cores in $FUZZ_CORES/../python, and then lists changes. Each names a
  * word by its place among those that the reader looks at, so none is wasted. */
 #include "api/pipeline.h"
 #include "base/file.h"
+#include "report/value_line.h"
 #include "runtime/python/values.h"
 #include "runtime/slim_roots.h"
 #include "tests/fuzz/fuzz.h"
@@ -23,6 +24,7 @@ struct subject {
     const uint8_t *bytes;
     int fd; /* a copy, in which the changes are made */
     const struct core *core;
+    struct cpython python;
     ARRAY(struct word) words;
     struct map seen;
 };
@@ -43,13 +45,10 @@ static size_t read_and_record(void *context, uint64_t address, void *out, size_t
     return size;
 }
 
-static void record_words(struct subject *subject)
+/* `python` is as it was found. */
+static void read_everything(struct cpython python, const struct core *core)
 {
-    struct memory recording = {read_and_record, subject, WORD, false};
-    struct cpython python;
-    REQUIRE(cpython_find(subject->core, &subject->core->memory, &recording, &lasting, &python) ==
-            CPYTHON_FOUND);
-    struct python_threads threads = python_threads_read(&python, subject->core);
+    struct python_threads threads = python_threads_read(&python, core);
     uint32_t label_count = 0;
     struct python_values values = {.python = &python, .label_count = &label_count};
     struct value value;
@@ -57,10 +56,33 @@ static void record_words(struct subject *subject)
         for (size_t k = 0; k < MIN(threads.list.items[i].calls.count, 2); k++) {
             struct python_locals locals =
                 python_locals_read(&python, &threads.list.items[i].calls.items[k]);
-            for (size_t n = 0; n < locals.list.count; n++)
-                python_value_read(&values, &locals.list.items[n], &(struct value_limits){4, 8, 64},
-                                  &lasting, &value);
+            for (size_t n = 0; n < locals.list.count; n++) {
+                REQUIRE(python_value_read(&values, &locals.list.items[n],
+                                          &(struct value_limits){4, 8, 64}, python.arena, &value));
+                fuzz_touch(value_line(&value, python.arena));
+            }
         }
+}
+
+static void record_words(struct subject *subject)
+{
+    struct memory recording = {read_and_record, subject, WORD, false};
+    REQUIRE(cpython_find(subject->core, &subject->core->memory, &recording, &lasting,
+                         &subject->python) == CPYTHON_FOUND);
+    read_everything(subject->python, subject->core);
+}
+
+static void read_changed(const struct subject *subject)
+{
+    struct arena arena = {0};
+    const struct core *core = core_open(subject->fd, "core", &arena,
+                                        &(struct warnings){.arena = &arena}, &(struct error){0});
+    REQUIRE(core);
+    struct cpython python = subject->python;
+    python.arena = &arena;
+    python.memory = &core->memory;
+    read_everything(python, core);
+    arena_destroy(&arena);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -123,10 +145,10 @@ static void put_word(const struct subject *subject, uint64_t offset, const void 
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    enum { CHANGE_SIZE = 3 + WORD };
+    enum { CHANGE_SIZE = 3 + WORD, WAYS = 128 };
     if (!size)
         return 0;
-    const struct subject *subject = &subjects.items[bytes[0] / 2 % subjects.count];
+    const struct subject *subject = &subjects.items[bytes[0] / WAYS % subjects.count];
     const struct word *words = subject->words.items;
     uint64_t changed[MOST_CHANGES];
     size_t count = MIN((size - 1) / CHANGE_SIZE, MOST_CHANGES);
@@ -142,7 +164,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             [POINT_AT_WORD] = other->address};
         put_word(subject, changed[i], &values[change[2] % CHANGE_KINDS]);
     }
-    analyze(subject->fd, bytes[0] % 2 ? FORMAT_TEXT : FORMAT_JSON);
+    /* A whole analysis takes fifty times as long as the reader alone. */
+    if (bytes[0] % WAYS <= 1)
+        analyze(subject->fd, bytes[0] % WAYS ? FORMAT_TEXT : FORMAT_JSON);
+    else
+        read_changed(subject);
     for (size_t i = 0; i < count; i++)
         put_word(subject, changed[i], subject->bytes + changed[i]);
     return 0;

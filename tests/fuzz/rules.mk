@@ -32,7 +32,7 @@ fuzz-long-%: fuzzers
 	@tests/fuzz/run $(FUZZ_DIRECTORY) $* $(FUZZ_DIRECTORY)/corpus/$* -max_total_time=$(FUZZ_SECONDS)
 
 fuzz-short-core fuzz-short-stream: FUZZ_RUNS = 500
-fuzz-short-python: FUZZ_RUNS = 40
+fuzz-short-python: FUZZ_RUNS = 100
 fuzz-short-%: fuzzers
 	@rm -rf $(FUZZ_DIRECTORY)/short/$*
 	@tests/fuzz/run $(FUZZ_DIRECTORY) $* $(FUZZ_DIRECTORY)/short/$* -seed=1 -runs=$(FUZZ_RUNS)

@@ -132,7 +132,7 @@ def python(work: Path) -> Seeds:
     folder.mkdir(exist_ok=True)
     corewalk("slim", subject_folder(DEBIANS) / "core", "-o", folder / "debian")
     for word in range(0, 2000, 251):
-        yield struct.pack("<BHBQ", word % 2, word, word % 4, 8)
+        yield struct.pack("<BHBQ", word // 251 * 17, word, word % 4, 8)
 
 
 MAKERS: tuple[Callable[[Path], Seeds], ...] = (
