@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
+from bench.go import compare_go
 from bench.growth import measure_growth
 from bench.peers import PEER_NAMES, TARGETS, compare_with_peers
 from bench.python import compare_python
@@ -28,7 +29,7 @@ def describe_machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="+",
-                        choices=["peers", "growth", "triage", "pages", "values", "python"])
+                        choices=["peers", "growth", "triage", "pages", "values", "python", "go"])
     parser.add_argument("--workload", action="append", choices=list(TARGETS))
     arguments = parser.parse_args()
     if missing := [name for name in ["time", *PEER_NAMES] if not shutil.which(name)]:
@@ -42,6 +43,7 @@ def main() -> None:
             "triage": lambda: measure_triage(scratch, cache),
             "pages": lambda: measure_pages(scratch, cache),
             "values": compare_values,
+            "go": lambda: compare_go(scratch, cache),
             "python": lambda: compare_python(scratch, cache),
         }
         if not all([sections[name]() for name in arguments.sections]):

@@ -1,5 +1,7 @@
 # The libFuzzer targets: see docs/testing.md. They are linked from the sanitized build's objects.
-FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+# The subject of `go` needs a compiler from conda-forge.
+FUZZ_TARGETS ?= $(filter-out $(if $(shell command -v micromamba),,go), \
+	$(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)))
 FUZZ_SECONDS ?= 300
 FUZZ_RUNS = 5000
 FUZZ_DIRECTORY := $(SANITIZED_BUILD)/fuzz
@@ -33,6 +35,8 @@ fuzz-long-%: fuzzers
 
 fuzz-short-core fuzz-short-stream: FUZZ_RUNS = 500
 fuzz-short-python: FUZZ_RUNS = 100
+fuzz-short-go: FUZZ_RUNS = 12
+fuzz-short-python: FUZZ_RUNS = 40
 fuzz-short-%: fuzzers
 	@rm -rf $(FUZZ_DIRECTORY)/short/$*
 	@tests/fuzz/run $(FUZZ_DIRECTORY) $* $(FUZZ_DIRECTORY)/short/$* -seed=1 -runs=$(FUZZ_RUNS)

@@ -1,5 +1,6 @@
 """seeds.py DIRECTORY: makes each fuzz target's first inputs, mostly from the committed corpus."""
 import json
+import random
 import re
 import shutil
 import struct
@@ -13,6 +14,7 @@ from support.core_image import committed_core
 from support.crashes import build
 from support.elf_image import ElfImage
 from support.expressions import C_ERRORS, C_VALUES, CONTAINER_ERRORS, CONTAINER_VALUES, RUST_VALUES
+from support.go import Build, go_crash, program_of
 from support.paths import ROOT
 from support.pythons import DEBIANS, subject_folder
 from support.value_programs import core_of, rust_collections_core
@@ -135,6 +137,15 @@ def python(work: Path) -> Seeds:
         yield struct.pack("<BHBQ", word // 251 * 17, word, word % 4, 8)
 
 
+def go(work: Path) -> Seeds:
+    folder = work.parent / "go"
+    folder.mkdir(exist_ok=True)
+    corewalk("slim", go_crash(Build(), "values").core, "-o", folder / "core")
+    shutil.copy(program_of(Build()), folder / "prog")
+    for index in range(4):
+        yield random.Random(index).randbytes(index * 1001)
+
+
 MAKERS: tuple[Callable[[Path], Seeds], ...] = (
     core, stream, prologue, cfi, lines, expression, sanitizer, stored, values, question, python)
 
@@ -142,7 +153,7 @@ MAKERS: tuple[Callable[[Path], Seeds], ...] = (
 def main(directory: Path) -> None:
     work = directory / "work"
     work.mkdir(parents=True, exist_ok=True)
-    for maker in MAKERS:
+    for maker in MAKERS + (go,) * bool(shutil.which("micromamba")):
         seeds = list(dict.fromkeys(maker(work)))
         assert seeds, maker.__name__
         folder = directory / "seeds" / maker.__name__

@@ -100,14 +100,19 @@ def shared_core(source: Argument, *flags: Argument, compiler: str = "") -> Path:
                      f"kernel={kernel_dumps_here()}") / "core"
 
 
-def crash_emulated(target: str, program: Path, *arguments: str, stack: str) -> Path:
+def crash_emulated(target: str, program: Path, *arguments: str, stack: str,
+                   directory: Path | None = None, errors: Path | None = None,
+                   env: dict[str, str] | None = None) -> Path:
     """The core that qemu-user writes, which has no siginfo and no list of files."""
     need(f"qemu-{target}")
-    for old in program.parent.glob("qemu_*.core"):
+    directory = directory or program.parent
+    for old in directory.glob("qemu_*.core"):
         old.unlink()
     # With an empty filter the emulator's own core, which follows, has no memory in it.
     script = 'ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec "$@"'
-    run("bash", "-c", script, "-", f"qemu-{target}", "-s", stack, program, *arguments,
-        cwd=program.parent, status=None)
-    (core,) = program.parent.glob("qemu_*.core")
+    result = run("bash", "-c", script, "-", f"qemu-{target}", "-s", stack, program, *arguments,
+                 cwd=directory, status=None, env=env)
+    if errors:
+        errors.write_text(result.stderr)
+    (core,) = directory.glob("qemu_*.core")
     return core

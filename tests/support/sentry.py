@@ -49,7 +49,8 @@ MECHANISM = fields("type", type=TEXT, handled=FLAG, synthetic=FLAG, data=OBJECT,
                    meta=fields(signal=SIGNAL))
 EXCEPTION = fields("type", type=TEXT, value=TEXT, thread_id=COUNT, mechanism=MECHANISM,
                    stacktrace=STACK)
-THREAD = fields(id=COUNT, crashed=FLAG, current=FLAG, main=FLAG, state=TEXT, stacktrace=STACK)
+THREAD = fields(id={"anyOf": [COUNT, matching("g[0-9]+")]}, name=TEXT,
+                crashed=FLAG, current=FLAG, main=FLAG, state=TEXT, stacktrace=STACK)
 IMAGE = fields("type", "code_file", "debug_id", "image_addr", "image_size", type={"const": "elf"},
                code_file=TEXT, code_id=matching("[0-9a-f]+"), image_addr=ADDRESS, image_size=COUNT,
                debug_id=matching("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"), arch=TEXT)

@@ -13,6 +13,7 @@ import pytest
 from support.commands import Argument, run
 from support.core_image import committed_core
 from support.elf_image import ElfImage, Part
+from support.go import Build, go_crash, program_of
 from support.goals import sample_size
 from support.paths import BUILD, COREWALK, PLAIN_BUILD
 from support.pythons import DEBIANS, bug_core
@@ -144,6 +145,29 @@ def test_garbled_python(tmp_path: Path) -> None:
             garbled = garble(image, [load for load in image.loads if load.size < 4096], generator)
             image.data = garbled + image.data[len(garbled):]
         core.write_bytes(image.data)
+        check(*generator.choice(commands))
+
+
+@pytest.mark.sampled
+@pytest.mark.registry
+def test_garbled_go(tmp_path: Path) -> None:
+    """The program is garbled in its table of functions and in the descriptions of its types."""
+    core, program = tmp_path / "garbled.core", tmp_path / "garbled"
+    elf = ElfImage(program_of(Build()).read_bytes())
+    images = [ElfImage(slim(go_crash(Build(), mode).core, tmp_path / "slim").read_bytes())
+              for mode in ("values", "callback_fault")]
+    commands: list[list[Argument]] = [["--json", "--locals", "all", core, program],
+                                      ["--json", core, program], [core, program],
+                                      ["slim", core, "-o", tmp_path / "out"]]
+    for index in range(sample_size(4 if SANITIZED else 16, 2000)):
+        generator = random.Random(f"{os.environ.get('COREWALK_SEED', '')} go {index}")
+        image = copy.copy(generator.choice(images))
+        for _ in range(generator.choice((1, 4, 16))):
+            garbled = garble(image, image.loads, generator)
+            image.data = garbled + image.data[len(garbled):]
+        core.write_bytes(image.data)
+        tables = [elf.sections[name] for name in (".gopclntab", ".rodata", ".typelink")]
+        program.write_bytes(garble(elf, tables, generator) if index % 2 else elf.data)
         check(*generator.choice(commands))
 
 

@@ -30,15 +30,52 @@ struct cursor go_image_bytes(const struct go_image *image, uint64_t address)
     return cursor_over("", 0, false);
 }
 
+/* NULL if there is none. */
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *own =
+            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (own && strcmp(own, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+/* Linkers put the relocations that need no symbol first, in the order of their addresses. */
+static uint64_t find_addend(const struct go_image *image, uint64_t address)
+{
+    GElf_Shdr header;
+    GElf_Rela entry;
+    Elf_Scn *section = find_section(module_elf(image->module), ".rela.dyn", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    for (int low = 0, high = data ? MIN(data->d_size / sizeof entry, INT32_MAX) : 0; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (!gelf_getrela(data, middle, &entry))
+            break;
+        if (GELF_R_SYM(entry.r_info) || entry.r_offset > address)
+            high = middle;
+        else if (entry.r_offset < address)
+            low = middle + 1;
+        else
+            return entry.r_addend;
+    }
+    return 0;
+}
+
 /* A position-independent program's constants are relocated, and a slim core may have left them out.
- * The file then has them as they were linked. */
+ * What the file has in their place counts only if it has no relocation for them. */
 uint64_t go_image_pointer(const struct go_image *image, uint64_t address)
 {
     uint64_t pointer;
     if (memory_read_word(image->postmortem->memory, address, &pointer))
         return pointer;
     struct cursor bytes = go_image_bytes(image, address);
-    pointer = cursor_unsigned(&bytes, GO_WORD);
+    pointer = bytes.size ? find_addend(image, address - image->module->bias) : 0;
+    pointer = pointer ? pointer : cursor_unsigned(&bytes, GO_WORD);
     return pointer ? pointer + image->module->bias : 0;
 }
 
@@ -60,19 +97,6 @@ void go_warn_of_damage(const struct go_image *image, const char *what)
     warnings_add(&image->postmortem->warnings, "go_damaged",
                  "%s in %s is damaged or not in the core, so Go's stacks are incomplete", what,
                  text_file_name(image->module->path));
-}
-
-static bool find_section(Elf *elf, const char *name, GElf_Shdr *out)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *own = gelf_getshdr(section, out) ? elf_strptr(elf, names, out->sh_name) : NULL;
-        if (own && strcmp(own, name) == 0)
-            return true;
-    }
-    return false;
 }
 
 /* The build information has a header of 32 bytes and then, since Go 1.18, a counted string such as
