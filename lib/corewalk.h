@@ -44,7 +44,7 @@ const char *corewalk_error(const corewalk *analysis);
 /* Options are named as on the command line, without the dashes. The value is copied.
  *
  * Before opening: exe, sysroot, debug-dir (repeats), cache-dir, no-cache, debuginfod-urls,
- *                 ignore-frames (repeats), source-map (repeats).
+ *                 ignore-frames (repeats), source-map (repeats), perf-map, redact.
  * At any time:    format, locals, no-fold, no-source, registers, color,
  *                 max-depth, max-elements, max-string.
  *
@@ -111,7 +111,7 @@ const char *corewalk_frame_text(const corewalk_frame *frame, const char *field);
 
 /* A frame's arguments and locals, and a variable's members or elements.
  * Fields: name, role, type, status, value, text (up to its first NUL), symbol, dynamic_type, and
- * truncated, bad_pointer and freed, which are "true" or NULL. */
+ * truncated, bad_pointer, freed and redacted, which are "true" or NULL. */
 const corewalk_variable *corewalk_variable_at(corewalk_frame *frame, size_t index);
 const corewalk_variable *corewalk_child_at(const corewalk_variable *variable, size_t index);
 const char *corewalk_variable_text(const corewalk_variable *variable, const char *field);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cmd/corewalk/terminal.h"
+#include "cmd/handler/hook_socket.h"
 #include "report/json_stream.h"
 
 #include <unistd.h>
@@ -52,6 +53,11 @@ enum exit_status hook_changes_print(const struct invocation *invocation, const s
         write_text_change(&out, HOOK_LIMIT_KEY, before->pipe_limit, after->pipe_limit);
         if (file_action)
             output_printf(&out, "%s " HOOK_FILE ", which sets them at boot\n", file_action);
+        if (strcmp(after->pattern, HOOK_SOCKET_PATTERN) == 0)
+            output_text(&out,
+                        "write and enable " HOOK_SOCKET_UNIT ", with " HOOK_SERVICE_UNIT "\n");
+        else if (strcmp(before->pattern, HOOK_SOCKET_PATTERN) == 0)
+            output_text(&out, "remove " HOOK_SOCKET_UNIT " and " HOOK_SERVICE_UNIT "\n");
         if (dry_run)
             output_text(&out, "This was a dry run: nothing has changed.\n");
     }

@@ -4,6 +4,7 @@
 #include "cmd/corewalk/hook_changes.h"
 #include "cmd/corewalk/terminal.h"
 #include "cmd/handler/checkup.h"
+#include "cmd/handler/hook_socket.h"
 #include "cmd/handler/locks.h"
 #include "cmd/handler/programs.h"
 #include "cmd/handler/store_write.h"
@@ -23,13 +24,14 @@ static bool warn_of_dangers(const char *collector, struct arena *arena, struct e
     return safe || error_set(error, ERROR_IO, "will not have the kernel run %s", collector);
 }
 
-static bool plan(const struct hook *now, struct arena *arena, struct hook *ours,
-                 struct error *error)
+static bool plan(const struct hook *now, const char *collector, bool by_socket, struct arena *arena,
+                 struct hook *ours, struct error *error)
 {
-    const char *collector = programs_find_collector(arena, error);
-    if (!collector || !(ours->pattern = hook_pattern_for(collector, arena, error)) ||
-        !warn_of_dangers(collector, arena, error))
+    if (!(ours->pattern = hook_pattern_for(collector, arena, error)) ||
+        (by_socket && !hook_socket_is_possible(error)) || !warn_of_dangers(collector, arena, error))
         return false;
+    if (by_socket)
+        ours->pattern = HOOK_SOCKET_PATTERN;
     ours->pipe_limit =
         arena_printf(arena, "%ld", MAX(strtol(now->pipe_limit, NULL, 10), COLLECTOR_LIMIT));
     return !arena->failed || error_set_no_memory(error);
@@ -57,7 +59,7 @@ static bool apply(const struct hook *now, const struct hook *ours, struct arena 
             replaced.pipe_limit = now->pipe_limit;
     }
     /* The file comes first, so that the old values are never only in this process's memory. */
-    if (!make_store(error) || !hook_write_file(ours, &replaced, error))
+    if (!make_store(error) || !hook_write_file(ours, &replaced, arena, error))
         return false;
     if (hook_write_kernel(ours, error))
         return true;
@@ -71,14 +73,24 @@ static enum exit_status run(const struct invocation *invocation)
     struct arena *arena = invocation->arena;
     struct error error;
     struct hook now, ours;
+    bool by_socket = invocation_option(invocation, "socket");
+    const char *collector;
     if (!hook_changes_are_allowed(invocation, &error) || !hook_read_kernel(arena, &now, &error) ||
-        !plan(&now, arena, &ours, &error) ||
-        (!invocation_option(invocation, "dry-run") && !apply(&now, &ours, arena, &error)))
+        !(collector = programs_find_collector(arena, &error)) ||
+        !plan(&now, collector, by_socket, arena, &ours, &error))
+        return terminal_fail(&error);
+    /* The socket is there for as long as the kernel sends cores to it. */
+    if (!invocation_option(invocation, "dry-run") &&
+        ((by_socket && !hook_socket_install(collector, arena, &error)) ||
+         !apply(&now, &ours, arena, &error) || (!by_socket && !hook_socket_remove(&error))))
         return terminal_fail(&error);
     return hook_changes_print(invocation, &now, &ours, "write");
 }
 
-static const struct command_option OPTIONS[] = {DRY_RUN_OPTION, {0}};
+static const struct command_option OPTIONS[] = {
+    {"socket", 0, NULL, "take cores from a socket of systemd's, not a pipe (Linux 6.16)"},
+    DRY_RUN_OPTION,
+    {0}};
 
 static const struct command install = {
     .name = "install",

@@ -28,6 +28,8 @@ const struct shared_option SHARED_OPTIONS[] = {
     {{"max-elements", 0, "N", "elements shown of an array or container (200)"},
      OPTIONS_REPORT | OPTIONS_VALUES},
     {{"max-string", 0, "N", "characters shown of a string (256)"}, OPTIONS_REPORT | OPTIONS_VALUES},
+    {{"redact", 0, NULL, "leave out the contents of strings and buffers, and the arguments"},
+     OPTIONS_REPORT | OPTIONS_VALUES},
     {{"no-source", 0, NULL, "leave out the source lines around the crash"}, OPTIONS_REPORT},
     {{"registers", 0, NULL, "show the crashed thread's registers in text too"}, OPTIONS_REPORT},
     {{0}, 0},

@@ -1,6 +1,7 @@
 /* corewalk uninstall: put back the kernel settings that install replaced. The store stays. */
 #include "cmd/corewalk/hook_changes.h"
 #include "cmd/corewalk/terminal.h"
+#include "cmd/handler/hook_socket.h"
 
 #include <unistd.h>
 
@@ -8,7 +9,8 @@ static bool apply(const struct hook *restored, bool has_file, struct error *erro
 {
     return (!restored || hook_write_kernel(restored, error)) &&
            (!has_file || unlink(HOOK_FILE) == 0 ||
-            error_set_errno(error, "cannot remove " HOOK_FILE));
+            error_set_errno(error, "cannot remove " HOOK_FILE)) &&
+           hook_socket_remove(error);
 }
 
 static enum exit_status run(const struct invocation *invocation)

@@ -1,6 +1,7 @@
 /* The checks of what the kernel runs, now and after a boot. */
 #include "cmd/handler/checkup.h"
 #include "cmd/handler/hook.h"
+#include "cmd/handler/hook_socket.h"
 #include "cmd/handler/locks.h"
 #include "cmd/handler/programs.h"
 
@@ -74,6 +75,19 @@ static void check_pipe_limit(struct checkup *checkup, const struct hook *now)
         checkup_add(checkup, "pipe_limit", FINDING_OK, "up to %ld crashes at once", limit);
 }
 
+static void check_socket(struct checkup *checkup)
+{
+    struct error error;
+    if (!hook_socket_is_possible(&error))
+        checkup_add(checkup, "pattern", FINDING_PROBLEM, "%s", error.message);
+    else if (access(HOOK_SOCKET_PATH, F_OK) != 0)
+        checkup_add(checkup, "pattern", FINDING_PROBLEM,
+                    "nothing listens on " HOOK_SOCKET_PATH
+                    "; run 'sudo corewalk install --socket'");
+    else
+        checkup_add(checkup, "pattern", FINDING_OK, "the kernel sends cores to " HOOK_SOCKET_PATH);
+}
+
 const char *checkup_kernel(struct checkup *checkup)
 {
     struct arena *arena = checkup->arena;
@@ -85,7 +99,9 @@ const char *checkup_kernel(struct checkup *checkup)
     }
     const char *collector = hook_collector_in(now.pattern, arena);
     const char *expected = collector ? hook_pattern_for(collector, arena, &error) : NULL;
-    if (expected && strcmp(now.pattern, expected) == 0)
+    if (strcmp(now.pattern, HOOK_SOCKET_PATTERN) == 0)
+        check_socket(checkup);
+    else if (expected && strcmp(now.pattern, expected) == 0)
         checkup_add(checkup, "pattern", FINDING_OK, "the kernel runs %s", collector);
     else
         checkup_add(checkup, "pattern", FINDING_PROBLEM, HOOK_PATTERN_KEY " is '%s'; " INSTALL,

@@ -3,11 +3,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/handler/folder.h"
+#include "cmd/handler/hook_socket.h"
 #include "cmd/handler/programs.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,13 +42,6 @@ const char *hook_pattern_for(const char *collector, struct arena *arena, struct 
     return NULL;
 }
 
-const char *hook_collector_in(const char *pattern, struct arena *arena)
-{
-    const char *path =
-        *pattern == '|' ? arena_copy(arena, pattern + 1, strcspn(pattern + 1, " ")) : NULL;
-    return path && text_ends_with(path, "/" COLLECTOR_NAME) ? path : NULL;
-}
-
 static const char *read_value(const char *path, struct arena *arena, struct error *error)
 {
     char text[256];
@@ -77,26 +72,33 @@ bool hook_write_kernel(const struct hook *hook, struct error *error)
            write_value(PATTERN_PATH, hook->pattern, error);
 }
 
-bool hook_write_file(const struct hook *ours, const struct hook *replaced, struct error *error)
+bool hook_replace_file(const char *path, const char *text, struct error *error)
 {
-    static const char unfinished[] = HOOK_FILE ".partial";
-    mkdir("/etc/sysctl.d", 0755);
+    if (!text)
+        return error_set_no_memory(error);
+    char unfinished[PATH_MAX];
+    snprintf(unfinished, sizeof unfinished, "%s.partial", path);
     CLOSED_AT_EXIT int fd =
         open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
-    bool written =
-        fd >= 0 && fchmod(fd, 0644) == 0 &&
-        dprintf(fd,
-                "# Written by 'corewalk install', format 1. 'corewalk uninstall' puts these back:\n"
-                "%s%s = %s\n%s%s = %s\n\n%s = %s\n%s = %s\n",
-                REPLACED, HOOK_PATTERN_KEY, replaced->pattern, REPLACED, HOOK_LIMIT_KEY,
-                replaced->pipe_limit, HOOK_PATTERN_KEY, ours->pattern, HOOK_LIMIT_KEY,
-                ours->pipe_limit) > 0 &&
-        fsync(fd) == 0 && rename(unfinished, HOOK_FILE) == 0;
-    if (!written) {
-        error_set_errno(error, "cannot write " HOOK_FILE);
-        unlink(unfinished);
-    }
-    return written;
+    if (fd >= 0 && fchmod(fd, 0644) == 0 && file_write(fd, text, strlen(text)) && fsync(fd) == 0 &&
+        rename(unfinished, path) == 0)
+        return true;
+    error_set_errno(error, "cannot write %s", path);
+    unlink(unfinished);
+    return false;
+}
+
+bool hook_write_file(const struct hook *ours, const struct hook *replaced, struct arena *arena,
+                     struct error *error)
+{
+    mkdir("/etc/sysctl.d", 0755);
+    const char *text = arena_printf(
+        arena,
+        "# Written by 'corewalk install', format 1. 'corewalk uninstall' puts these back:\n"
+        "%s%s = %s\n%s%s = %s\n\n%s = %s\n%s = %s\n",
+        REPLACED, HOOK_PATTERN_KEY, replaced->pattern, REPLACED, HOOK_LIMIT_KEY,
+        replaced->pipe_limit, HOOK_PATTERN_KEY, ours->pattern, HOOK_LIMIT_KEY, ours->pipe_limit);
+    return hook_replace_file(HOOK_FILE, text, error);
 }
 
 /* sysctl takes "kernel/name" for "kernel.name", and a "-" before either. */
@@ -125,6 +127,17 @@ static const char *value_in_file(const char *path, const char *key, struct arena
     if (file)
         fclose(file);
     return last;
+}
+
+const char *hook_collector_in(const char *pattern, struct arena *arena)
+{
+    const char *command = *pattern == '|' ? pattern + 1 : NULL;
+    /* The pattern is ours even if someone has removed the unit. */
+    if (strcmp(pattern, HOOK_SOCKET_PATTERN) == 0 &&
+        !(command = value_in_file(HOOK_SERVICE_UNIT, "ExecStart", arena)))
+        command = "/" COLLECTOR_NAME;
+    const char *path = command ? arena_copy(arena, command, strcspn(command, " ")) : NULL;
+    return path && text_ends_with(path, "/" COLLECTOR_NAME) ? path : NULL;
 }
 
 bool hook_read_replaced(struct arena *arena, struct hook *out)

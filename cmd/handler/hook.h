@@ -16,14 +16,18 @@ struct hook {
 #define HOOK_KERNEL_DEFAULT ((struct hook){"core", "0"})
 
 const char *hook_pattern_for(const char *collector, struct arena *arena, struct error *error);
-/* The collector that a pattern runs; NULL if it runs none. */
+/* The collector that a pattern runs, also through our socket; NULL if it runs none. */
 const char *hook_collector_in(const char *pattern, struct arena *arena);
 
 bool hook_read_kernel(struct arena *arena, struct hook *out, struct error *error);
 bool hook_write_kernel(const struct hook *hook, struct error *error);
 
+/* A file that is whole or absent, and readable by all. `text` is NULL if memory ran out. */
+bool hook_replace_file(const char *path, const char *text, struct error *error);
+
 /* HOOK_FILE holds our values and, in comments, those that they replaced. */
-bool hook_write_file(const struct hook *ours, const struct hook *replaced, struct error *error);
+bool hook_write_file(const struct hook *ours, const struct hook *replaced, struct arena *arena,
+                     struct error *error);
 /* False if there is no such file. */
 bool hook_read_replaced(struct arena *arena, struct hook *out);
 

@@ -2,8 +2,8 @@
  * are no stored format. */
 #pragma once
 
+#include "api/pipeline.h"
 #include "cmd/handler/account.h"
-#include "model/options.h"
 
 enum { JOB_FORMATS = FORMAT_SENTRY + 1 };
 
@@ -14,19 +14,21 @@ struct job_file {
     int fd;
 };
 
-/* The worker's standard input, followed by the files in address order. The debug folders are its
- * arguments. */
+/* The worker's standard input, followed by the files in address order and the threads' names. Its
+ * arguments are the debug folders, and then the frames to ignore. */
 struct job {
     char version[32];
     struct account account;
     uint64_t memory_limit, seconds;
     enum report_locals locals;
+    bool redact;
     int64_t time;
     uint64_t environment_start, environment_end;
     int core, record;         /* to read */
+    int perf_map, opener;     /* or -1 */
     int reports[JOB_FORMATS]; /* to write; -1 for a format that is not wanted */
     int verdict;
-    size_t file_count;
+    size_t file_count, thread_name_count, folder_count;
 };
 
 /* The worker's answer, which the collector trusts no further than any text from a core. */

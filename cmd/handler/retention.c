@@ -43,7 +43,7 @@ struct sweep {
 static bool is_core(const char *name)
 {
     return strcmp(name, ENTRY_CORE_PLAIN) == 0 || strcmp(name, ENTRY_CORE_COMPRESSED) == 0 ||
-           strcmp(name, ENTRY_CORE_SLIM) == 0;
+           strcmp(name, ENTRY_CORE_SLIM) == 0 || text_ends_with(name, ".map");
 }
 
 static void remove_name(struct sweep *sweep, int folder, const char *name, int flags)

@@ -12,7 +12,21 @@
 
 #define GIB (UINT64_C(1) << 30)
 
-enum kind { CHOICE, YES_NO, COUNT, SIZE, BUDGET, SHARE, FLOOR, AGE, TIMEOUT, PATH, PATHS, WORDS };
+enum kind {
+    CHOICE,
+    YES_NO,
+    COUNT,
+    SIZE,
+    BUDGET,
+    SHARE,
+    FLOOR,
+    AGE,
+    TIMEOUT,
+    PATH,
+    PATHS,
+    GLOBS,
+    WORDS
+};
 
 struct key {
     const char *name;
@@ -29,6 +43,8 @@ struct key {
 static const struct key KEYS[] = {
     KEY(core, CHOICE, {[CORE_NONE] = "none", [CORE_SLIM] = "slim", [CORE_FULL] = "full"}),
     KEY(locals, CHOICE, REPORT_LOCALS_NAMES),
+    KEY(redact, .kind = YES_NO),
+    KEY(ignore_frames, .kind = GLOBS),
     KEY(honor_ulimit, .kind = YES_NO),
     KEY(slim_budget, .kind = BUDGET),
     {"debug_dir", offsetof(struct settings, debug_directories), .kind = PATHS},
@@ -63,6 +79,7 @@ static const char *const VALID[] = {
     [TIMEOUT] = "a time above 0 such as 30s or 10m",
     [PATH] = "an absolute path",
     [PATHS] = "an absolute path",
+    [GLOBS] = "a function's name or a glob",
     [WORDS] = "an absolute path and arguments, with closed quotes and no shell syntax",
 };
 
@@ -168,7 +185,9 @@ static bool set_value(const struct key *key, void *field, const char *value, str
         *(const char **)field = *value ? value : NULL;
         return true;
     case PATHS:
-        return !*value || (*value == '/' && ARRAY_PUSH(arena, (string_list *)field, value));
+    case GLOBS:
+        return !*value || ((*value == '/' || key->kind == GLOBS) &&
+                           ARRAY_PUSH(arena, (string_list *)field, value));
     default:
         return false;
     }
@@ -260,6 +279,7 @@ static const char *describe(const struct key *key, const void *field, struct are
     case PATH:
         return *(const char *const *)field;
     case PATHS:
+    case GLOBS:
     case WORDS:
         return describe_list(field, arena);
     default:

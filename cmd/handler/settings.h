@@ -13,9 +13,9 @@ typedef ARRAY(const char *) string_list;
 struct settings {
     enum core_kind core;
     enum report_locals locals;
-    bool honor_ulimit;
+    bool honor_ulimit, redact;
     uint64_t slim_budget; /* 0 for the default */
-    string_list debug_directories;
+    string_list debug_directories, ignore_frames;
 
     uint64_t max_core_size;
     struct disk_share max_use, keep_free;

@@ -24,6 +24,7 @@ enum { STORE_VERSION = 1 };
 #define ENTRY_CORE_PLAIN "core"
 #define ENTRY_CORE_COMPRESSED "core.zst"
 #define ENTRY_CORE_SLIM "slim.core"
+#define ENTRY_PERF_MAP "perf-%d.map"
 #define ENTRY_UNFINISHED_SUFFIX ".partial"
 
 enum core_kind { CORE_NONE, CORE_SLIM, CORE_FULL };

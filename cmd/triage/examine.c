@@ -26,6 +26,10 @@ static void take_report(const struct examination *job, const struct found_report
     if (!problem && !(is_baseline && sighting_of_group(found->report, scratch, &sighting)))
         problem =
             sighting_of_report(found->report, job->analysis->ignored_frames, scratch, &sighting);
+    /* Only a core tells which of a report's words are the program's data. */
+    if (!problem && !is_baseline && job->analysis->redact &&
+        !json_is_true(json_get(found->report, "redacted")))
+        problem = "is not redacted; give its core, or leave out --redact";
     if (problem || scratch->failed) {
         tell_problem(job, arena_printf(scratch, "%s %s",
                                        triage_member_name(job->input, found->line, scratch),

@@ -152,7 +152,11 @@ void diagnosis_make(struct postmortem *postmortem, struct diagnosis *out)
     waits_find(postmortem, out);
     out->hang = hang_find(&self);
     struct blame blame = blame_find(&self);
+    if (postmortem->options.redact)
+        redact_findings(&self);
     summary_make(&self, &blame);
     signature_make(&self, &blame, &out->signature);
     signature_make_version_1(&self, &out->previous_signature);
+    if (postmortem->options.redact)
+        redact_signature(&self, &out->signature);
 }

@@ -45,3 +45,7 @@ void summary_make(struct inquest *self, const struct blame *blame);
 
 void signature_make(const struct inquest *self, const struct blame *blame, struct signature *out);
 void signature_make_version_1(const struct inquest *self, struct signature *out);
+
+/* redact.c: the first comes before the summary is made, and the second after the signature. */
+void redact_findings(struct inquest *self);
+void redact_signature(const struct inquest *self, struct signature *signature);

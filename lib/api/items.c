@@ -335,5 +335,6 @@ const char *corewalk_variable_text(const corewalk_variable *variable, const char
         {"status", value_status_name(value->status)}, {"value", value->value},
         {"text", variable->text}, {"symbol", value->symbol}, {"dynamic_type", value->dynamic_type},
         {"truncated", value->truncated ? "true" : NULL}, {"freed", value->freed ? "true" : NULL},
+        {"redacted", value->redacted ? "true" : NULL},
         {"bad_pointer", value->bad_pointer ? "true" : NULL});
 }

@@ -28,6 +28,25 @@ static void correct_advice(const struct input *core, struct postmortem *postmort
     }
 }
 
+static void name_threads(struct postmortem *postmortem, const struct crash_request *request)
+{
+    for (size_t i = 0; i < request->thread_name_count; i++) {
+        const struct thread_name *each = &request->thread_names[i];
+        struct stack *stack = (struct stack *)postmortem_stack_of(postmortem, each->tid);
+        if (stack && !stack->name && *each->name)
+            stack->name = arena_copy(&postmortem->arena, each->name, sizeof each->name);
+    }
+}
+
+static const struct crash_context *context_of(struct crash *crash,
+                                              const struct crash_request *request)
+{
+    const struct provenance *file = &request->core.provenance;
+    crash->context =
+        (struct crash_context){.time = file->time, .host = file->host, .uid = file->uid};
+    return request->context ? request->context : file->time ? &crash->context : NULL;
+}
+
 bool crash_open(struct crash *crash, const struct crash_request *request,
                 const struct report_options *options, struct error *error)
 {
@@ -46,9 +65,10 @@ bool crash_open(struct crash *crash, const struct crash_request *request,
         warnings_add(&postmortem->warnings, request->known_trouble.code, "%s",
                      request->known_trouble.message);
     value_reader_set_heap(postmortem->values, (struct heap_oracle){heap_state_at, postmortem});
+    name_threads(postmortem, request);
     diagnosis_make(postmortem, &crash->diagnosis);
-    crash->report =
-        report_of(postmortem, &crash->diagnosis, &crash->options, request->context, core->time);
+    crash->report = report_of(postmortem, &crash->diagnosis, &crash->options,
+                              context_of(crash, request), core->time);
     if (!postmortem_check(postmortem, error))
         crash_close(crash);
     return crash->postmortem != NULL;

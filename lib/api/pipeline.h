@@ -7,10 +7,17 @@
 
 #include <stdio.h>
 
+struct thread_name {
+    int32_t tid;
+    char name[16];
+};
+
 struct crash_request {
     struct input core; /* its descriptor stays the caller's, and must stay open */
     struct analysis_options options;
-    const struct crash_context *context;   /* or NULL */
+    const struct crash_context *context;    /* or NULL */
+    const struct thread_name *thread_names; /* for those that no runtime names */
+    size_t thread_name_count;
     uint64_t withheld_start, withheld_end; /* memory that no report may show */
     struct warning known_trouble;          /* if it has a code, the report starts with it */
 };
@@ -18,6 +25,7 @@ struct crash_request {
 struct crash {
     struct postmortem *postmortem; /* NULL unless the crash is open */
     struct diagnosis diagnosis;
+    struct crash_context context;  /* what the core's file tells, if no handler does */
     struct report_options options; /* may be changed between reports */
     struct report report;
 };

@@ -5,8 +5,8 @@
 
 struct setting {
     const char *name;
-    enum { TEXT, TEXT_CLEARED, TEXT_LIST, FLAG, LIMIT, FORMAT, LOCALS } kind;
-    size_t offset;  /* in the analysis options for the TEXT kinds, else in the report options */
+    enum { TEXT, TEXT_CLEARED, SWITCH, TEXT_LIST, FLAG, LIMIT, FORMAT, LOCALS } kind;
+    size_t offset;  /* in the analysis options up to TEXT_LIST, else in the report options */
     uint32_t value; /* what a flag is set to, or the most that a limit may be */
 };
 
@@ -24,6 +24,7 @@ static const struct setting SETTINGS[] = {
     {"ignore-frames", TEXT_LIST, IN_ANALYSIS(ignored_frames), 0},
     {"source-map", TEXT_LIST, IN_ANALYSIS(source_map), 0},
     {"perf-map", TEXT, IN_ANALYSIS(perf_map), 0},
+    {"redact", SWITCH, IN_ANALYSIS(redact), 0},
     {"format", FORMAT, 0, 0},
     {"locals", LOCALS, 0, 0},
     {"no-fold", FLAG, IN_REPORT(fold), false},
@@ -112,7 +113,8 @@ bool settings_apply(const struct option_targets *settings, const char *name, con
     const struct setting *setting = find_setting(name);
     if (!setting)
         return error_set(error, ERROR_FORMAT, "unknown option '%s'", name);
-    bool is_flag = setting->kind == FLAG || setting->kind == TEXT_CLEARED;
+    bool is_flag =
+        setting->kind == FLAG || setting->kind == SWITCH || setting->kind == TEXT_CLEARED;
     if (is_flag ? value != NULL : !value || !*value)
         return error_set(error, ERROR_FORMAT, "--%s %s value", name,
                          is_flag ? "takes no" : "needs a");
@@ -122,6 +124,10 @@ bool settings_apply(const struct option_targets *settings, const char *name, con
     void *field = (char *)settings->report + setting->offset;
     if (setting->kind == FLAG) {
         *(bool *)field = setting->value;
+        return true;
+    }
+    if (setting->kind == SWITCH) {
+        *(bool *)((char *)settings->analysis + setting->offset) = true;
         return true;
     }
     if (setting->kind <= TEXT_LIST)

@@ -184,7 +184,8 @@ bool input_open_file(int fd, const char *path, const struct progress *progress, 
                      struct input *out, struct error *error)
 {
     char *copy = arena_strdup(arena, path);
-    *out = (struct input){-1, path, .directory = copy ? dirname(copy) : NULL};
+    *out = (struct input){-1, path, .directory = copy ? dirname(copy) : NULL,
+                          .provenance = provenance_of(fd, path, arena)};
     return copy ? open_plain(fd, progress, out, error) : error_set_no_memory(error);
 }
 
@@ -192,7 +193,8 @@ bool input_open_path(const char *path, const struct progress *progress, struct a
                      struct input *out, struct error *error)
 {
     if (strcmp(path, "-") == 0) {
-        *out = (struct input){.name = "standard input"};
+        *out = (struct input){.name = "standard input",
+                              .provenance = provenance_of(STDIN_FILENO, "", arena)};
         return open_plain(STDIN_FILENO, progress, out, error);
     }
     CLOSED_AT_EXIT int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);

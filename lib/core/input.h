@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/progress.h"
+#include "core/provenance.h"
 
 struct input {
     /* The caller's to close: a seekable file with the plain bytes. It is the file itself, or a
@@ -11,6 +12,7 @@ struct input {
     const char *name;
     const char *directory; /* where the core lies; NULL for standard input */
     int64_t time;          /* when its file was written; 0 for a pipe */
+    struct provenance provenance;
     /* What the file itself tells of why the core in it may be truncated. */
     enum { INPUT_WHOLE, INPUT_STILL_GROWING, INPUT_PACKED_AND_CUT } ending;
 };

@@ -41,6 +41,11 @@ const char *report_command_line(const struct report *report, struct arena *arena
     return length ? arena_copy(arena, line, length) : NULL;
 }
 
+const char *report_program_of(const char *command_line, struct arena *arena)
+{
+    return command_line ? arena_copy(arena, command_line, strcspn(command_line, " ")) : NULL;
+}
+
 /* Every target numbers errors as the host does. */
 const char *report_error_name(const struct report *report)
 {

@@ -1,5 +1,6 @@
 #include "model/question.h"
 
+#include "model/redaction.h"
 #include "process/postmortem.h"
 
 bool question_default_frame(const struct report *report, const struct stack *stack,
@@ -32,8 +33,11 @@ bool question_ask(const struct report *report, const struct source_frame *frame,
         postmortem->values,
         postmortem_scope(postmortem, frame ? &frame->machine->at : NULL, scratch),
         frame ? frame->level : 0};
-    return ask_script(report, frame, text, scratch, out) ||
-           expr_evaluate(&context, text, &report->options->limits, out, error);
+    bool is_answered = ask_script(report, frame, text, scratch, out) ||
+                       expr_evaluate(&context, text, &report->options->limits, out, error);
+    if (is_answered && report->is_redacted)
+        redact_value(out);
+    return is_answered;
 }
 
 static bool has_variable(const struct report *report, const struct stack *stack, size_t index,

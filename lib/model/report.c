@@ -1,6 +1,7 @@
 #include "model/report.h"
 
 #include "model/frames.h"
+#include "model/redaction.h"
 #include "model/source_file.h"
 #include "object/dynamic.h"
 #include "process/runtime.h"
@@ -18,8 +19,9 @@ static bool list_variables(const struct report *report, const struct source_fram
     return true;
 }
 
-static bool read_value(const struct report *report, const struct source_frame *frame,
-                       const struct variable *variable, struct arena *scratch, struct value *out)
+static bool read_whole_value(const struct report *report, const struct source_frame *frame,
+                             const struct variable *variable, struct arena *scratch,
+                             struct value *out)
 {
     if (frame && frame->kind == SOURCE_INTERPRETED) {
         FOR_EACH_RUNTIME_WITH (read_script_value, report->postmortem)
@@ -32,10 +34,20 @@ static bool read_value(const struct report *report, const struct source_frame *f
                       &report->options->limits, scratch, out);
 }
 
+static bool read_value(const struct report *report, const struct source_frame *frame,
+                       const struct variable *variable, struct arena *scratch, struct value *out)
+{
+    bool is_read = read_whole_value(report, frame, variable, scratch, out);
+    if (is_read && report->is_redacted)
+        redact_value(out);
+    return is_read;
+}
+
 static bool read_source(const struct report *report, const struct source_frame *frame,
                         struct arena *scratch, struct source_file *out)
 {
-    return report->options->source && frame->kind != SOURCE_SIGNAL && frame->at->line &&
+    return report->options->source && !report->is_redacted && frame->kind != SOURCE_SIGNAL &&
+           frame->at->line &&
            source_file_read(report->postmortem, frame->place, frame->at, scratch, out);
 }
 
@@ -52,8 +64,11 @@ static bool read_thrown(const struct report *report, struct arena *scratch, stru
     if (!named)
         return false;
     struct object object = object_at(&scope, named, address);
-    return value_read_object(report->postmortem->values, &scope, &object, &report->options->limits,
-                             out);
+    bool is_read = value_read_object(report->postmortem->values, &scope, &object,
+                                     &report->options->limits, out);
+    if (is_read && report->is_redacted)
+        redact_value(out);
+    return is_read;
 }
 
 struct report report_of(struct postmortem *postmortem, const struct diagnosis *diagnosis,
@@ -71,6 +86,7 @@ struct report report_of(struct postmortem *postmortem, const struct diagnosis *d
         .arch = postmortem->arch->name,
         .executable = executable ? executable->path : NULL,
         .executable_is_deleted = executable && executable->deleted,
+        .is_redacted = postmortem->options.redact,
         .crashed_tid = postmortem->stacks->thread->tid,
         .diagnosis = diagnosis,
         .warnings = &postmortem->warnings,
@@ -84,6 +100,9 @@ struct report report_of(struct postmortem *postmortem, const struct diagnosis *d
     };
     if (context && context->command_line)
         report.process.command_line = context->command_line;
+    if (report.is_redacted)
+        report.process.command_line =
+            report_program_of(report.process.command_line, &postmortem->arena);
     size_t count = module_set_count(postmortem->modules);
     struct module **modules = arena_alloc(&postmortem->arena, count + 1, sizeof(struct module *));
     for (; modules && report.module_count < count; report.module_count++)

@@ -42,7 +42,7 @@ struct report {
     int64_t time;                        /* of the crash; 0 if unknown */
     struct core_process process;
     const char *arch, *executable; /* either may be NULL */
-    bool executable_is_deleted;
+    bool executable_is_deleted, is_redacted;
     int32_t crashed_tid;
     const struct diagnosis *diagnosis;
     const struct warnings *warnings; /* reading variables can add to them */
@@ -84,5 +84,7 @@ const char *report_describe_wait(const struct report *report, const struct threa
                                  struct arena *arena);
 /* Without the padding that a process leaves when it sets its title; or NULL. */
 const char *report_command_line(const struct report *report, struct arena *arena);
+/* The first word of a command line, which may be NULL. */
+const char *report_program_of(const char *command_line, struct arena *arena);
 /* "ENOENT"; NULL if errno was 0 or is not known. */
 const char *report_error_name(const struct report *report);

@@ -9,7 +9,7 @@ static int open_again(const struct module_set *set, const struct module *module,
     if (file == module->files->main && set->options.open_mapped)
         return set->options.open_mapped(set->options.open_mapped_context, module->path,
                                         module->start);
-    return file->inner_path ? file_open_regular(file->root, file->inner_path) : -1;
+    return file->inner_path ? module_set_open(set, file->root, file->inner_path) : -1;
 }
 
 static bool has_changed(const struct module_set *set, const struct module *module,

@@ -64,7 +64,7 @@ static void try_name(struct search *search, const char *name)
     const char *path = module->path;
     int directory = search_directory_length(path);
     char place[PATH_MAX];
-    for (int hidden = 0; hidden < 2 && !options->open_mapped; hidden++) {
+    for (int hidden = 0; hidden < 2; hidden++) {
         snprintf(place, sizeof place, "%.*s%s%s", directory, path, hidden ? ".debug/" : "", name);
         search_beside(search, module->files->main, place + MIN(directory, PATH_MAX - 1));
         if (!module->file || strcmp(module->file, path) != 0)
@@ -222,7 +222,7 @@ struct elf_file *module_alt_file(struct module *module, const struct elf_file *d
     search_by_build_id(&search, id, ".debug");
     if (*path == '/')
         search_target(&search, path);
-    else if (!module->files->set->options.open_mapped || debug != module->files->main)
+    else
         try_relative_alt(&search, debug, path);
     if (shared_part)
         search_debug_directories(&search, "%s", shared_part);

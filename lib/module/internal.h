@@ -11,13 +11,16 @@ struct module_range {
     struct module *module;
 };
 
+/* In place of a folder's descriptor: what the options' `open_in_process` reaches. */
+enum { ROOT_OF_PROCESS = -2 };
+
 struct module_set {
     const struct core *core; /* NULL for a set of one file */
     const struct arch *arch;
     struct module_options options;
     struct arena *arena;
     struct warnings *warnings;
-    int root; /* the sysroot, or FILE_NO_ROOT */
+    int root; /* the sysroot, ROOT_OF_PROCESS or FILE_NO_ROOT */
 
     ARRAY(struct module *) modules;
     ARRAY(struct module_range) ranges;
@@ -60,6 +63,8 @@ struct module *module_set_add(struct module_set *set, const char *path, uint64_t
 void module_set_add_range(struct module *module, uint64_t start, uint64_t end);
 /* Gives a module the header that the core holds at its start, and so its ranges and build ID. */
 void module_set_header(struct module *module, const struct layout *layout);
+/* file_open_regular, which also knows ROOT_OF_PROCESS. */
+int module_set_open(const struct module_set *set, int root, const char *path);
 /* Must follow additions, before anything is looked up. */
 void module_set_sort(struct module_set *set);
 const struct link_map *module_set_link_map(struct module_set *set);

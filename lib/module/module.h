@@ -58,9 +58,10 @@ struct module_options {
     const char *debuginfod_urls;
     struct text_list debug_directories; /* searched before /usr/lib/debug */
     int shared_index;                   /* from module_shared_index_create, or 0 */
-    /* If set, the only way to a module's file: no path from the core is opened. Returns a
-     * descriptor for the set to close, or -1. */
+    /* If set, the only way to a module's file. Any other path from the core is then opened by
+     * `open_in_process`, or not at all. Both return a descriptor for the set to close, or -1. */
     int (*open_mapped)(void *context, const char *path, uint64_t start);
+    int (*open_in_process)(void *context, const char *path);
     void *open_mapped_context;
     struct progress progress;
     const struct module_guard *guard; /* or NULL */

@@ -24,7 +24,7 @@ int search_directory_length(const char *path)
 
 static const char *shown_path(const struct module_set *set, int root, const char *path)
 {
-    const char *prefix = root == FILE_NO_ROOT ? "" : set->options.sysroot;
+    const char *prefix = root < 0 ? "" : set->options.sysroot;
     int length = (int)strlen(prefix);
     while (length && prefix[length - 1] == '/')
         length--;
@@ -61,7 +61,7 @@ static void consider(struct search *search, int fd, int root, const char *path)
 void search_try_descriptor(struct search *search, int fd, const char *path)
 {
     if (fd >= 0 && !search->found)
-        consider(search, fd, FILE_NO_ROOT, path);
+        consider(search, fd, ROOT_OF_PROCESS, path);
     file_close(&fd);
 }
 
@@ -79,7 +79,7 @@ void search_try(struct search *search, int root, const char *format, ...)
     bool wanted = !search->found && format_path(path, format, arguments);
     va_end(arguments);
     if (wanted) {
-        CLOSED_AT_EXIT int fd = file_open_regular(root, path);
+        CLOSED_AT_EXIT int fd = module_set_open(search->module->files->set, root, path);
         consider(search, fd, root, path);
     }
 }
@@ -94,7 +94,7 @@ void search_beside(struct search *search, const struct elf_file *file, const cha
 void search_target(struct search *search, const char *path)
 {
     const struct module_set *set = search->module->files->set;
-    if (set->options.open_mapped || (set->options.sysroot && set->root == FILE_NO_ROOT))
+    if (set->options.sysroot && set->root == FILE_NO_ROOT)
         return;
     search_try(search, set->root, "%s", path);
     /* /lib is a link to /usr/lib on most systems, which a copied tree may not have kept. */

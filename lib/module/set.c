@@ -32,7 +32,7 @@ static struct module_set *create(const struct arch *arch, const struct module_op
         .options = *options,
         .arena = arena,
         .warnings = warnings,
-        .root = FILE_NO_ROOT,
+        .root = options->open_mapped ? ROOT_OF_PROCESS : FILE_NO_ROOT,
         .cache = {.directory = options->cache_directory},
         .memory = {module_set_read, set, arch->word_size, arch->big_endian},
     };
@@ -132,6 +132,16 @@ void module_set_destroy(struct module_set *set)
         elf_file_close(files->package);
     }
     file_close(&set->root);
+}
+
+int module_set_open(const struct module_set *set, int root, const char *path)
+{
+    if (root != ROOT_OF_PROCESS)
+        return file_open_regular(root, path);
+    errno = ENOENT;
+    return set->options.open_in_process
+               ? set->options.open_in_process(set->options.open_mapped_context, path)
+               : -1;
 }
 
 struct module *module_set_add(struct module_set *set, const char *path, uint64_t start,

@@ -65,7 +65,7 @@ static const char *judge_dwo(struct search *search, struct elf_file *file)
         return "";
     wanted->fd = file->expanded || has_repeated_sections(file)
                      ? rewrite(file)
-                     : file_open_regular(file->root, file->inner_path);
+                     : module_set_open(search->module->files->set, file->root, file->inner_path);
     if (holds_unit(wanted->fd, wanted->id))
         return NULL;
     file_close(&wanted->fd);
@@ -95,8 +95,7 @@ static void try_near_module(struct search *search, const char *name)
 {
     const struct module_files *files = search->module->files;
     const char *core_directory = files->set->options.core_directory;
-    if (!files->set->options.open_mapped)
-        search_beside(search, files->main, name);
+    search_beside(search, files->main, name);
     search_beside(search, files->debug, name);
     search_debug_directories(search, "%s", name);
     if (core_directory)

@@ -367,6 +367,10 @@ void field_make_label(struct types *types, struct field *field)
     field_type(types, field);
     if (field->type_die.addr)
         field->label.type = type_name(types, &field->type_die, field->dimension);
+    const struct type *type = field->type;
+    field->label.is_byte =
+        type && type->size == 1 &&
+        (type->kind == TYPE_INTEGER || type->kind == TYPE_CHARACTER || type->kind == TYPE_ENUM);
     field->label.id = types->label_count++;
     field->labelled = true;
 }

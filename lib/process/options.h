@@ -9,5 +9,6 @@ struct analysis_options {
     struct text_list source_map;     /* "FROM=TO" */
     const char *perf_map;            /* a path, or NULL */
     int perf_map_file;               /* the same, already open; or 0 */
+    bool redact;                     /* leave out the contents of strings and buffers */
     struct unwind_trace unwind_trace;
 };

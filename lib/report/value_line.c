@@ -26,7 +26,7 @@ static void put_text(struct output *out, const struct value *value, char quote)
 
 static bool is_plain_number(const struct value *value)
 {
-    return value->value && !value->child_count && !value->text;
+    return value->value && !value->child_count && !value->text && !value->redacted;
 }
 
 static uint32_t count_repeats(const struct value *first, uint32_t most)
@@ -159,7 +159,10 @@ static void put_value(struct output *out, const struct value *value)
     }
     if (value->bad_pointer)
         output_text(out, " <bad pointer>");
-    if (value->text) {
+    if (value->redacted) {
+        put_space_after(out, start);
+        output_text(out, "<redacted>");
+    } else if (value->text) {
         put_space_after(out, start);
         put_dynamic_type(out, value);
         output_text(out, value->spelling == SPELL_BYTES ? "b" : "");

@@ -37,6 +37,7 @@ struct value {
     bool truncated;   /* a limit cut `children` or `text` */
     bool bad_pointer; /* not null, and nothing is mapped there */
     bool freed;       /* it points or refers into a freed block */
+    bool redacted;    /* its `text` or its bytes have been left out on purpose */
 };
 
 static inline const char *value_name(const struct value *value)

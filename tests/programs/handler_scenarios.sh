@@ -63,6 +63,34 @@ container() {
     rm -r /tmp/box
 }
 
+# The program lies in a mount that goes with its container, in a folder that only its user can enter.
+crash_with_own_debug_file() {
+    unshare -m sh -c "mount -t tmpfs none /var/tmp && cp -a /opt/linked /var/tmp &&
+        chown -R 1000 /var/tmp/linked && chmod 700 /var/tmp/linked && cd /var/tmp/linked &&
+        $1 && exec tool as 1000 ./shop"
+    settle
+}
+
+own_debug_files() {
+    settings 'core = none' 'ignore_frames = *_here'
+    crash_with_own_debug_file :
+    crash_with_own_debug_file 'chown 0 shop.debug && chmod 600 shop.debug'
+}
+
+crash_with_perf_map() {
+    echo 'map=/tmp/perf-$$.map; echo "1 7fffffffffff JS:~handle /shop.js:1:1" >$map' >/var/tmp/run
+    echo "$1; exec tool as 1000 jit" >>/var/tmp/run
+    unshare -mpf sh -c 'mount -t tmpfs none /tmp; sh /var/tmp/run; :'
+    settle
+}
+
+perf_map() {
+    settings 'core = slim'
+    crash_with_perf_map 'chown 1000 $map'
+    crash_with_perf_map 'chown 1001 $map'
+    crash_with_perf_map 'chown 1000 $map; touch -d "2001-02-03 04:05" $map'
+}
+
 upgraded() {
     cp /bin/crash /tmp/shop
     /tmp/shop run 'cp /bin/tool /tmp/new && mv /tmp/new /tmp/shop'

@@ -88,7 +88,7 @@ class Guest:
         return self.path(inside)
 
     def run(self, script: str, status: int | None = 0, memory_mib: int = 512, cpus: int = 1,
-            seconds: int = 300, kernel_arguments: str = "") -> Outcome:
+            seconds: int = 300, kernel_arguments: str = "", kernel_suite: str = "") -> Outcome:
         """Boot, run a busybox shell script as root in /out, and insist on its status unless None.
 
         The files live in memory, and may fill half of it. Holes in sparse files cost nothing.
@@ -97,8 +97,9 @@ class Guest:
         script_file = files.with_suffix(".sh")
         script_file.write_text(script)
         result = run(SCRIPTS / "boot", f"-m{memory_mib}", f"-c{cpus}", f"-t{seconds}",
-                     "-a", kernel_arguments, architecture_of(self.target), self.root, script_file,
-                     files, status=None, env=ENVIRONMENT, timeout=seconds + 900)
+                     "-a", kernel_arguments, "-s", kernel_suite, architecture_of(self.target),
+                     self.root, script_file, files, status=None, env=ENVIRONMENT,
+                     timeout=seconds + 900)
         output, console = (path.read_text(errors="replace") if path.exists() else ""
                            for path in (files / ".output", files / ".console"))
         assert result.returncode != GUEST_FAILED, result.stderr + console

@@ -44,7 +44,8 @@ def guest_with_handler(architecture: str, directory: Path) -> guest.Guest:
     add_libraries(machine, folder, [path.name for path in folder.glob("libcapstone.so.?")])
     headers = run("readelf", "-l", build / "corewalk").stdout
     loader = Path(re.findall(r"interpreter: (.*)\]", headers)[0])
-    machine.add(folder / loader.name, str(loader))
+    if not machine.path(str(loader)).exists():
+        machine.add(folder / loader.name, str(loader))
     machine.compile("/bin/crash", PROGRAMS / "handler_crash.c", "-pthread")
     run("chmod", "-R", "u=rwX,go=rX", machine.root)
     return machine

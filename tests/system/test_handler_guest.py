@@ -20,7 +20,7 @@ shared_boot = pytest.mark.xdist_group("handler_guest")
 SCENARIOS = ("plain slim no_core container upgraded debug_files many_files first_thread_gone "
              "set_uid two_users storm limits full_disk worker_killed worker_hangs crasher_killed "
              "worker_crashes tiny_core odd_name commands syslog no_pidfd read_only_store "
-             "linked_store hook")
+             "linked_store own_debug_files perf_map hook")
 UNDUMPED = b"zyxwvutsrqponmlkjihg"
 OURS = "|/opt/corewalk/libexec/corewalk/corewalk-collector P=%P I=%I u=%u g=%g s=%s c=%c d=%d F=%F"
 THEIRS = "|/lib/systemd/systemd-coredump %P"
@@ -68,7 +68,10 @@ def add_programs_with_debug_files(machine: Guest) -> None:
     run(objcopy, "--strip-debug", folder / "symbols")
     run("xz", folder / "symbols")
     run(objcopy, f"--add-section=.gnu_debugdata={folder}/symbols.xz", mini)
-    for program in (dwz, zstd, mini):
+    linked = machine.compile("/opt/linked/shop", PROGRAMS / "handler_crash.c", "-pthread")
+    run(objcopy, "--only-keep-debug", linked, f"{linked}.debug")
+    run(objcopy, f"--add-gnu-debuglink={linked}.debug", linked)
+    for program in (dwz, zstd, mini, linked):
         run(objcopy, "--strip-all", program)
 
 
@@ -77,6 +80,7 @@ def machine(tmp_path_factory: pytest.TempPathFactory) -> Guest:
     machine = guest_with_handler("x86_64", tmp_path_factory.mktemp("handler"))
     folder = machine.directory
     machine.compile("/bin/tool", PROGRAMS / "handler_tool.c")
+    machine.compile("/bin/jit", PROGRAMS / "unwind_jit.c")
     (folder / "library.c").write_text("void call_back(void (*function)(void)) { function(); }")
     machine.compile("/opt/library.so", folder / "library.c", "-shared", "-nostdlib")
     (folder / "tiny.c").write_text("void _start(void) { *(volatile int *)8 = 1; }")
@@ -195,11 +199,32 @@ def test_the_sandbox_takes_nothing_from_a_report(played: Path, name: str) -> Non
     if name != "mini":
         assert_whole(inside)
         # These point into the environment, which the handler's reports leave out.
-        for path in ("fail_here.first_variable", "fail_here.envp", "main.envp"):
-            for analysis in (inside, outside):
-                variable(analysis, path).clear()
+        for node in [variable(analysis, path) for analysis in (inside, outside) for path in
+                     ("fail_here.first_variable", "fail_here.envp", "main.envp")]:
+            node.clear()
+    assert inside["threads"][0].pop("name") == name
     for part in ("crash", "threads", "warnings"):
         assert inside[part] == outside[part]
+
+
+@shared_boot
+def test_a_debug_file_beside_the_program_is_read_if_its_user_may(played: Path) -> None:
+    store = Scenario(played / "own_debug_files").store
+    readable, forbidden = (store.report(each["id"]) for each in store.list())
+    assert_whole(readable)
+    assert readable["crash"]["signature_frames"][0] == "fail"
+    assert functions(forbidden)[0] is None and "debug_file_missing" in warning_codes(forbidden)
+
+
+@shared_boot
+def test_only_the_processs_own_perf_map_is_saved(played: Path, machine: Guest) -> None:
+    store = Scenario(played / "perf_map").store
+    crashes = store.list()
+    assert ["handle" in functions(store.report(each["id"])) for each in crashes] == [
+        True, False, False]
+    stored = Path(crashes[0]["directory"]) / "slim.core"
+    assert "handle" in functions(report("--sysroot", machine.root, stored))
+    assert store.report(crashes[0]["id"])["threads"][0]["name"] == "jit"
 
 
 def assert_sees_nothing(scenario: Scenario, uid: int) -> None:

@@ -239,7 +239,8 @@ const char *drawn_frames(const char *pc, int sp, int fp)
                                        [RIP] = htole64(value_of(pc)),
                                        [RSP] = htole64(STACK + 8 * sp)};
     struct core_thread thread = {
-        .notes = {&(struct note){NT_PRSTATUS, sizeof status, (uint8_t *)status}, 1}};
+        .notes = {.items = &(struct note){NT_PRSTATUS, sizeof status, (uint8_t *)status},
+                  .count = 1}};
     struct stack stack;
     drawn.reads = 0;
     drawn.trace = output_to_string(&drawn.arena);

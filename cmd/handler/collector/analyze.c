@@ -5,6 +5,7 @@
 #include "cmd/handler/collector/collection.h"
 #include "cmd/handler/collector/memory_file.h"
 #include "cmd/handler/collector/stub.h"
+#include "cmd/handler/opener.h"
 #include "cmd/handler/programs.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static bool hand_over(const void *context, struct error *error)
         dup2(fd >= 0 ? fd : STDIN_FILENO, pinned);
     }
     const struct job *job = handover->job;
-    const int inherited[] = {job->core, job->record, job->verdict};
+    const int inherited[] = {job->core, job->record, job->verdict, job->perf_map, job->opener};
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         fcntl(inherited[i], F_SETFD, 0);
     for (size_t i = 0; i < JOB_FORMATS; i++)
@@ -54,7 +55,9 @@ static bool run_worker(struct collection *self, const struct job *job, struct er
 {
     struct arena *arena = &self->arena;
     const string_list *folders = &self->settings.debug_directories;
-    const char **arguments = arena_alloc(arena, folders->count + 2, sizeof *arguments);
+    const string_list *ignored = &self->settings.ignore_frames;
+    const char **arguments =
+        arena_alloc(arena, folders->count + ignored->count + 2, sizeof *arguments);
     /* The path that the kernel ran, which needs no /proc and outlives an upgrade. */
     const char *worker = programs_worker_beside((const char *)getauxval(AT_EXECFN), arena);
     if (!arguments || !worker)
@@ -62,10 +65,14 @@ static bool run_worker(struct collection *self, const struct job *job, struct er
     arguments[0] = worker;
     for (size_t i = 0; i < folders->count; i++)
         arguments[i + 1] = folders->items[i];
+    for (size_t i = 0; i < ignored->count; i++)
+        arguments[folders->count + i + 1] = ignored->items[i];
 
     CLOSED_AT_EXIT int input = memory_file_create(job, sizeof *job);
     if (input < 0 || job->record < 0 || job->verdict < 0 ||
-        !file_write(input, self->crasher.files.items, job->file_count * sizeof(struct job_file)))
+        !file_write(input, self->crasher.files.items, job->file_count * sizeof(struct job_file)) ||
+        !file_write(input, self->crasher.thread_names.items,
+                    job->thread_name_count * sizeof(struct thread_name)))
         return error_set_errno(error, "cannot start the worker");
     struct child child = {.name = "the worker",
                           .arguments = arguments,
@@ -115,29 +122,52 @@ static bool take_results(struct collection *self, int verdict_file, struct error
     return true;
 }
 
+/* Under the name by which a later analysis of the stored core finds it. */
+static void store_perf_map(struct collection *self, int map)
+{
+    struct stat status;
+    const char *name = arena_printf(&self->arena, ENTRY_PERF_MAP, self->stream.core->process.pid);
+    if (self->kept && name && fstat(map, &status) == 0 &&
+        (uint64_t)status.st_size <= collection_room(self))
+        entry_put_copy(&self->entry, name, map, WITHOUT_WAITING);
+}
+
 static bool make_reports(struct collection *self, struct error *error)
 {
     const struct settings *settings = &self->settings;
     CLOSED_AT_EXIT int record = memory_file_of_text(record_to_json(&self->record, &self->arena));
     CLOSED_AT_EXIT int verdict = memory_file_create(NULL, 0);
+    struct opener opener;
+    CLOSED_AT_EXIT int perf_map =
+        opener_start(&opener, &(struct opener_job){self->crasher.root,
+                                                   {self->dump.uid, self->dump.gid, false},
+                                                   self->stream.core->process.pid,
+                                                   self->crasher.started});
+    store_perf_map(self, perf_map);
     struct job job = {.version = COREWALK_VERSION,
                       .account = account_find(self->dump.uid),
                       .memory_limit = settings->worker_memory,
                       .seconds = settings->worker_timeout,
                       .locals = settings->locals,
+                      .redact = settings->redact,
                       .time = self->time,
                       .environment_start = self->crasher.environment_start,
                       .environment_end = self->crasher.environment_end,
                       .core = self->core,
                       .record = record,
+                      .perf_map = perf_map,
+                      .opener = opener.socket,
                       .verdict = verdict,
-                      .file_count = self->crasher.files.count};
+                      .file_count = self->crasher.files.count,
+                      .thread_name_count = self->crasher.thread_names.count,
+                      .folder_count = settings->debug_directories.count};
     for (int format = 0; format < JOB_FORMATS; format++)
         job.reports[format] = self->reports[format] =
             is_wanted(settings, format) ? memory_file_create(NULL, 0) : -1;
     locks_enter_queue(&self->locks, QUEUE_ANALYSIS, settings->max_workers);
     bool made = run_worker(self, &job, error) && take_results(self, verdict, error);
     locks_leave_queue(&self->locks, QUEUE_ANALYSIS);
+    opener_stop(&opener);
     return made;
 }
 

@@ -14,12 +14,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     TEXT_LIMIT = 16384,
-    STATUS_LIMIT = 1 << 20, /* it lists every group */
     FILE_LIMIT = 32768,
+    STAT_START_FIELD = 22,
     STAT_ENVIRONMENT_FIELD = 50,
     AT_RANDOM_SIZE = 16,
 };
@@ -29,7 +30,8 @@ void crasher_pin(struct crasher *crasher, struct dump *dump)
     /* The thread's folder, since the process's own is empty once its first thread has exited. */
     char path[32];
     snprintf(path, sizeof path, "/proc/%d", dump->tid);
-    *crasher = (struct crasher){.proc = folder_open(AT_FDCWD, path), .memory = -1};
+    *crasher = (struct crasher){
+        .proc = folder_open(AT_FDCWD, path), .memory = -1, .root = -1, .mounts = -1};
     /* If the process outlived the opening, its pid cannot have been given to another. */
     if (dump->pidfd >= 0 && syscall(SYS_pidfd_send_signal, dump->pidfd, 0, NULL, 0) != 0)
         file_close(&crasher->proc);
@@ -65,7 +67,7 @@ static bool has_auxv_of(const struct crasher *crasher, const struct core *core)
 
 void crasher_confirm(struct crasher *crasher, const struct dump *dump, const struct core *core)
 {
-    static char status[STATUS_LIMIT];
+    static char status[CRASHER_STATUS_LIMIT];
     uint32_t uid = dump->uid, gid = dump->gid;
     if (!core || !folder_read_text(crasher->proc, "status", status, sizeof status) ||
         !has_line(status, "\nTgid:\t%d\n", dump->pid) || !has_line(status, "\nUid:\t%u\t", uid) ||
@@ -105,13 +107,29 @@ static const char *command_line_of(const struct crasher *crasher, const struct c
     return size > 0 ? arena_copy(arena, line, size) : core->process.command_line;
 }
 
-static void find_environment(struct crasher *crasher, const struct core *core)
+/* Returns the space before that field of a process's stat file, or NULL. */
+static char *stat_field(char *stat, int wanted)
 {
-    char stat[2048];
-    folder_read_text(crasher->proc, "stat", stat, sizeof stat);
     char *field = strrchr(stat, ')'); /* ends the second field, the name */
-    for (int number = 2; field && number < STAT_ENVIRONMENT_FIELD; number++)
+    for (int number = 2; field && number < wanted; number++)
         field = strchr(field + 1, ' ');
+    return field;
+}
+
+static void find_start(struct crasher *crasher, char *stat)
+{
+    const char *ticks = stat_field(stat, STAT_START_FIELD);
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    /* Each of the three is rounded, so this errs towards an earlier time. */
+    if (ticks)
+        crasher->started =
+            time(NULL) - uptime.tv_sec + strtoll(ticks, NULL, 10) / sysconf(_SC_CLK_TCK) - 2;
+}
+
+static void find_environment(struct crasher *crasher, const struct core *core, char *stat)
+{
+    char *field = stat_field(stat, STAT_ENVIRONMENT_FIELD);
     if (field) {
         crasher->environment_start = strtoull(field, &field, 10);
         crasher->environment_end = strtoull(field, NULL, 10);
@@ -131,7 +149,10 @@ void crasher_describe(struct crasher *crasher, const struct core *core, struct a
     char groups[TEXT_LIMIT];
     if (folder_read_text(crasher->proc, "cgroup", groups, sizeof groups))
         cgroup_describe(groups, arena, record);
-    find_environment(crasher, core);
+    char stat[2048];
+    folder_read_text(crasher->proc, "stat", stat, sizeof stat);
+    find_start(crasher, stat);
+    find_environment(crasher, core, stat);
 }
 
 /* O_PATH and cached attributes only: a device must not be opened, and a file system that hangs
@@ -172,6 +193,8 @@ static int take_file(struct crasher *crasher, const struct segment *segment, str
  */
 void crasher_take_files(struct crasher *crasher, const struct core *core, struct arena *arena)
 {
+    crasher->root = openat(crasher->proc, "root", O_PATH | O_CLOEXEC);
+    crasher->mounts = openat(crasher->proc, "ns/mnt", O_RDONLY | O_CLOEXEC);
     struct map known = {0};
     for (size_t i = 0; i < core->segments.count && crasher->proc >= 0; i++) {
         const struct segment *segment = &core->segments.items[i];
@@ -214,4 +237,6 @@ void crasher_close_files(struct crasher *crasher)
     for (size_t i = 0; i < crasher->descriptors.count; i++)
         file_close(&crasher->descriptors.items[i]);
     crasher->descriptors.count = crasher->files.count = 0;
+    file_close(&crasher->root);
+    file_close(&crasher->mounts);
 }

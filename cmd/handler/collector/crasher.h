@@ -11,14 +11,19 @@
 #include "cmd/handler/job.h"
 #include "cmd/handler/record.h"
 
+enum { CRASHER_STATUS_LIMIT = 1 << 20 }; /* a status file lists every group */
+
 struct crasher {
     int proc; /* its folder; -1 where /proc cannot be used */
     int memory;
+    int root, mounts; /* its namespace is held so that the mounts under its root outlive it */
+    int64_t started;  /* in seconds since the epoch */
     uint64_t address_mask;
     bool ids_are_real; /* no effective, saved or file system id differs from the dump's */
     uint64_t environment_start, environment_end;
     ARRAY(struct job_file) files; /* O_PATH descriptors, which mappings of one file share */
     ARRAY(int) descriptors;       /* each of those once */
+    ARRAY(struct thread_name) thread_names;
 };
 
 /* The first thing to do, before the stream is read. Closes the dump's pidfd. */

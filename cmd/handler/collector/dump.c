@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ORDINARY_DUMP = 1 };
-
 static const char *value_of(char *const *arguments, const char *key, const char *otherwise)
 {
     size_t length = strlen(key);
@@ -39,6 +37,7 @@ void dump_parse_arguments(char *const *arguments, struct dump *out)
         .size_limit = number_of(arguments, "c", UNLIMITED),
         .mode = number_of(arguments, "d", 0),
         .pidfd = (int)number_of(arguments, "F", -1),
+        .is_from_socket = strcmp(value_of(arguments, "from", ""), "socket") == 0,
         .settings_path = value_of(arguments, "config", SETTINGS_DEFAULT_PATH),
         .store_path = value_of(arguments, "store", STORE_DEFAULT_PATH),
         .log_to_stderr = strcmp(value_of(arguments, "log", ""), "stderr") == 0,
@@ -48,7 +47,7 @@ void dump_parse_arguments(char *const *arguments, struct dump *out)
 bool dump_is_for_its_user(const struct dump *dump, const struct core *core, bool ids_seen)
 {
     uint64_t secure, uid, euid, gid, egid;
-    if (dump->mode != ORDINARY_DUMP || !core || !core_auxv(core, AT_SECURE, &secure) ||
+    if (dump->mode != DUMP_ORDINARY || !core || !core_auxv(core, AT_SECURE, &secure) ||
         !core_auxv(core, AT_UID, &uid) || !core_auxv(core, AT_EUID, &euid) ||
         !core_auxv(core, AT_GID, &gid) || !core_auxv(core, AT_EGID, &egid))
         return false;

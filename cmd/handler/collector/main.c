@@ -11,7 +11,7 @@
  * - The pattern passes only numbers. Nothing that the process chose, such as %e, is an argument
  *   or part of a file name.
  * - It never enters the process's namespaces or root, runs its programs, or opens a path from its
- *   core.
+ *   core. Paths are left to a child that has become the process's user: see opener.h.
  * - It makes files under directory descriptors, with O_EXCL and O_NOFOLLOW, and renames them into
  *   place. A user cannot change, delete or lock anything that it waits for.
  * - It takes the worker's output for text from the core, and checks that the JSON is one line
@@ -24,6 +24,7 @@
 #include "base/text.h"
 #include "cmd/handler/collector/collection.h"
 #include "cmd/handler/collector/log.h"
+#include "cmd/handler/collector/tasks.h"
 #include "cmd/handler/folder.h"
 #include "cmd/handler/retention.h"
 
@@ -31,10 +32,12 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { DESCRIPTOR_LIMIT = 65536 };
+#define CRASH_MESSAGE_ID "7c5c82e13a3c465ca97fd3a4ee6e368b"
 
 /* Takes the lowest free descriptor with something that cannot be written to, and needs no /dev. */
 static int open_placeholder(void)
@@ -80,6 +83,12 @@ static void examine(struct collection *self)
         self->failure = text_printable(&self->arena, arena_strdup(&self->arena, error.message));
     const struct core *core = self->stream.core;
     struct crasher *crasher = &self->crasher;
+    if (core && self->dump.is_from_socket) {
+        tasks_find_dumper(crasher, &self->dump, core, &self->arena);
+        self->dump.signal = core->signal.number;
+        self->record.tid = self->dump.tid;
+        self->record.signal = signal_name(self->dump.signal);
+    }
     crasher_confirm(crasher, &self->dump, core);
     /* /proc can only take access away. */
     self->record.root_only = (crasher->proc >= 0 && !crasher->ids_are_real) ||
@@ -87,31 +96,54 @@ static void examine(struct collection *self)
     if (core) {
         crasher_take_files(crasher, core, &self->arena);
         crasher_describe(crasher, core, &self->arena, &self->record);
+        tasks_take_names(crasher, &self->dump, core, &self->arena);
     }
 }
 
-/* The kernel holds the process until the pipe is closed, however much of it has been read. */
+/* The kernel holds the process until the pipe is closed, however much of it has been read. A socket
+ * must be shut down, since whoever accepted it may keep a copy. */
 static void let_go(struct collection *self)
 {
     crasher_close_proc(&self->crasher);
+    shutdown(self->dump.stream, SHUT_RDWR);
     close(self->dump.stream);
     open_placeholder();
     file_close(&self->stream.head);
 }
 
-static void log_crash(const struct collection *self)
+static void log_crash(struct collection *self)
 {
     const struct record *record = &self->record;
     /* Logs have more readers than root, and a summary can quote the process's memory. */
     const char *outcome = self->failure       ? self->failure
                           : record->root_only ? record->cause
                                               : record->summary;
-    log_line(&self->dump, "crash %s%s%s%s: %.200s, pid %d, uid %u, %s, core %s: %s%s", record->id,
-             self->store_failure ? " (not stored: " : "",
-             self->store_failure ? self->store_failure : "", self->store_failure ? ")" : "",
-             record->executable ? record->executable : "a process", record->pid, record->uid,
-             record->signal ? record->signal : "no signal", core_kind_name(self->kept),
-             self->failure ? "not analyzed: " : "", outcome ? outcome : "unknown");
+    struct arena *arena = &self->arena;
+    /* Only root names the groups in this slice, so no user can put words into a service's log. */
+    bool is_service = record->cgroup && text_starts_with(record->cgroup, "/system.slice/") &&
+                      record->unit && !strchr(record->cgroup + strlen("/system.slice/"), '/');
+    const struct log_field fields[] = {
+        {"MESSAGE_ID", CRASH_MESSAGE_ID},
+        {"COREWALK_ID", record->id},
+        {"COREWALK_PID", arena_printf(arena, "%d", record->pid)},
+        {"COREWALK_UID", arena_printf(arena, "%u", record->uid)},
+        {"COREWALK_EXE", record->executable},
+        {"COREWALK_SIGNAL", record->signal},
+        {"COREWALK_CAUSE", record->cause},
+        {"COREWALK_SUMMARY", record->root_only ? NULL : record->summary},
+        {"COREWALK_SIGNATURE", record->signature},
+        {"COREWALK_UNIT", record->unit},
+        {"COREWALK_CONTAINER_ID", record->container_id},
+        {"COREWALK_CORE", core_kind_name(self->kept)},
+        {"OBJECT_SYSTEMD_UNIT", is_service ? record->unit : NULL},
+        {0}};
+    log_with_fields(&self->dump, fields,
+                    "crash %s%s%s%s: %.200s, pid %d, uid %u, %s, core %s: %s%s", record->id,
+                    self->store_failure ? " (not stored: " : "",
+                    self->store_failure ? self->store_failure : "", self->store_failure ? ")" : "",
+                    record->executable ? record->executable : "a process", record->pid, record->uid,
+                    record->signal ? record->signal : "no signal", core_kind_name(self->kept),
+                    self->failure ? "not analyzed: " : "", outcome ? outcome : "unknown");
 }
 
 /* Rates that are older than the interval would be started afresh anyway. */
@@ -142,6 +174,8 @@ static void handle(struct collection *self)
 {
     examine(self);
     settings_load(self->dump.settings_path, &self->arena, &self->settings);
+    if (self->settings.redact)
+        self->record.command_line = report_program_of(self->record.command_line, &self->arena);
     if (!admit_crash(self))
         return;
     if (self->stream.core)
@@ -165,6 +199,11 @@ int main(int argc, char **argv)
     prepare_process();
     struct collection self = {.entry.fd = -1, .core = -1, .reports = {-1, -1, -1}};
     dump_parse_arguments(argv + (argc > 0), &self.dump);
+    if (self.dump.is_from_socket && !dump_ask_socket(&self.dump)) {
+        log_line(&self.dump,
+                 "a connection was refused: it is no crash, or one of the handler's own");
+        return 1;
+    }
     if (self.dump.pid <= 0) {
         fputs("corewalk-collector is for the kernel to run; see 'corewalk install --help'\n",
               stderr);

@@ -29,6 +29,7 @@ const char *stub_report(struct collection *self, enum report_format format, cons
         .process = {.pid = record->pid, .command_line = record->command_line},
         .arch = record->arch,
         .executable = record->executable,
+        .is_redacted = self->settings.redact,
         .crashed_tid = record->tid,
         .diagnosis = &diagnosis,
         .warnings = &warnings,

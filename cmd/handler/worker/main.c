@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cmd/handler/job.h"
 #include "cmd/handler/name_hash.h"
+#include "cmd/handler/opener.h"
 #include "cmd/handler/programs.h"
 #include "cmd/handler/record.h"
 #include "cmd/handler/worker/sandbox.h"
@@ -18,6 +19,8 @@ struct worker {
     struct arena arena;
     struct job job;
     struct job_file *files;
+    struct thread_name *thread_names;
+    struct text_list ignored_frames;
     struct record record;
     struct sandbox sandbox;
 };
@@ -30,11 +33,22 @@ static bool read_job(struct worker *worker, struct error *error)
         return error_set(error, ERROR_FORMAT,
                          WORKER_NAME " is only for " COLLECTOR_NAME " " COREWALK_VERSION " to run");
     worker->files = arena_alloc(&worker->arena, job->file_count + 1, sizeof *worker->files);
-    if (!worker->files)
+    worker->thread_names =
+        arena_alloc(&worker->arena, job->thread_name_count + 1, sizeof *worker->thread_names);
+    if (!worker->files || !worker->thread_names)
         return error_set_no_memory(error);
     ssize_t size = job->file_count * sizeof *worker->files;
-    return file_read_at(STDIN_FILENO, sizeof *job, worker->files, size) == size ||
-           error_set(error, ERROR_FORMAT, "the list of mapped files is cut short");
+    ssize_t names_size = job->thread_name_count * sizeof *worker->thread_names;
+    return (file_read_at(STDIN_FILENO, sizeof *job, worker->files, size) == size &&
+            file_read_at(STDIN_FILENO, sizeof *job + size, worker->thread_names, names_size) ==
+                names_size) ||
+           error_set(error, ERROR_FORMAT, "the lists of files and threads are cut short");
+}
+
+static int open_in_process(void *context, const char *path)
+{
+    struct worker *worker = context;
+    return opener_ask(&worker->job.opener, path);
 }
 
 /* A module's code is the first executable mapping of its path at or after its start. */
@@ -88,9 +102,15 @@ static bool analyze(struct worker *worker, const struct module_guard *guard, str
         .options.files = {.debug_directories = {worker->sandbox.readable,
                                                 worker->sandbox.readable_count},
                           .open_mapped = open_mapped,
+                          .open_in_process = open_in_process,
                           .open_mapped_context = worker,
                           .guard = guard},
+        .options.ignored_frames = worker->ignored_frames,
+        .options.perf_map_file = MAX(job->perf_map, 0),
+        .options.redact = job->redact,
         .context = &context,
+        .thread_names = worker->thread_names,
+        .thread_name_count = job->thread_name_count,
         .withheld_start = job->environment_start,
         .withheld_end = job->environment_end,
     };
@@ -124,15 +144,17 @@ static bool attempt(void *context, const struct module_guard *guard, struct erro
            analyze(worker, guard, error);
 }
 
-static bool work(const char *const *folders, size_t folder_count, struct error *error)
+static bool work(const char *const *arguments, size_t count, struct error *error)
 {
     struct worker worker = {0};
     if (!read_job(&worker, error))
         return false;
+    size_t folder_count = MIN(count, worker.job.folder_count);
+    worker.ignored_frames = (struct text_list){arguments + folder_count, count - folder_count};
     worker.sandbox = (struct sandbox){.account = worker.job.account,
                                       .memory_limit = worker.job.memory_limit,
                                       .seconds = worker.job.seconds,
-                                      .readable = folders,
+                                      .readable = arguments,
                                       .readable_count = folder_count};
     disassembly_preload();
     /* A sealed process cannot fork, so each attempt seals itself. This one reads no core. */

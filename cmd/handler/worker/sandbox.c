@@ -70,6 +70,7 @@ static int allow_plain_calls(scmp_filter_ctx filter)
         SCMP_SYS(write),
         SCMP_SYS(pwrite64),
         SCMP_SYS(writev),
+        SCMP_SYS(recvmsg), /* from the opener, which is its only socket */
         SCMP_SYS(lseek),
         SCMP_SYS(close),
         SCMP_SYS(dup),

@@ -3,9 +3,9 @@
  * - Its user is `corewalk` or `nobody`, never the crashed process's, with no groups and no new
  *   privileges. It is not dumpable, so that user's other processes cannot trace it or reach its
  *   descriptors.
- * - Its descriptors are the core and the mapped files, read-only, and files in memory for its
- *   output. Nothing in the store is writable.
- * - seccomp allows a list of calls for memory and reading: no sockets, new processes, signals to
+ * - Its descriptors are the core and the mapped files, read-only, files in memory for its output,
+ *   and the opener's socket for debug files. Nothing in the store is writable.
+ * - seccomp allows a list of calls for memory and reading: no new sockets or processes, signals to
  *   others, or opening for writing.
  * - Landlock, where the kernel has it, allows no path but the debug folders.
  * - Address space, processor and wall time are limited, and any file in memory to 256 MiB.

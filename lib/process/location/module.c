@@ -157,7 +157,7 @@ bool location_in_module(struct postmortem *postmortem, uint64_t address, struct 
                                                                       : "the data",
                      text_file_name(module->path), address - module->start);
         const char *text = constant_text(postmortem, address);
-        if (text)
+        if (text && !postmortem->options.redact)
             location_say(postmortem, out, "holding the text \"%.40s\"", text);
     }
     return out->region != NULL;

@@ -22,6 +22,8 @@ static void say_value(struct output *out, struct json_view variable)
     if (text && (text = text_escape(out->arena, text, size, true)))
         output_printf(out, "%s\"%s\"%s", out->size > start ? " " : "", text,
                       json_is_true(json_get(variable, "truncated")) ? "..." : "");
+    if (json_is_true(json_get(variable, "redacted")))
+        output_printf(out, "%s<redacted>", out->size > start ? " " : "");
     if (out->size == start && status && strcmp(status, "ok") != 0)
         output_printf(out, "<%s>", strcmp(status, "optimized_out") == 0 ? "optimized out" : status);
 }

@@ -86,6 +86,8 @@ static void write_rare_fields(struct output *out, const struct value *value)
         json_stream_bool(&json, "bad_pointer", true);
     if (value->freed)
         json_stream_bool(&json, "freed", true);
+    if (value->redacted)
+        json_stream_bool(&json, "redacted", true);
     if (value->truncated)
         json_stream_bool(&json, "truncated", true);
 }
@@ -114,9 +116,10 @@ static void write_value(struct json_frames *frames, struct output *out, const st
         json_stream_quote(out, value->symbol, strlen(value->symbol));
     }
     if (value->has_length || value->bad_pointer || value->freed || value->truncated ||
-        value->dynamic_type)
+        value->redacted || value->dynamic_type)
         write_rare_fields(out, value);
-    if (value->child_count || (value->has_length && !value->length && !value->text)) {
+    if (value->child_count ||
+        (value->has_length && !value->length && !value->text && !value->redacted)) {
         LITERAL(out, ",\"children\":[");
         for (uint32_t i = 0; i < value->child_count; i++) {
             if (i)

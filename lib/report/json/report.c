@@ -144,6 +144,8 @@ void json_report_write(const struct writer *writer)
     struct json_stream json = {.out = writer->out};
     json_stream_open(&json, NULL, '{');
     json_stream_number(&json, "schema_version", REPORT_SCHEMA_VERSION);
+    if (report->is_redacted)
+        json_stream_bool(&json, "redacted", true);
     write_process(writer, &json);
     if (writer->report->context)
         write_context(writer, &json);

@@ -41,7 +41,7 @@ struct tree {
 static const struct label *label_for(struct tree *tree, enum label_use use, const char *name,
                                      const struct python_class *class)
 {
-    static const struct label out_of_memory = {"", NULL, 0};
+    static const struct label out_of_memory = {.name = ""};
     struct python_values *values = tree->values;
     struct arena *arena = tree->python->arena;
     uintptr_t key[] = {use, (uintptr_t)name, (uintptr_t) class};
@@ -51,7 +51,7 @@ static const struct label *label_for(struct tree *tree, enum label_use use, cons
     if (!(label = ARENA_NEW(arena, struct label)) ||
         !map_put_bytes(&values->labels, arena, key, sizeof key, label))
         return &out_of_memory;
-    *label = (struct label){name, class ? class->name : NULL, (*values->label_count)++};
+    *label = (struct label){name, class ? class->name : NULL, (*values->label_count)++, false};
     return label;
 }
 
