@@ -20,7 +20,7 @@ from bench.values import compare_values
 def describe_machine() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
     parts = [f"{len(os.sched_getaffinity(0))} CPUs ({model[1] if model else os.uname().machine})"]
-    for peer in PEER_NAMES:
+    for peer in filter(shutil.which, PEER_NAMES):
         banner = subprocess.run([peer, "--version"], capture_output=True, text=True).stdout
         parts.append(f"{peer} {re.findall(r'[0-9]+[.][0-9.]+', banner)[0]}")
     return f"Measured on {', '.join(parts)}.\n"
@@ -32,7 +32,8 @@ def main() -> None:
                         choices=["peers", "growth", "triage", "pages", "values", "python", "go"])
     parser.add_argument("--workload", action="append", choices=list(TARGETS))
     arguments = parser.parse_args()
-    if missing := [name for name in ["time", *PEER_NAMES] if not shutil.which(name)]:
+    needed = ["time", *(PEER_NAMES if set(arguments.sections) - {"python", "go"} else [])]
+    if missing := [name for name in needed if not shutil.which(name)]:
         sys.exit(f"{', '.join(missing)}: not installed; run make deps bench")
     print(describe_machine())
     with tempfile.TemporaryDirectory(prefix="corewalk-bench-") as directory:

@@ -148,7 +148,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     enum { CHANGE_SIZE = 3 + WORD, WAYS = 128 };
     if (!size)
         return 0;
-    const struct subject *subject = &subjects.items[bytes[0] / WAYS % subjects.count];
+    const struct subject *subject = &subjects.items[bytes[0] % subjects.count];
     const struct word *words = subject->words.items;
     uint64_t changed[MOST_CHANGES];
     size_t count = MIN((size - 1) / CHANGE_SIZE, MOST_CHANGES);
@@ -165,8 +165,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         put_word(subject, changed[i], &values[change[2] % CHANGE_KINDS]);
     }
     /* A whole analysis takes fifty times as long as the reader alone. */
-    if (bytes[0] % WAYS <= 1)
-        analyze(subject->fd, bytes[0] % WAYS ? FORMAT_TEXT : FORMAT_JSON);
+    unsigned way = 0;
+    for (size_t i = 0; i < size; i++)
+        way = (way + bytes[i]) % WAYS;
+    if (way <= 1)
+        analyze(subject->fd, way ? FORMAT_TEXT : FORMAT_JSON);
     else
         read_changed(subject);
     for (size_t i = 0; i < count; i++)

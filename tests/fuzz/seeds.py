@@ -133,8 +133,9 @@ def python(work: Path) -> Seeds:
     folder = work.parent / "python"
     folder.mkdir(exist_ok=True)
     corewalk("slim", subject_folder(DEBIANS) / "core", "-o", folder / "debian")
+    yield from (b"\0", b"\1")  # a whole analysis, in JSON and in text
     for word in range(0, 2000, 251):
-        yield struct.pack("<BHBQ", word // 251 * 17, word, word % 4, 8)
+        yield struct.pack("<BHBQ", 0, word, word % 4, 8)
 
 
 def go(work: Path) -> Seeds:

@@ -73,7 +73,7 @@ def random_value(depth: int = 0) -> Any:
     if kind is dict:
         return {random_scalar(): random_value(depth + 1) for _ in count}
     if kind in (set, frozenset):
-        return kind(random_scalar() for _ in count)  # type: ignore[misc]
+        return kind(random_scalar() for _ in count)
     return kind(random_value(depth + 1) for _ in count) if kind else random_scalar()
 
 

@@ -1,6 +1,7 @@
 """Python interpreters of each version, and their cores."""
 import os
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -11,8 +12,8 @@ from support.reports import Json
 from support.shared import made_once
 
 DEBIANS = Path("/usr/bin/python3")
-FROM_CONDA = [pytest.param(version, marks=pytest.mark.registry)
-              for version in ("3.10", "3.12", "3.13", "3.14", "3.14t")]
+FROM_CONDA: list[Any] = [pytest.param(version, marks=pytest.mark.registry)
+                         for version in ("3.10", "3.12", "3.13", "3.14", "3.14t")]
 
 
 def interpreter(name: str) -> Path:

@@ -136,7 +136,7 @@ def test_garbled_python(tmp_path: Path) -> None:
     whole, core = bug_core(DEBIANS, "export_report"), tmp_path / "garbled.core"
     images = [ElfImage(slim(whole, tmp_path / "slim", "--budget", budget).read_bytes())
               for budget in ("1", "16K")]
-    commands: list[list[Argument]] = [*[["--json", "--sysroot", tmp_path, core]] * 2, [core],
+    commands: list[list[Argument]] = [["--json", "--sysroot", tmp_path, core], [core],
                                       ["slim", core, "-o", tmp_path / "out"]]
     for index in range(sample_size(8 if SANITIZED else 24, 2000)):
         generator = random.Random(f"{os.environ.get('COREWALK_SEED', '')} python {index}")

@@ -1,4 +1,5 @@
 """Python's stacks and variables, against what the interpreter itself said before it crashed."""
+import ctypes
 import json
 import re
 import shutil
@@ -176,6 +177,22 @@ def test_other_formats_carry_the_script() -> None:
     index = str(report(core)["crash"]["script_frame"])
     assert corewalk("print", "--frame", index, core, "rows").stdout == (
         'rows = ["first", "second"]\n')
+
+
+@pytest.mark.plain_build
+def test_the_c_library_carries_the_script() -> None:
+    library = ctypes.CDLL(str(BUILD / "libcorewalk.so.1"))
+
+    def call(name: str, *arguments: object) -> ctypes.c_void_p:
+        function = library[f"corewalk_{name}"]
+        function.restype = ctypes.c_void_p
+        return ctypes.c_void_p(function(*arguments))
+    analysis = call("create")
+    call("open", analysis, bytes(bug_core(DEBIANS, "read")))
+    blamed = call("blamed_frame", analysis)
+    texts = [call("frame_text", blamed, field) for field in (b"function", b"language")]
+    assert [ctypes.cast(text, ctypes.c_char_p).value for text in texts] == [b"read", b"python"]
+    call("destroy", analysis)
 
 
 def test_two_scripts_that_die_in_one_function_are_two_bugs() -> None:
