@@ -1,4 +1,5 @@
 /* corewalk triage: group many crashes by signature. */
+#include "analysis/culprit/disassembly.h"
 #include "base/file.h"
 #include "cmd/corewalk/operands.h"
 #include "cmd/corewalk/output_file.h"
@@ -181,6 +182,7 @@ static enum exit_status run(const struct invocation *invocation)
         report.limits.depth = report.limits.elements = 1;
     struct analysis_options analysis = invocation->analysis;
     analysis.files.shared_index = module_shared_index_create();
+    disassembly_preload(); /* once, and not in each worker */
     struct triage triage = {invocation, collection_start(invocation->arena), .reports = -1};
     struct workers workers = {
         usable_cpus(),    DEFAULT_TIMEOUT, {.analysis = &analysis, &report, .since = INT64_MIN},

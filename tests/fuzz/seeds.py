@@ -51,6 +51,16 @@ def prologue(_: Path) -> Seeds:
             yield struct.pack("<BHB", arch, function.size // 8 * 4, 0) + image.bytes_of(function)
 
 
+def culprit(_: Path) -> Seeds:
+    """Each target as it is, and with one instruction copied over each of some others."""
+    for arch, path, image in programs():
+        if path.name == "demo":
+            code = image.bytes_of(image.sections[".text"])
+            yield bytes([arch])
+            for place in range(0, len(code), 128):
+                yield struct.pack("<BBH", arch, 12, place) + code[place // 2:place // 2 + 4]
+
+
 def cfi(work: Path) -> Seeds:
     forms = build(work, "cfi_forms.s", "-c", name="forms.o")
     for arch, _, image in [*programs(), (8, forms, ElfImage(forms.read_bytes()))]:
@@ -148,7 +158,8 @@ def go(work: Path) -> Seeds:
 
 
 MAKERS: tuple[Callable[[Path], Seeds], ...] = (
-    core, stream, prologue, cfi, lines, expression, sanitizer, stored, values, question, python)
+    core, culprit, stream, prologue,
+    cfi, lines, expression, sanitizer, stored, values, question, python)
 
 
 def main(directory: Path) -> None:

@@ -52,6 +52,11 @@ int main(int argc, char **argv)
     printf("%d %s %s %s 0x%llx\n", corewalk_thread_id(thread),
            corewalk_thread_text(thread, "stop_reason"), corewalk_crash_text(analysis, "cause"),
            corewalk_frame_text(frame, "kind"), (unsigned long long)corewalk_frame_pc(frame));
+    static const char *const fields[] = {"culprit.expression", "culprit.frame", "culprit.member",
+                                         "culprit.origin.function", "instruction.text"};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        printf("%s%c", corewalk_crash_text(analysis, fields[i]),
+               i + 1 < sizeof fields / sizeof *fields ? '|' : '\n');
     bool written = !corewalk_thread_at(analysis, 1) && !corewalk_frame_text(frame, "nonsense") &&
                    !corewalk_warning_text(analysis, 0, "code") &&
                    corewalk_set_option(analysis, "format", "json") &&

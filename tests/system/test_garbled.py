@@ -121,7 +121,7 @@ def play_round(subject: Subject, directory: Path, generator: random.Random) -> N
         parts = [Part(0, 64), elf.program_headers, *[elf.section_headers] * 2,
                  *[elf.sections[".debug_info"]] * 5, *[elf.sections[".debug_abbrev"]] * 2,
                  *(part for name, part in elf.sections.items()
-                   if re.search("debug|frame|tab", name))]
+                   if re.search("debug|frame|tab|text", name))]
         core.write_bytes(image.data)
         program.write_bytes(garble(elf, parts, generator))
         offsets = generator.sample(subject.offsets, min(len(subject.offsets), 20))

@@ -106,6 +106,8 @@ def assert_plain(scenario: Scenario, machine: Guest) -> None:
     (crash,) = scenario.store.list()
     analysis = parse_report(scenario["shown"])
     assert_whole(analysis)
+    assert analysis["crash"]["culprit"]["expression"]
+    assert "disassembler_missing" not in warning_codes(analysis)  # from inside the sandbox
     assert analysis["process"]["arch"] == machine.target
     assert analysis["process"]["command_line"] == "/bin/crash untouched 16"
     assert analysis["context"] == {

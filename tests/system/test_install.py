@@ -30,14 +30,15 @@ def test_the_installed_program_and_example_work(root: Path, tmp_path: Path) -> N
 
 @pytest.mark.parametrize("static", [False, True])
 def test_the_library(root: Path, tmp_path: Path, static: bool) -> None:
-    *refusals, facts, text = link_and_run(root, PROGRAMS / "library_user.c", tmp_path,
-                                          static).splitlines()
+    *refusals, facts, culprit, text = link_and_run(root, PROGRAMS / "library_user.c", tmp_path,
+                                                   static).splitlines()
     assert refusals == [
         "no core is open", "unknown option 'colour'", "--locals needs a value",
         "cannot open /nonexistent: No such file or directory",
         "a core is open already; create another analysis",
         "set 'sysroot' before the core is opened"]
     assert text + "\n" == corewalk("--json", f"{DEMO}.core.zst", DEMO).stdout
+    assert culprit == "coupon|0|percent_off|order_total|movl 8(%rax), %ecx"
     thread = parse_report(text)["threads"][0]
     assert facts == f"{thread['tid']} outermost null_dereference inline {thread['frames'][0]['pc']}"
 

@@ -21,6 +21,7 @@ struct search {
     struct complaint complaint;
     int slot; /* of the register that is to blame; or NO_SLOT */
     struct suspect suspect;
+    bool names_runtimes; /* their variables will do too, not only the program's */
 };
 
 /* One function of a history, inlined or not. */
@@ -29,10 +30,11 @@ struct viewpoint {
     size_t level;
 };
 
-static bool is_own(const struct search *self, struct viewpoint at)
+static bool may_name(const struct search *self, struct viewpoint at)
 {
     const struct place *place = at.history->at.place;
-    return place->module && !runtime_owns_level(self->tracer.postmortem, place, at.level);
+    return place->module &&
+           (self->names_runtimes || !runtime_owns_level(self->tracer.postmortem, place, at.level));
 }
 
 /* Moves to the function that called this one, and makes `term` that function's. */
@@ -64,7 +66,7 @@ static void find_origin(struct search *self, struct viewpoint at)
         bool was_inlined = at.level + 1 < at.history->at.place->level_count;
         if ((was_inlined && name && !name->is_argument) || !go_to_caller(&at, &term))
             return;
-        struct namer *namer = is_own(self, at) ? namer_create(at.history, at.level) : NULL;
+        struct namer *namer = may_name(self, at) ? namer_create(at.history, at.level) : NULL;
         name = namer && term.count ? name_of_term(namer, &term) : NULL;
         if (namer && !name && term.count && self->suspect.kind == CULPRIT_POINTER)
             name = name_of_address(namer, &term);
@@ -73,12 +75,12 @@ static void find_origin(struct search *self, struct viewpoint at)
     }
 }
 
-/* The newest function of the program's own that has a name for the bad value. */
+/* The newest function that has a name for the bad value. */
 static bool find_by_code(struct search *self, struct viewpoint *at)
 {
     struct complaint complaint = self->complaint;
     for (size_t count = 0; count < CALLER_LIMIT; count++) {
-        struct namer *namer = is_own(self, *at) ? namer_create(at->history, at->level) : NULL;
+        struct namer *namer = may_name(self, *at) ? namer_create(at->history, at->level) : NULL;
         if (namer && suspect_find(namer, &complaint, &self->suspect)) {
             /* What a callee reaches through its argument, its caller's source does not name. */
             if (count)
@@ -132,6 +134,11 @@ static void accuse(struct search *self, struct history *history, enum culprit_ki
 {
     struct viewpoint at = {history, 0};
     bool is_named = (history && find_by_code(self, &at)) || find_by_value(self, &at);
+    if (!is_named && history) {
+        self->names_runtimes = true;
+        at = (struct viewpoint){history, 0};
+        is_named = find_by_code(self, &at);
+    }
     uint64_t held;
     if (history && registers_get(&history->facts, self->slot, &held)) {
         held = self->complaint.is_divisor ? 0 : sign_extend(held, self->tracer.bits);

@@ -4,7 +4,7 @@
 #include "process/culprit.h"
 #include "process/postmortem.h"
 
-/* For a process that is about to give up the right to open files. */
+/* For a process that is about to fork many analyses, or to give up the right to open files. */
 void disassembly_preload(void);
 
 /* Fills in the instruction at `out->address`. Without the library, that gets a warning.

@@ -235,9 +235,14 @@ const char *name_of_member(struct namer *self, const struct name *pointer, struc
         field_type(self->scope.types, name.field)->kind != TYPE_STRUCT)
         return NULL;
     become_part(&name, "", name.field);
-    /* A vtable pointer is read on the way to a method, and is nothing that the source names. */
-    return name_descend(self, &name, offset, size ? size : ANY_SCALAR) && name.text[0] == '.' &&
-                   !strstr(name.text, "_vptr")
-               ? name.text + 1
-               : NULL;
+    /* An optimiser reads only the byte of a member that has the flag it tests. */
+    for (uint64_t whole = size ? size : ANY_SCALAR;; whole *= 2) {
+        struct name member = name;
+        /* A vtable pointer is read on the way to a method, and is nothing that the source names. */
+        if (name_descend(self, &member, offset, whole))
+            return member.text[0] == '.' && !strstr(member.text, "_vptr") ? member.text + 1 : NULL;
+        if (whole >= self->tracer->bits / 8)
+            return NULL;
+        offset.constant &= ~(2 * whole - 1);
+    }
 }
