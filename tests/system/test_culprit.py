@@ -41,7 +41,8 @@ C_CASES: list[tuple[str, str, Json]] = [
     ("unmapped", "order->customer->card points to unmapped memory", {"looks_like": "unmapped"}),
     ("handled", "order->customer->card is null in chain", {})]
 CXX_CASES: list[tuple[str, str, Json]] = [
-    ("method", "this is null in Cart::count", {"member": "items", "origin": "shop->cart in method"}),
+    ("method", "this is null in Cart::count",
+     {"member": "items", "origin": "shop->cart in method"}),
     ("embedded", "this is the small integer 0x10 in", {"origin": "&shop->spare in embedded"}),
     ("reference", r"shop\.cart is null in reference", {}),
     ("own_member", "this->cart is null in Shop::own_member", {}),
