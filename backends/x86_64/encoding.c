@@ -272,3 +272,31 @@ bool x86_encoding_parse(const uint8_t *bytes, bool is_32_bit, struct x86_encodin
     out->length = cursor.offset;
     return !cursor.failed;
 }
+
+unsigned x86_evex_displacement_unit(const struct x86_encoding *e)
+{
+    if (e->map != MAP_0F)
+        return 0;
+    if (e->broadcast)
+        return e->wide ? 8 : 4;
+    switch (e->opcode) {
+    case 0x10:
+    case 0x11:
+    case 0x58:
+    case 0x59:
+    case 0x5c ... 0x5f:
+        return e->simd_prefix == 0xf3 ? 4 : e->simd_prefix == 0xf2 ? 8 : e->vector_size;
+    case 0x28:
+    case 0x29:
+    case 0x2b:
+    case 0x6f:
+    case 0x74 ... 0x76:
+    case 0x7f:
+    case 0xda:
+    case 0xe7:
+    case 0xef:
+        return e->vector_size;
+    default:
+        return 0;
+    }
+}

@@ -40,3 +40,5 @@ struct x86_encoding {
 
 /* `bytes` has INSTRUCTION_MAX_LENGTH bytes. */
 bool x86_encoding_parse(const uint8_t *bytes, bool is_32_bit, struct x86_encoding *out);
+/* EVEX scales a one-byte displacement by the size of the access. 0 where that is not known here. */
+unsigned x86_evex_displacement_unit(const struct x86_encoding *e);

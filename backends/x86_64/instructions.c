@@ -24,35 +24,6 @@ static int byte_slot_of(const struct x86_encoding *e, int number)
     return x86_slot_of(e->has_rex ? number : number & 3);
 }
 
-/* EVEX scales a one-byte displacement by the size of the access. 0 where that is not known here. */
-static unsigned evex_displacement_unit(const struct x86_encoding *e)
-{
-    if (e->map != MAP_0F)
-        return 0;
-    if (e->broadcast)
-        return e->wide ? 8 : 4;
-    switch (e->opcode) {
-    case 0x10:
-    case 0x11:
-    case 0x58:
-    case 0x59:
-    case 0x5c ... 0x5f:
-        return e->simd_prefix == 0xf3 ? 4 : e->simd_prefix == 0xf2 ? 8 : e->vector_size;
-    case 0x28:
-    case 0x29:
-    case 0x2b:
-    case 0x6f:
-    case 0x74 ... 0x76:
-    case 0x7f:
-    case 0xda:
-    case 0xe7:
-    case 0xef:
-        return e->vector_size;
-    default:
-        return 0;
-    }
-}
-
 static void find_memory_operand(struct decoding *d)
 {
     const struct x86_encoding *e = &d->e;
@@ -64,7 +35,7 @@ static void find_memory_operand(struct decoding *d)
                         ((e->opcode & 0xfc) == 0x90 || (e->opcode & 0xfc) == 0xa0);
     d->memory_exact = !e->segment_based && !e->address_32 && !vector_index;
     if (e->scheme == ENCODING_EVEX && e->short_displacement && e->displacement) {
-        d->memory.offset *= evex_displacement_unit(e);
+        d->memory.offset *= x86_evex_displacement_unit(e);
         d->memory_exact &= d->memory.offset != 0;
     }
 }

@@ -61,7 +61,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct crash_request request = {
         .options.files = {.open_mapped = open_program, .open_mapped_context = &program}};
     REQUIRE(input_open_path(path, &request.options.files.progress, &arena, &request.core, &error));
-    CLOSED_AT_EXIT int core = request.core.fd;
     struct crash crash;
     REQUIRE(crash_open(&crash, &request, &REPORT_DEFAULT_OPTIONS, &error));
     const struct culprit *culprit = &crash.diagnosis.culprit;
@@ -69,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             (culprit->value && (culprit->expression.text || culprit->register_name)));
     REQUIRE(size > 1 || culprit->expression.text);
     crash_close(&crash);
+    file_close(&request.core.fd);
     arena_destroy(&arena);
     return 0;
 }

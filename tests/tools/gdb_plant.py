@@ -32,7 +32,7 @@ def pointers_behind(value: Any) -> list[Any]:
 
 
 def plant() -> bool:
-    frame = gdb.newest_frame()
+    frame: Any = gdb.newest_frame()
     for _ in range(generator.randrange(3)):
         frame = frame.older() or frame
     try:
@@ -48,7 +48,7 @@ def plant() -> bool:
 
 
 def value_in_gdb(named: Any) -> str:
-    frame = gdb.newest_frame()
+    frame: Any = gdb.newest_frame()
     try:
         while frame and frame.name() != named["function"]:
             frame = frame.older()

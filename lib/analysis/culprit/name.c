@@ -81,7 +81,7 @@ static bool find_pointee(struct namer *self, const struct term *address, struct 
     size_t count = 0;
     FOR_EACH_SHARE (share, address) {
         const struct name *name = share->scale == 1 ? name_of_atom(self, share->atom) : NULL;
-        if (name_is_pointer(self, name)) {
+        if (name && name_is_pointer(self, name)) {
             *out = *name;
             *offset = term_without(address, share->atom);
             count++;
@@ -243,9 +243,10 @@ static const struct name *name_of_destination(struct namer *self, struct atom *a
 {
     struct history *history = self->history;
     const struct name *found = NULL;
+    struct term whole = term_of_atom(atom);
     for (size_t i = 0; i < history->stores.count; i++) {
         const struct store *store = &history->stores.items[i];
-        if (!store->has_value || term_atom(&store->value) != atom ||
+        if (!store->has_value || !term_equal(&store->value, &whole) ||
             facts_store_before(history, &store->address, store->size, history->now) != store)
             continue;
         struct atom *reload = history_add_atom(history, ATOM_LOAD);

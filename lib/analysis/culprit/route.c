@@ -35,8 +35,8 @@ struct flow_map {
 };
 
 #define FOR_EACH_EDGE(each, map, node, direction)                                                  \
-    for (const struct edge *each = edge_at(map, (map)->nodes.items[node].first_##direction); each; \
-         each = edge_at(map, each->next_##direction))
+    for (const struct edge *(each) = edge_at(map, (map)->nodes.items[node].first_##direction);     \
+         (each); (each) = edge_at(map, (each)->next_##direction))
 
 static const struct edge *edge_at(const struct flow_map *map, int32_t number)
 {

@@ -160,8 +160,9 @@ bool suspect_among_arguments(struct namer *namer, const struct complaint *compla
         passed = namer_settle(namer, &passed);
         const struct name *name = term_atom(&passed) ? name_of_term(namer, &passed) : NULL;
         uint64_t value;
-        if (!name_is_pointer(namer, name) || !facts_value(namer->tracer, &passed, &value) ||
-            is_small(value) || complaint->value - value + NEAR >= 2 * (uint64_t)NEAR ||
+        if (!name || !name_is_pointer(namer, name) ||
+            !facts_value(namer->tracer, &passed, &value) || is_small(value) ||
+            complaint->value - value + NEAR >= 2 * (uint64_t)NEAR ||
             !pointer_is_bad(postmortem, value, complaint->access))
             continue;
         count += !count || strcmp(out->name->text, name->text) != 0;

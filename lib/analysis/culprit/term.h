@@ -57,7 +57,8 @@ struct atom {
 };
 
 #define FOR_EACH_SHARE(each, term)                                                                 \
-    for (const struct share *each = (term)->shares; each < (term)->shares + (term)->count; each++)
+    for (const struct share *(each) = (term)->shares; (each) < (term)->shares + (term)->count;     \
+         (each)++)
 
 static inline struct term term_constant(uint64_t constant)
 {
