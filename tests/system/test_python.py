@@ -174,6 +174,7 @@ def test_other_formats_carry_the_script() -> None:
     page = corewalk("--format", "html", core).stdout
     assert re.search(r"<dt>Script<dd><code[^>]*>export_report</code>", page)
     assert "def export_report(rows" in page and "second" in page
+    assert '"second"' not in corewalk("--json", "--redact", core).stdout
     index = str(report(core)["crash"]["script_frame"])
     assert corewalk("print", "--frame", index, core, "rows").stdout == (
         'rows = ["first", "second"]\n')
