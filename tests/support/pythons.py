@@ -12,8 +12,11 @@ from support.reports import Json
 from support.shared import made_once
 
 DEBIANS = Path("/usr/bin/python3")
-FROM_CONDA: list[Any] = [pytest.param(version, marks=pytest.mark.registry)
-                         for version in ("3.10", "3.12", "3.13", "3.14", "3.14t")]
+# The sanitizers gain nothing from the versions between.
+FROM_CONDA: list[Any] = [
+    pytest.param(version, marks=[pytest.mark.registry,
+                                 *[pytest.mark.plain_build] * (version not in ("3.10", "3.14t"))])
+    for version in ("3.10", "3.12", "3.13", "3.14", "3.14t")]
 
 
 def interpreter(name: str) -> Path:
