@@ -22,7 +22,8 @@ struct goroutine_group_list goroutine_groups_find(const struct report *report, b
     for (int is_system = 0; is_system <= 1; is_system++)
         for (size_t i = 0; i < report->goroutine_count; i++) {
             const struct goroutine *goroutine = &report->goroutines[i];
-            if (goroutine->is_system != is_system || goroutine->stack == report->stacks)
+            if (goroutine->is_system != is_system || goroutine->stack == report->stacks ||
+                goroutine == goroutine_on_thread(report, report->diagnosis->lead_stack))
                 continue;
             put_key(&key, goroutine);
             struct goroutine_group *group = map_get_bytes(&by_key, key.bytes, key.size);

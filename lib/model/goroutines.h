@@ -14,8 +14,8 @@ struct goroutine_group_list {
     size_t count;
 };
 
-/* In the order of each group's first id, but the runtime's own last. The crashed goroutine is in
- * none. With `merges` false, each of the others is a group by itself. */
+/* In the order of each group's first id, but the runtime's own last. Those of the crashed thread
+ * and the lead one are in none. With `merges` false, each of the others is a group by itself. */
 struct goroutine_group_list goroutine_groups_find(const struct report *report, bool merges,
                                                   struct arena *arena);
 

@@ -16,18 +16,19 @@ Stacks = dict[int, list[Call]]
 
 
 def stacks_of_delve(text: str) -> Stacks:
-    _, *parts = re.split(r"(?m)^[ *]+Goroutine (\d+) - ", text)
+    _, *parts = re.split(r"(?m)^[ *]+Goroutine (\d+) - ", re.sub(r"\x1b\[\d+m", "", text))
     return {int(number): [(name, file, int(line)) for name, file, line in
                           re.findall(r"0x\w+ in (.+)\n\s+at (\S+):(\d+)", body)]
             for number, body in zip(parts[::2], parts[1::2])}
 
 
-def agreement(ours: Stacks, theirs: Stacks) -> str:
-    """A goroutine agrees if its frames do in function and line. Ours may have newer ones, since the
-    peers leave out the signal handlers and what runs on a thread's own stack."""
-    def essence(calls: list[Call]) -> list[tuple[str, int]]:
-        return [(re.sub(r"\[.*\]", "", name), line) for name, _, line in calls]
-    count = sum(bool(calls) and essence(ours.get(number, []))[-len(calls):] == essence(calls)
+def agreement(ours: Stacks, theirs: Stacks, first_line: int) -> str:
+    """A goroutine agrees if its frames do in function and, from `first_line` on, in line. Ours may
+    have newer ones, since the peers leave out signal handlers and a thread's own stack."""
+    def essence(calls: list[Call]) -> tuple[list[str], list[int]]:
+        return ([re.sub(r"\[.*\]", "", name) for name, _, _ in calls],
+                [line for _, _, line in calls[first_line:]])
+    count = sum(bool(calls) and essence(ours.get(number, [])[-len(calls):]) == essence(calls)
                 for number, calls in theirs.items())
     return f"{count:,} of {len(theirs):,}"
 
@@ -46,8 +47,9 @@ def compare_go(scratch: Path, cache: Path) -> bool:
         ours = {each["id"]: calls_of(each) for each in json.loads(report)["goroutines"]}
         own = parse_tracebacks((scratch / "traceback").read_text())
         rows.append([name, f"{sum(map(len, ours.values())):,} in {len(ours):,}",
-                     agreement(ours, {number: each.calls for number, each in own.items()}),
-                     agreement(ours, stacks_of_delve(output.decode())),
+                     agreement(ours, {number: each.calls for number, each in own.items()}, 0),
+                     # For a parked goroutine, delve gives the line after the newest call.
+                     agreement(ours, stacks_of_delve(output.decode()), 1),
                      *map(tables.cost, (uncached, cached, peer)),
                      *(tables.speed_up(each, peer, TARGET if name == "parked" else None)
                        for each in (uncached, cached))])

@@ -37,7 +37,6 @@ fuzz-short-core fuzz-short-stream: FUZZ_RUNS = 500
 fuzz-short-python: FUZZ_RUNS = 100
 fuzz-short-go: FUZZ_RUNS = 12
 fuzz-short-culprit: FUZZ_RUNS = 200
-fuzz-short-python: FUZZ_RUNS = 40
 fuzz-short-%: fuzzers
 	@rm -rf $(FUZZ_DIRECTORY)/short/$*
 	@tests/fuzz/run $(FUZZ_DIRECTORY) $* $(FUZZ_DIRECTORY)/short/$* -seed=1 -runs=$(FUZZ_RUNS)

@@ -126,9 +126,11 @@ def test_the_fault_behind_a_nil_dereference(build: Build) -> None:
 
 @pytest.mark.parametrize("build", [each for each in BUILDS if each.target == "x86_64"], ids=str)
 def test_sigquit_from_outside(build: Build) -> None:
-    found = analyze(go_crash(build, "quit"))["crash"]
+    crash = go_crash(build, "quit")
+    found = analyze(crash)["crash"]
     assert (found["cause"], found["original"]["signal"]) == ("killed", "SIGQUIT")
     assert {"main.register", "main.listen"} <= set(found["signature_frames"])
+    assert "\nGoroutines 20 in main.listen [chan receive]\n" in corewalk(*crash.arguments).stdout
 
 
 def test_a_deadlock_names_a_goroutine() -> None:

@@ -7,8 +7,41 @@
 #include "report/text/style.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { MOST_IDS_LISTED = 8 };
+
+static int compare_by_size(const void *one, const void *other)
+{
+    const struct goroutine_group *a = *(struct goroutine_group *const *)one,
+                                 *b = *(struct goroutine_group *const *)other;
+    return a->ids.count != b->ids.count ? ORDER(b->ids.count, a->ids.count)
+                                        : ORDER(a->first->id, b->first->id);
+}
+
+void text_goroutine_counts_write(const struct writer *writer, size_t room)
+{
+    struct goroutine_group_list groups = goroutine_groups_find(writer->report, true, writer->arena);
+    if (groups.count)
+        qsort(groups.items, groups.count, sizeof(struct goroutine_group *), compare_by_size);
+    for (size_t i = 0, rows = 0; i < groups.count && rows < room; i++) {
+        const struct goroutine *first = groups.items[i]->first;
+        struct source_frame own;
+        if (first->is_system || !source_frame_own(writer->report, first->stack, &own))
+            continue;
+        /* The newest frame of a parked goroutine is always the same. */
+        const struct place_level *creator = first->created_at ? first->created_at->levels : NULL;
+        bool names_creator = !own.is_own && creator && creator->function;
+        text_start_fact(writer, rows++ ? "" : "Goroutines");
+        text_putf(writer, STYLE_PLAIN, "%zu %s ", groups.items[i]->ids.count,
+                  names_creator ? "created by" : "in");
+        text_put(writer, STYLE_FUNCTION,
+                 names_creator ? short_name_of(creator->function, writer->scratch)
+                               : text_function(writer, &own));
+        text_putf(writer, STYLE_NAME, " [%s]", goroutine_status(first));
+        text_end_line(writer);
+    }
+}
 
 void text_creator_write(const struct writer *writer, const struct goroutine *goroutine)
 {

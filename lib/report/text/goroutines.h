@@ -3,7 +3,9 @@
 
 #include "report/writer.h"
 
-/* All but the crashed one, whose stack is its thread's. */
+/* For a hang's summary: a line for each of the `room` largest groups. */
+void text_goroutine_counts_write(const struct writer *writer, size_t room);
+/* All but those that are shown with their threads. */
 void text_goroutines_write(const struct writer *writer);
 /* The line that follows a goroutine's stack, if it is known where it was started. */
 void text_creator_write(const struct writer *writer, const struct goroutine *goroutine);

@@ -1,6 +1,7 @@
 #include "report/text/waits.h"
 
 #include "model/threads.h"
+#include "report/text/goroutines.h"
 #include "report/text/stack.h"
 #include "report/text/style.h"
 
@@ -57,6 +58,11 @@ void text_waits_write(const struct writer *writer)
     if (!diagnosis->hang || diagnosis->hang->cycle ||
         (writer->report->stack_count == 1 && !diagnosis->waits->kind))
         return;
+    /* Go's threads wait for work, whatever its goroutines are stuck on. */
+    if (writer->report->goroutine_count && !diagnosis->hang->waiters.count) {
+        text_goroutine_counts_write(writer, room);
+        return;
+    }
     struct thread_group_list groups = thread_groups_by_wait(writer->report, writer->arena);
     for (size_t i = 0; i < MIN(groups.count, room); i++)
         write_row(writer, i ? "" : "Threads", groups.items[i]->stack, groups.items[i]->tids.count,

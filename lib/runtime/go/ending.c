@@ -41,7 +41,7 @@ static bool read_handled_signal(const struct postmortem *postmortem, const struc
         index++;
     struct signal_frame frame;
     uint8_t bytes[SIGINFO_SIZE];
-    if (index + 1 >= stack->count ||
+    if (index + 1 >= stack->count || !stack->frames[index + 1].at.registers ||
         !postmortem->arch->read_signal_frame(&stack->frames[index + 1].at.registers->origin,
                                              postmortem->memory, &frame) ||
         !memory_read(postmortem->memory, frame.siginfo, bytes, sizeof bytes))

@@ -190,11 +190,12 @@ static struct images *images_of(struct postmortem *postmortem)
 struct go_image *go_image_of(struct postmortem *postmortem, struct module *module)
 {
     struct images *images = module ? images_of(postmortem) : NULL;
-    void *known = images ? map_get(&images->by_module, module->index) : NULL;
+    void *known = images ? map_get(&images->by_module, (uintptr_t)module) : NULL;
     if (known || !images)
         return known == images ? NULL : known;
     struct go_image *image = open_image(postmortem, module);
-    map_put(&images->by_module, &postmortem->arena, module->index, image ? image : (void *)images);
+    map_put(&images->by_module, &postmortem->arena, (uintptr_t)module,
+            image ? image : (void *)images);
     return image && ARRAY_PUSH(&postmortem->arena, &images->found, image) ? image : NULL;
 }
 
