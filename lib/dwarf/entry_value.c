@@ -188,12 +188,11 @@ enum value_status entry_value_of_argument(const struct evaluation *evaluation,
     const struct arch *arch = evaluation->arch;
     struct variable_location *location = argument->location;
     Dwarf_Die die = argument->die;
-    if (!location->may_have_entry_value)
-        return VALUE_OPTIMIZED_OUT;
     if (!location->knows_passing_register) {
         location->knows_passing_register = true;
         uint64_t found = find_passing_register(evaluation->activation->place, &die);
         location->passing_register = MIN(found, UINT16_MAX);
+        location->may_have_entry_value &= found != NO_REGISTER;
     }
     struct operand wanted = {.number = location->passing_register};
     if (wanted.number >= arch->register_count || !size || size > arch->word_size)

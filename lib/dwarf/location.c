@@ -165,6 +165,12 @@ static bool is_not_stored_yet(const struct location_context *context, Dwarf_Attr
            is_in_prologue(context->debug, context->place);
 }
 
+static bool is_entry_value(const struct expression *expression)
+{
+    return expression->count == 2 && (expression->ops[0].atom == DW_OP_entry_value ||
+                                      expression->ops[0].atom == DW_OP_GNU_entry_value);
+}
+
 void location_decode_variable(const struct location_context *context, Dwarf_Die *die,
                               struct variable_location *out)
 {
@@ -178,7 +184,8 @@ void location_decode_variable(const struct location_context *context, Dwarf_Die 
         fixed_frame_anchor(context->frame_base, out);
         if (is_not_stored_yet(context, &attribute, out))
             *out = absent(VALUE_UNAVAILABLE);
-        out->may_have_entry_value = dwarf_tag(die) == DW_TAG_formal_parameter;
+        out->may_have_entry_value =
+            dwarf_tag(die) == DW_TAG_formal_parameter && !is_entry_value(&out->expression);
     } else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
         *out = decode_constant(&attribute, context->owner->bias);
     } else if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {

@@ -25,7 +25,7 @@ struct variable_location {
     struct number_type integer_type; /* only from location_of_reference */
     bool outlives_call;              /* see spared_registers.h */
     bool is_displaced;               /* of a frame base, as is the next; see fixed_frame.h */
-    bool may_have_entry_value;       /* an argument that has a location somewhere in its function */
+    bool may_have_entry_value;       /* see variable_may_have_entry_value */
     bool knows_passing_register;     /* the memo of entry_value_of_argument, as is the next */
     uint16_t passing_register;
     uint64_t fixed_size; /* up to the CFA; 0 if it is not known */

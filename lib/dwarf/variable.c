@@ -15,3 +15,8 @@ size_t place_level_scopes(const struct place_level *level, Dwarf_Die **dies)
     *dies = level->scopes ? level->scopes->dies : NULL;
     return level->scopes ? level->scopes->count : 0;
 }
+
+bool variable_may_have_entry_value(const struct variable *variable)
+{
+    return variable->location->may_have_entry_value;
+}

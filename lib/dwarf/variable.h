@@ -72,6 +72,8 @@ enum value_status variable_locate(struct debug_info *debug, const struct variabl
                                   const struct activation *activation, size_t size,
                                   struct arena *scratch, struct storage *out);
 
+/* False if its entry value is surely not known, or is what its location gives anyway. */
+bool variable_may_have_entry_value(const struct variable *variable);
 /* What an argument was when its function was called, as far as the caller's call site tells. */
 enum value_status variable_locate_at_entry(struct debug_info *debug,
                                            const struct variable *variable,

@@ -142,7 +142,7 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
     if (status == VALUE_OK)
         return read_tree(reader, &scope, &object, limits, out);
     struct value *earlier;
-    if (variable->role == ROLE_ARGUMENT && object_at_entry(&scope, variable, &object) &&
+    if (variable_may_have_entry_value(variable) && object_at_entry(&scope, variable, &object) &&
         (out->at_entry = earlier = ARENA_NEW(scratch, struct value)))
         return value_read_object(reader, &scope, &object, limits, earlier);
     return !scratch->failed && !reader->types.arena->failed;
