@@ -30,6 +30,19 @@ static uint64_t number_size(Dwarf_Die *variable, bool *is_integer)
     return size;
 }
 
+/* Whether the operations after `index` convert their number before they read memory or end a piece.
+ * Only numbers are converted, never addresses. */
+static bool is_converted_next(const struct expression *expression, size_t index)
+{
+    while (++index < expression->count) {
+        uint8_t opcode = expression->ops[index].atom;
+        if (opcode == DW_OP_convert || opcode == DW_OP_deref || opcode == DW_OP_deref_size ||
+            opcode == DW_OP_piece || opcode == DW_OP_bit_piece)
+            return opcode == DW_OP_convert;
+    }
+    return false;
+}
+
 /* LLVM 14 can leave out the DW_OP_deref of a spilled number, and so computes with its address. */
 static bool lacks_dereference(Dwarf_Die *variable, const struct expression *expression)
 {
@@ -38,7 +51,7 @@ static bool lacks_dereference(Dwarf_Die *variable, const struct expression *expr
         uint8_t next = expression->ops[i + 1].atom;
         if (!is_llvm_slot(expression, i) || next == DW_OP_deref || next == DW_OP_deref_size)
             continue;
-        if (next == DW_OP_convert ||
+        if (is_converted_next(expression, i) ||
             (expression->ops[expression->count - 1].atom == DW_OP_stack_value &&
              number_size(variable, &is_integer)))
             return true;

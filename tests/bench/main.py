@@ -14,7 +14,7 @@ from bench.growth import measure_growth
 from bench.peers import PEER_NAMES, TARGETS, compare_with_peers
 from bench.python import compare_python
 from bench.triage import measure_pages, measure_triage
-from bench.values import compare_values
+from bench.values import compare_values, count_wrong_values
 
 
 def describe_machine() -> str:
@@ -29,7 +29,8 @@ def describe_machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="+",
-                        choices=["peers", "growth", "triage", "pages", "values", "python", "go"])
+                        choices=["peers", "growth", "triage", "pages", "values", "truth", "python",
+                                 "go"])
     parser.add_argument("--workload", action="append", choices=list(TARGETS))
     arguments = parser.parse_args()
     needed = ["time", *(PEER_NAMES if set(arguments.sections) - {"python", "go"} else [])]
@@ -44,6 +45,7 @@ def main() -> None:
             "triage": lambda: measure_triage(scratch, cache),
             "pages": lambda: measure_pages(scratch, cache),
             "values": compare_values,
+            "truth": lambda: count_wrong_values(scratch),
             "go": lambda: compare_go(scratch, cache),
             "python": lambda: compare_python(scratch, cache),
         }

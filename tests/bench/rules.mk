@@ -1,5 +1,5 @@
 # BENCH chooses sections, and WORKLOADS the rows of `peers`: make bench BENCH=peers WORKLOADS=small
-BENCH ?= peers growth triage pages values python go handler
+BENCH ?= peers growth triage pages values truth python go handler
 
 .PHONY: bench
 bench: all

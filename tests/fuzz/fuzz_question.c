@@ -14,13 +14,32 @@ enum { MANY_VARIABLES = 12, RUNS_PER_OPENING = 20000 };
 static struct arena lasting;
 static ARRAY(struct expr_context) contexts;
 static ARRAY(struct postmortem *) postmortems;
-static ARRAY(int) files;
+static glob_t cores;
 
-static void add_frames(int fd)
+/* Most of the time would go to seeking names in the C library's DWARF. */
+static struct postmortem *open_without_libraries(int fd)
 {
+    static struct module_trail trail;
+    struct module_guard *guard = ARENA_NEW(&lasting, struct module_guard);
     struct error error;
     struct analysis_options options = {0};
-    struct postmortem *postmortem = postmortem_open(fd, "core", &options, RUNTIMES, &error);
+    struct postmortem *first = postmortem_open(fd, "core", &options, RUNTIMES, &error);
+    REQUIRE(first && guard);
+    guard->trail = &trail;
+    for (size_t i = 0; i < module_set_count(first->modules); i++) {
+        const struct module *module = module_set_at(first->modules, i);
+        if (!module->is_executable && guard->omission_count < OMISSION_LIMIT)
+            guard->omissions[guard->omission_count++] =
+                (struct omission){.module_start = module->start, .part = PART_DWARF, .cause = ""};
+    }
+    postmortem_close(first);
+    options.files.guard = guard;
+    return postmortem_open(fd, "core", &options, RUNTIMES, &error);
+}
+
+static void add_frames(const char *path)
+{
+    struct postmortem *postmortem = open_without_libraries(file_open_regular(FILE_NO_ROOT, path));
     REQUIRE(postmortem && ARRAY_PUSH(&lasting, &postmortems, postmortem));
     const struct stack *stack = postmortem->stacks;
     for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
@@ -38,20 +57,16 @@ static void open_afresh(void)
     for (size_t i = 0; i < postmortems.count; i++)
         postmortem_close(postmortems.items[i]);
     postmortems.count = contexts.count = 0;
-    for (size_t i = 0; i < files.count; i++)
-        add_frames(files.items[i]);
+    for (size_t i = 0; i < cores.gl_pathc; i++)
+        add_frames(cores.gl_pathv[i]);
     REQUIRE(contexts.count >= 5);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
-    glob_t cores;
     REQUIRE(getenv("FUZZ_CORES"));
     REQUIRE(!glob(arena_printf(&lasting, "%s/*/core", getenv("FUZZ_CORES")), 0, NULL, &cores));
-    for (size_t i = 0; i < cores.gl_pathc; i++)
-        REQUIRE(ARRAY_PUSH(&lasting, &files, file_open_regular(FILE_NO_ROOT, cores.gl_pathv[i])));
-    globfree(&cores);
     return 0;
 }
 
