@@ -23,7 +23,8 @@ size_t code_exits(const struct arch *arch, const struct memory *memory,
                   const struct function_code *function, struct branch_target *targets,
                   size_t capacity);
 /* The frame just before the instruction at `pc` or, with `in_call`, during the call that returns to
- * `pc`. `scratch` has CODE_SCRATCH_SIZE bytes of any content. */
+ * `pc`. `scratch` has CODE_SCRATCH_SIZE bytes of any content. If only the return address is lost,
+ * this is false but fills in `out`. */
 bool code_frame_layout(const struct arch *arch, const struct memory *memory,
                        const struct function_code *function, uint64_t pc, bool in_call,
                        void *scratch, struct frame_layout *out);

@@ -140,6 +140,7 @@ const struct arch riscv64_arch = {
     .pc_name = "pc",
     .sp_slot = SP,
     .fp_slot = S0,
+    .fp_is_cfa = true,
     .link_slot = RA,
     .argument_slots = {A0, A0 + 1, A0 + 2, A0 + 3, A0 + 4, A0 + 5},
     .callee_saved = RISCV64_SAVED | SLOT_BIT(SP),

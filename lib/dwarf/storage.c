@@ -52,7 +52,7 @@ enum value_status location_frame_base(const struct evaluation *evaluation,
             return VALUE_UNAVAILABLE;
         /* In an epilogue the frame pointer is already the caller's. */
         bool is_callers =
-            evaluation->cfa && *address >= evaluation->cfa &&
+            evaluation->cfa && *address >= evaluation->cfa + evaluation->arch->fp_is_cfa &&
             arch_slot(evaluation->arch, base->dwarf_number) != evaluation->arch->sp_slot;
         return is_callers ? VALUE_UNAVAILABLE : VALUE_OK;
     }

@@ -127,6 +127,7 @@ struct arch {
     const char *pc_name;
     int8_t sp_slot;
     int8_t fp_slot;
+    bool fp_is_cfa;                /* it points at the end of its frame, and not into it */
     uint64_t other_frame_pointers; /* a bit for each slot that some code uses in its place */
     int8_t link_slot;              /* NO_SLOT where a call pushes the return address */
     int8_t argument_slots[6];

@@ -141,11 +141,29 @@ static bool ends_back_chain(const struct unwinder *unwinder, const struct positi
            outermost_is_made_up_caller(unwinder, link.return_address, link.caller_sp);
 }
 
+/* On ARM and RISC-V, LLVM does not save the return address of a function that cannot return, such
+ * as a signal handler that ends in abort. The trampoline's pc is then lost, and given as 0. */
+static bool climb_to_signal_frame(struct unwinder *unwinder, const struct position *from,
+                                  struct position *to, uint64_t *cfa)
+{
+    uint64_t end;
+    if (unwinder->arch->link_slot == NO_SLOT || from->site->kind != SITE_RETURN ||
+        !routine_cfa(unwinder, from, &end))
+        return false;
+    struct chain_link link = {.caller_sp = end - unwinder->arch->cfa_above_sp, .sp_is_exact = true};
+    if (!position_from_link(unwinder, from, &link, to) || !to->is_trampoline)
+        return false;
+    *cfa = end;
+    to->trust = TRUST_PROLOGUE;
+    return trace_candidate(unwinder, "frame end", end, 0, REASON_SIGNAL_FRAME_ADJOINS);
+}
+
 static struct climb climb_without_rule(struct unwinder *unwinder, const struct position *from,
                                        struct position *to)
 {
     struct climb climb = {.stop_reason = STOP_NO_UNWIND_INFO};
-    climb.has_caller = scan_for_caller(unwinder, from, to, &climb.cfa);
+    climb.has_caller = climb_to_signal_frame(unwinder, from, to, &climb.cfa) ||
+                       scan_for_caller(unwinder, from, to, &climb.cfa);
     if (climb.has_caller)
         return climb;
     const struct segment *stack = core_segment_at(unwinder->core, from->sp);

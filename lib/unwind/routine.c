@@ -73,19 +73,28 @@ bool routine_is_main(const struct routine *routine)
     return routine && routine->name && strcmp(routine->name, "main") == 0;
 }
 
-static const struct cfi_row *analyse(struct unwinder *unwinder, const struct function_code *code,
-                                     const struct site *site)
+static bool find_layout(struct unwinder *unwinder, const struct function_code *code,
+                        const struct site *site, struct frame_layout *layout)
 {
     if (!unwinder->code_scratch)
         unwinder->code_scratch = arena_alloc(unwinder->arena, CODE_SCRATCH_SIZE, 1);
     unwinder_spend(unwinder, EFFORT_ANALYSIS);
-    struct frame_layout layout;
     struct function_code in_mode = {code->body, code->cold, site->mode};
     return unwinder->code_scratch &&
-                   code_frame_layout(unwinder->arch, unwinder->memory, &in_mode, site->pc,
-                                     site->kind == SITE_RETURN, unwinder->code_scratch, &layout)
-               ? cfi_row_from_layout(unwinder->debug, &layout)
-               : NULL;
+           code_frame_layout(unwinder->arch, unwinder->memory, &in_mode, site->pc,
+                             site->kind == SITE_RETURN, unwinder->code_scratch, layout);
+}
+
+bool routine_cfa(struct unwinder *unwinder, const struct position *position, uint64_t *cfa)
+{
+    const struct routine *routine = routine_at(unwinder, position->site->address);
+    struct frame_layout layout = {.cfa_slot = NO_SLOT};
+    if (routine && unwinder->walk.effort > 0)
+        find_layout(unwinder, &routine->code, position->site, &layout);
+    if (!registers_get(&position->registers, layout.cfa_slot, cfa))
+        return false;
+    *cfa += layout.cfa_offset;
+    return true;
 }
 
 const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct function_code *code,
@@ -95,7 +104,9 @@ const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct fu
     const uint64_t key[] = {(uintptr_t)site, code->body.start, code->body.end};
     const struct cfi_row *row = map_get_bytes(&unwinder->analyses, key, sizeof key);
     if (!row) {
-        row = analyse(unwinder, code, site);
+        struct frame_layout layout;
+        if (find_layout(unwinder, code, site, &layout))
+            row = cfi_row_from_layout(unwinder->debug, &layout);
         map_put_bytes(&unwinder->analyses, unwinder->arena, key, sizeof key,
                       (void *)(row ? row : &NO_ROW));
     }

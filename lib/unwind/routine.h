@@ -26,3 +26,5 @@ const struct cfi_row *routine_analyse(struct unwinder *unwinder, const struct fu
                                       const struct site *site);
 /* The same for the site's own function, to hold against its CFI, if the thread can afford it. */
 const struct cfi_row *routine_second_opinion(struct unwinder *unwinder, const struct site *site);
+/* Where the frame ends, which its code may tell even though it has lost its return address. */
+bool routine_cfa(struct unwinder *unwinder, const struct position *position, uint64_t *cfa);

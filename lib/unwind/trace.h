@@ -20,6 +20,7 @@ enum decision {
     each(UNWINDS_TO_START, TAKEN, "unwinding from it reaches main or the start, or runs on and on") \
     each(BEARS_OUT_HELD, TAKEN, "it is live, so the held candidate stands in its place") \
     each(SIGNAL_FRAME_FOLLOWS, TAKEN, "it is a trampoline, and unwinding from it ends well") \
+    each(SIGNAL_FRAME_ADJOINS, TAKEN, "the return address is lost, but a signal frame begins there") \
     each(START_CONFIRMED, TAKEN, "analysis from its call's target finds this very return address") \
     each(START_GUESSED, TAKEN, "the nearest prologue or return gives it, and a call precedes it") \
     each(NEXT_IN_CHAIN, HELD, "the frame chain gives it, but may have skipped a frame") \

@@ -62,12 +62,21 @@ def test_gdb_reads_a_slim_core_as_the_whole_one(target: str, tmp_path: Path) -> 
                                               "ppc64le"))
 def test_qemu_user_core(target: str, name: str, tmp_path: Path) -> None:
     """It has no siginfo, no list of files and no floating-point registers."""
+    check_emulated(target, name, tmp_path, ALL_TOOLCHAINS[target].tool("gcc"))
+
+
+@pytest.mark.slow
+def test_a_handler_that_never_saves_its_return_address(tmp_path: Path) -> None:
+    check_emulated("arm", "first_instruction_caught", tmp_path, "clang",
+                   f"--target={ALL_TOOLCHAINS['arm'].triple}")
+
+
+def check_emulated(target: str, name: str, folder: Path, compiler: str, *options: str) -> None:
     case = next(each for each in corpus.cases(thorough=True)
                 if (each.target, each.libc, each.name) == (target, "glibc", name))
     source, *flags = case.expected["build"].split()
-    program = build(tmp_path, corpus.CORPUS / "programs" / source, *flags, "-O2", "-static",
-                    "-D_GNU_SOURCE", "-fno-optimize-sibling-calls",
-                    compiler=ALL_TOOLCHAINS[target].tool("gcc"))
+    program = build(folder, corpus.CORPUS / "programs" / source, *flags, *options, "-O2", "-static",
+                    "-D_GNU_SOURCE", "-fno-optimize-sibling-calls", compiler=compiler)
     corpus.check(report(crash_emulated(target, program, stack="256K"), program), case)
 
 

@@ -94,6 +94,11 @@ def prepare(guest: Guest) -> dict[str, str]:
     for version, program in programs.items():
         guest.compile(program, f"-gdwarf-{version}", "-ffreestanding", "-nostdlib", "-static",
                       "-Wl,--no-relax", *C_SOURCES, "-lgcc")
+    if guest.target == "riscv64":  # where clang's frame base equals the CFA
+        need("clang")
+        run("clang", "--target=riscv64-linux-gnu", "-g", "-ffreestanding", "-nostdlib", "-static",
+            "-Wl,--no-relax", "-o", guest.path("clang"), *C_SOURCES)
+        programs["clang"] = "/clang"
     return programs | (prepare_big_endian_cxx(guest) if guest.target == "s390x" else {})
 
 
