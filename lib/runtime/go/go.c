@@ -7,9 +7,9 @@
 #include "runtime/go/goroutines.h"
 #include "runtime/runtimes.h"
 
-/* How the standard library's import paths start, with a space on either side of each. */
+/* How the standard library's import paths start, with a space after each. */
 static const char STANDARD_PACKAGES[] =
-    " archive arena bufio bytes cmp compress container context crypto database debug embed encoding"
+    "archive arena bufio bytes cmp compress container context crypto database debug embed encoding"
     " errors expvar flag fmt go hash html image index internal io iter log maps math mime net os"
     " path plugin reflect regexp runtime simd slices sort strconv strings structs sync syscall"
     " testing text time unicode unique unsafe vendor weak ";
@@ -23,9 +23,8 @@ static bool is_standard(const char *function)
         return true;
     if (function[length] == '.' && memchr(function, '/', path))
         return false;
-    for (const char *at = STANDARD_PACKAGES;
-         (at = memmem(at + 1, strlen(at + 1), function, length));)
-        if (length && at[-1] == ' ' && at[length] == ' ')
+    for (const char *at = STANDARD_PACKAGES; *at; at += strcspn(at, " ") + 1)
+        if (strncmp(at, function, length) == 0 && at[length] == ' ')
             return true;
     return false;
 }
