@@ -1,6 +1,7 @@
 # The libFuzzer targets: see docs/testing.md. They are linked from the sanitized build's objects.
-# The subject of `go` needs a compiler from conda-forge.
-FUZZ_TARGETS ?= $(filter-out $(if $(shell command -v micromamba),,go), \
+# The subject of `go` needs a compiler from conda-forge, and a core from the kernel.
+CAN_CRASH_GO = $(shell grep -q ^core /proc/sys/kernel/core_pattern && command -v micromamba)
+FUZZ_TARGETS ?= $(filter-out $(if $(CAN_CRASH_GO),,go), \
 	$(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)))
 FUZZ_SECONDS ?= 300
 FUZZ_RUNS = 5000

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support.commands import corewalk, run
 from support.core_image import committed_core
-from support.crashes import build
+from support.crashes import build, kernel_dumps_here
 from support.elf_image import ElfImage
 from support.expressions import C_ERRORS, C_VALUES, CONTAINER_ERRORS, CONTAINER_VALUES, RUST_VALUES
 from support.go import Build, go_crash, program_of
@@ -165,7 +165,7 @@ MAKERS: tuple[Callable[[Path], Seeds], ...] = (
 def main(directory: Path) -> None:
     work = directory / "work"
     work.mkdir(parents=True, exist_ok=True)
-    for maker in MAKERS + (go,) * bool(shutil.which("micromamba")):
+    for maker in MAKERS + (go,) * bool(shutil.which("micromamba") and kernel_dumps_here()):
         seeds = list(dict.fromkeys(maker(work)))
         assert seeds, maker.__name__
         folder = directory / "seeds" / maker.__name__
