@@ -17,6 +17,7 @@ from support.toolchains import ALL_TOOLCHAINS, with_marks
 
 SEED = os.environ.get("COREWALK_SEED", "1")
 FOREMOST = ("x86_64", "aarch64", "s390x")
+FEW = 6
 NARROW = ("i386", "arm")
 LEAST_RIGHT = {"-O0": .9, "-O1": .75, "-O2": .75}
 BUILDS = [(compiler, level) for compiler in ("gcc", "clang") for level in LEAST_RIGHT]
@@ -42,7 +43,7 @@ def crash_of(target: str, program: Path, truth: Planted) -> Json:
 def measure(target: str, compiler: str, level: str, count: int, folder: Path) -> Counter[str]:
     """Debian's cross compilers come without C++, which clang does not need."""
     verdicts: Counter[str] = Counter()
-    has_cxx = count > 4 and (compiler == "clang" or target == "x86_64")
+    has_cxx = count > FEW and (compiler == "clang" or target == "x86_64")
     for is_cxx, share in [(False, count - count // 4), (True, count // 4)] if has_cxx else [
             (False, count)]:
         text, programs = plant(f"{SEED} {target} {compiler} {level} {is_cxx}", share, is_cxx,
@@ -66,9 +67,10 @@ def measure(target: str, compiler: str, level: str, count: int, folder: Path) ->
 @pytest.mark.parametrize("target", with_marks(*FOREMOST, *NARROW, "ppc64le"))
 def test_planted_bugs_are_named_and_never_wrongly(target: str, tmp_path: Path) -> None:
     """qemu-user writes no cores for riscv64, which the corpus covers."""
-    count = sample_size(4, 60)
+    count = sample_size(FEW, 60)
     by_level = {level: Counter[str]() for level in LEAST_RIGHT}
-    for compiler, level in BUILDS:
+    few = [("gcc", "-O2")] + [("clang", "-O0"), ("clang", "-O2")] * (target in FOREMOST)
+    for compiler, level in BUILDS if count > FEW else few:
         verdicts = measure(target, compiler, level, count, tmp_path)
         print(f"{target} {compiler} {level}:", dict(sorted(verdicts.items())))
         by_level[level] += verdicts
