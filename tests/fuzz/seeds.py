@@ -52,13 +52,13 @@ def prologue(_: Path) -> Seeds:
 
 
 def culprit(_: Path) -> Seeds:
-    """Each target as it is, and with one instruction copied over each of some others."""
+    """Each target as it is, and with some of its instructions copied over those before the fault."""
     for arch, path, image in programs():
         if path.name == "demo":
             code = image.bytes_of(image.sections[".text"])
             yield bytes([arch])
-            for place in range(0, len(code), 128):
-                yield struct.pack("<BBH", arch, 12, place) + code[place // 2:place // 2 + 4]
+            for distance in range(0, 96, 12):
+                yield bytes([arch, distance, 11]) + code[2 * distance:2 * distance + 12]
 
 
 def cfi(work: Path) -> Seeds:
