@@ -52,7 +52,7 @@ def prologue(_: Path) -> Seeds:
 
 
 def culprit(_: Path) -> Seeds:
-    """Each target as it is, and with some of its instructions copied over those before the fault."""
+    """Each target as it is, and with other instructions copied over those before the fault."""
     for arch, path, image in programs():
         if path.name == "demo":
             code = image.bytes_of(image.sections[".text"])

@@ -30,14 +30,15 @@ void *__libc_realloc(void *block, size_t size);
 static long *count, failing;
 static bool all_later;
 
-/* libdw crashes after some failed allocations, but corewalk's own code must not. */
+/* libdw and Capstone crash after some failed allocations, but corewalk's own code must not. */
 static void name_own_fault(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
 #ifdef __x86_64__
     Dl_info place;
     if (dladdr((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], &place) &&
-        !strstr(place.dli_fname, "libdw") && !strstr(place.dli_fname, "libelf"))
+        !strstr(place.dli_fname, "libdw") && !strstr(place.dli_fname, "libelf") &&
+        !strstr(place.dli_fname, "libcapstone"))
         dprintf(STDERR_FILENO, "own fault in %s\n", place.dli_fname);
 #endif
 }

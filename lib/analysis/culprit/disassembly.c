@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <capstone/capstone.h>
+#include <errno.h>
 
 #define QUOTED(text) #text
 #define SONAME_OF(version) "libcapstone.so." QUOTED(version)
@@ -16,6 +17,7 @@ struct capstone {
     LIBRARY_MEMBER(cs_open);
     LIBRARY_MEMBER(cs_option);
     LIBRARY_MEMBER(cs_disasm);
+    LIBRARY_MEMBER(cs_errno);
     LIBRARY_MEMBER(cs_free);
     LIBRARY_MEMBER(cs_close);
     csh handle;
@@ -24,9 +26,9 @@ struct capstone {
 static bool load(struct capstone *capstone, struct error *error)
 {
     const struct library_function functions[] = {
-        LIBRARY_FUNCTION(capstone, cs_open), LIBRARY_FUNCTION(capstone, cs_option),
-        LIBRARY_FUNCTION(capstone, cs_disasm), LIBRARY_FUNCTION(capstone, cs_free),
-        LIBRARY_FUNCTION(capstone, cs_close)};
+        LIBRARY_FUNCTION(capstone, cs_open),   LIBRARY_FUNCTION(capstone, cs_option),
+        LIBRARY_FUNCTION(capstone, cs_disasm), LIBRARY_FUNCTION(capstone, cs_errno),
+        LIBRARY_FUNCTION(capstone, cs_free),   LIBRARY_FUNCTION(capstone, cs_close)};
     return library_load(SONAME_OF(CS_API_MAJOR), functions, COUNT_OF(functions), error);
 }
 
@@ -42,8 +44,10 @@ static const char *text_of(const struct capstone *capstone, const uint8_t *bytes
                            uint64_t address, struct arena *arena)
 {
     cs_insn *decoded;
-    if (!capstone->cs_disasm(capstone->handle, bytes, size, address, 1, &decoded))
+    if (!capstone->cs_disasm(capstone->handle, bytes, size, address, 1, &decoded)) {
+        arena->failed |= capstone->cs_errno(capstone->handle) == CS_ERR_MEM;
         return arena_printf(arena, "(bytes %s)", text_hex_bytes(arena, bytes, size));
+    }
     const char *text = arena_printf(arena, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
                                     decoded->op_str);
     capstone->cs_free(decoded, 1);
@@ -98,12 +102,16 @@ void disassembly_list(struct postmortem *postmortem, uint64_t function_start, ui
     struct error error;
     if (!set || !disassembler_choose(postmortem->arch, mode, &choice))
         return;
+    errno = 0;
     if (!load(&capstone, &error)) {
+        postmortem->arena.failed |= errno == ENOMEM;
         warnings_add(&postmortem->warnings, "disassembler_missing",
                      "%s; install Capstone to see the faulting instruction", error.message);
         return;
     }
-    if (capstone.cs_open(choice.family, choice.mode, &capstone.handle) != CS_ERR_OK)
+    cs_err opened = capstone.cs_open(choice.family, choice.mode, &capstone.handle);
+    postmortem->arena.failed |= opened == CS_ERR_MEM;
+    if (opened != CS_ERR_OK)
         return;
     if (choice.syntax)
         capstone.cs_option(capstone.handle, CS_OPT_SYNTAX, choice.syntax);
