@@ -80,7 +80,7 @@ def with_markup(value: Any, key: str = "") -> Any:
 def test_a_crash_has_its_source_and_values() -> None:
     text = Outline(page(*committed("x86_64", "demo"), "--source-map", f".={ROOT}")).text
     for words in ("null", "discount corpus/programs/demo.c:54", "cents * coupon->percent_off / 100",
-                  "coupon = 0x0", 'name = "Harbour Hotel"'):
+                  "coupon = 0x0", "cents = 3750", 'name = "Harbour Hotel"'):
         assert words in text
 
 
@@ -159,7 +159,7 @@ def test_by_keyboard(browser: Browser, tmp_path: Path) -> None:
     assert "Harbour Hotel" not in browser.visible_text()
     for key in ("Tab", "Tab", "Enter"):
         browser.press(key)
-    assert "coupon = 0x0" not in browser.visible_text()
+    assert "cents = 3750" not in browser.visible_text()
     assert "Harbour Hotel" in search("harbour")
 
     browser.open(saved(tmp_path, "triage", ROOT / "corpus/cores/x86_64"))
