@@ -126,6 +126,14 @@ static void keep_slim(struct collection *self)
         note(self, arena_printf(&self->arena, "cannot write the slim core: %s", strerror(errno)));
 }
 
+bool capture_slim_first(struct collection *self)
+{
+    if (self->settings.core == CORE_FULL || (self->core = make_slim_from_proc(self)) < 0)
+        return false;
+    crasher_cut_dump_short(&self->crasher, self->stream.core);
+    return true;
+}
+
 void capture_core(struct collection *self)
 {
     enum core_kind wanted = self->settings.core;
@@ -135,13 +143,16 @@ void capture_core(struct collection *self)
     }
     /* The slim core comes first in any case. It takes milliseconds, and is what remains if the
      * disk fills up or the process is killed during the rest. */
-    self->core = make_slim_from_proc(self);
+    if (self->settings.core == CORE_FULL)
+        self->core = make_slim_from_proc(self);
     bool has_slim = self->core >= 0;
     struct error error = {.message = "the core could not be saved"};
     if (wanted == CORE_FULL && claim_room(self, CORE_FULL, self->stream.size)) {
         if (keep_full(self))
             return;
-    } else if (!has_slim) {
+    } else if (has_slim) {
+        crasher_cut_dump_short(&self->crasher, self->stream.core);
+    } else {
         self->core = make_slim(self, NULL, &error);
         has_slim = self->core >= 0;
     }

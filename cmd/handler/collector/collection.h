@@ -32,6 +32,8 @@ struct collection {
 
 /* While the process waits. */
 
+/* Where no full core is wanted, makes the slim one in memory. True if the process can then go. */
+bool capture_slim_first(struct collection *self);
 /* False if the crash is over a limit, so that it has only been counted and logged. */
 bool admit_crash(struct collection *self);
 void capture_core(struct collection *self);

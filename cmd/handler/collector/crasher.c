@@ -226,6 +226,32 @@ bool crasher_memory(struct crasher *crasher, const struct core *core, struct mem
     return count == 1 || (count < 0 && errno == EIO);
 }
 
+/* The kernel sees a closed pipe only when it next writes, and it writes nothing while it walks over
+ * pages that were never touched, which takes seconds in a huge mapping. So some of them are touched,
+ * by storing a zero on a zero. They lie at doubling distances, since the walk has already begun. */
+void crasher_cut_dump_short(const struct crasher *crasher, const struct core *core)
+{
+    enum { FIRST_DISTANCE = 64 << 20, MOST_TOUCHES = 64 };
+    CLOSED_AT_EXIT int memory = -1;
+    uint64_t walked = 0, next = FIRST_DISTANCE;
+    for (size_t i = 0, touches = 0; i < core->segments.count && touches < MOST_TOUCHES; i++) {
+        const struct segment *segment = &core->segments.items[i];
+        /* Memory that is shared always has a file's name. */
+        if (segment->dumped < FIRST_DISTANCE || core_mapping_at(core, segment->start) ||
+            !core->mappings.count || crasher->memory < 0)
+            continue;
+        if (memory < 0)
+            memory = openat(crasher->proc, "mem", O_WRONLY | O_CLOEXEC);
+        for (; next - walked < segment->dumped; next *= 2, touches++) {
+            off_t address = (off_t)(segment->start + next - walked);
+            char byte = 1;
+            if (pread(crasher->memory, &byte, 1, address) == 1 && !byte)
+                file_write_at(memory, address, &byte, 1);
+        }
+        walked += segment->dumped;
+    }
+}
+
 void crasher_close_proc(struct crasher *crasher)
 {
     file_close(&crasher->memory);

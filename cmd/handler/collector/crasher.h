@@ -39,5 +39,8 @@ void crasher_take_files(struct crasher *crasher, const struct core *core, struct
 /* Its live memory. False if that cannot be read, or no longer. */
 bool crasher_memory(struct crasher *crasher, const struct core *core, struct memory *out);
 
+/* Makes the kernel notice soon that nobody reads the rest of the dump. */
+void crasher_cut_dump_short(const struct crasher *crasher, const struct core *core);
+
 void crasher_close_proc(struct crasher *crasher);
 void crasher_close_files(struct crasher *crasher);

@@ -17,8 +17,8 @@
  * - It takes the worker's output for text from the core, and checks that the JSON is one line
  *   without control characters.
  *
- * The record is written first. Then a slim core is made in memory from /proc, and only then is
- * the full one read from the pipe.
+ * A slim core is made in memory from /proc. If that is all that is wanted, the process goes before
+ * the store is touched. A full core is read from the pipe only once the record has been written.
  */
 #include "base/file.h"
 #include "base/text.h"
@@ -176,6 +176,8 @@ static void handle(struct collection *self)
     settings_load(self->dump.settings_path, &self->arena, &self->settings);
     if (self->settings.redact)
         self->record.command_line = report_program_of(self->record.command_line, &self->arena);
+    if (self->stream.core && capture_slim_first(self))
+        let_go(self);
     if (!admit_crash(self))
         return;
     if (self->stream.core)
