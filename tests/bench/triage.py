@@ -85,7 +85,7 @@ def seconds_to_open(browser: Browser, text: bytes, scratch: Path) -> str:
 
 
 def measure_pages(scratch: Path, cache: Path) -> bool:
-    command = [COREWALK, "--cache-dir", cache, "--format", "html"]
+    command: list[str | Path] = [COREWALK, "--cache-dir", cache, "--format", "html"]
     sample = measure([COREWALK, "--json", workload("small").core])[1].decode()
     browser = Browser(scratch / "profile")
     cost, text = measure([*command, workload("threads").core])

@@ -51,7 +51,7 @@ first() {
 
 second() {
     kernel_values ours
-    corewalk doctor --json >doctor || :
+    corewalk doctor --json >findings || :
     unshare -pf sh -c "$as_user crash name worker thread 1; :"
     corewalk show --json >from-socket
     corewalk export -o core

@@ -139,8 +139,8 @@ def test_a_plain_crash(played: Path, machine: Guest) -> None:
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("architecture", [
-    "aarch64", "s390x", pytest.param("arm", marks=pytest.mark.xdist_group("cross-arm")),
-    *["i386", "ppc64le", "riscv64"] * THOROUGH])
+    pytest.param("arm", marks=pytest.mark.xdist_group("cross-arm")),
+    *["aarch64", "s390x", "i386", "ppc64le", "riscv64"] * THOROUGH])
 def test_a_plain_crash_on(architecture: str, tmp_path: Path) -> None:
     machine = guest_with_handler(architecture, tmp_path)
     if architecture == "s390x":

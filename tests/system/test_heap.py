@@ -158,7 +158,7 @@ def test_the_census_names_types_and_leaks(programs: Programs) -> None:
     # A word that a returned call left on a stack may keep the last block of a loop alive.
     assert leaked.keys() == {792, 24} and 48 <= leaked[792] <= 50 and 100 <= leaked[24] <= 101
     for rows in (found["types"], found["sizes"]):
-        assert rows == sorted(rows, key=lambda row: -row["bytes"])
+        assert rows == sorted(rows, key=lambda row: -int(row["bytes"]))
     assert re.search(rf"(?m)^Leaked .* in {sum(leaked.values())} blocks",
                      corewalk("heap", core).stdout)
 

@@ -94,7 +94,7 @@ def test_the_last_line_that_covers_a_call_names_it(own_jit: tuple[Path, int],
         text = generator.choice(("", "\ufeff")) + generator.choice(("\n", "\r\n")).join(lines)
         analysis = named_by(own_jit, tmp_path / "map", text)
         covering = [f"f{i}" for i, (start, size) in enumerate(ranges) if start < pc <= start + size]
-        assert generated(analysis)[0].get("function") == (covering or [None])[-1], text[:300]
+        assert generated(analysis)[0].get("function") == next(reversed(covering), None), text[:300]
         assert analysis["crash"]["previous_signatures"] == plain["previous_signatures"]
 
 

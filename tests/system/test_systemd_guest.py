@@ -69,7 +69,7 @@ def test_a_crash_is_in_the_journal_with_its_fields(first: Path) -> None:
 
 def test_the_hook_outlives_a_reboot(second: Path) -> None:
     assert (second / "ours").read_text() == "@/run/corewalk.socket\n512\n"
-    findings = json.loads((second / "doctor").read_text())["findings"]
+    findings = json.loads((second / "findings").read_text())["findings"]
     assert [each for each in findings if each["level"] == "problem"] == []
     assert (second / "socket-mode").read_text() == "600\n"
 

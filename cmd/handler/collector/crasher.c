@@ -227,8 +227,9 @@ bool crasher_memory(struct crasher *crasher, const struct core *core, struct mem
 }
 
 /* The kernel sees a closed pipe only when it next writes, and it writes nothing while it walks over
- * pages that were never touched, which takes seconds in a huge mapping. So some of them are touched,
- * by storing a zero on a zero. They lie at doubling distances, since the walk has already begun. */
+ * pages that were never touched, which takes seconds in a huge mapping. So some of them are
+ * touched, by storing a zero on a zero. They lie at doubling distances, since the walk has already
+ * begun. */
 void crasher_cut_dump_short(const struct crasher *crasher, const struct core *core)
 {
     enum { FIRST_DISTANCE = 64 << 20, MOST_TOUCHES = 64 };
