@@ -175,7 +175,7 @@ class Planter:
         if member == "far":
             truth.spellings[f"run{suffix}"] = {"far", f"{2**44} * small", f"{2**29} * small"}
         elif root == "root" and not depth and not member:
-            truth.spellings[f"run{suffix}"] = {"made"}
+            truth.spellings[f"run{suffix}"] = {"made", "bad_value"}
 
         setup, place = ["MAKE(made, 1);"], "made"
         for path, made in links[:depth]:
@@ -195,8 +195,8 @@ class Planter:
     def write(self, root_type: str, root: str, setup: str, body: str) -> None:
         suffix, last = self.suffix, f"struct last{self.suffix}"
         found = f"{root_type} *found = find{suffix}();" if root == "found" else ""
-        if root == "found" and self.truth.spellings[f"bug{suffix}"] >= {"found"}:
-            self.truth.spellings[f"bug{suffix}"].add(f"find{suffix}(...)")
+        names = self.truth.spellings[f"bug{suffix}"]
+        names |= {name.replace("found", f"find{suffix}(...)") for name in names}
         self.truth.source = "\n".join(self.types) + f"""
 {root_type} *global{suffix}, *table{suffix}[3], *hidden{suffix};
 APART {root_type} *find{suffix}(void) {{ return hidden{suffix}; }}

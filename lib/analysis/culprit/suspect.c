@@ -99,6 +99,9 @@ static bool blame_index(struct namer *namer, const struct complaint *complaint,
             return false;
         if (pointer_is_bad(namer->tracer->postmortem, start, complaint->access))
             continue;
+        /* No element is so large: the true index is a multiple of this atom, and has no name. */
+        if (!is_small(share->scale))
+            return false;
         *out = (struct suspect){CULPRIT_INDEX, term_of_atom(share->atom), value,
                                 name_of_atom(namer, share->atom), NULL};
         count++;
