@@ -81,10 +81,6 @@ const struct hang *hang_find(const struct inquest *self)
     if (was_stopped)
         return hang;
     /* Any other abort may be a watchdog's too. But locks are also contended while a program aborts
-     * over something else, so the holder must be asleep or gone. */
-    struct system_call call;
-    bool is_stuck = hang->waiters.count && hang->holder != self->stack && !diagnosis->message &&
-                    (!hang->holder || postmortem->arch->system_call(&hang->holder->thread->notes,
-                                                                    postmortem->memory, &call));
-    return is_stuck ? hang : NULL;
+     * over something else, and even a holder that sleeps may be about to let go. */
+    return hang->waiters.count && !hang->holder && !diagnosis->message ? hang : NULL;
 }

@@ -116,6 +116,14 @@ static const struct stack *lead_of_hang(const struct inquest *self, const struct
             break;
         lead = postmortem_stack_of(postmortem, joined);
     }
+    /* A main thread that only waits in its runtime for the others says nothing. */
+    struct stack_position own;
+    for (const struct stack *each = postmortem->stacks;
+         each < postmortem->stacks + postmortem->stack_count &&
+         !stack_find_own(postmortem, lead, 0, &own);
+         each++)
+        if (stack_find_own(postmortem, each, 0, &own))
+            return each;
     return lead;
 }
 

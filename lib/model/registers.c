@@ -53,6 +53,9 @@ bool register_walk_next(struct register_walk *walk, struct named_register *out)
         unsigned number = walk->next++ - 1;
         out->name = arch->registers[number].name;
         out->floating = arch->registers[number].floating;
+        /* Vector registers hold whatever string was copied last. */
+        if (out->floating && walk->report->is_redacted)
+            continue;
         if (out->name && arch->registers[number].part == REGISTER_OWN &&
             read_register(walk, number, out->value))
             return true;

@@ -106,6 +106,7 @@ CASE(over_the_end) { label = blame(take(50000)); for (size_t i = 0;; i++) ((vola
 CASE(over_a_pointer) { label = blame(take(sizeof *current)); current = open_session();
                        fill(label, 'x', (char *)current - label + 8); sink = balance_of(current); }
 CASE(under) { char *next = pair(); blame(NULL); fill(next - 1, 'x', 1); give(next); }
+CASE(under_by_ints) { char *next = pair(); blame(NULL); fill(next - 8, 'x', 4); give(next); }
 CASE(stale_read) { current = blame(open_session()); give(current); sink = balance_of(current); }
 CASE(stale_string) { current = blame(open_session()); give(current); sink = strlen(current->name); }
 CASE(stale_call) { current = blame(open_session()); give(current); current->on_close(current); sink++; }
@@ -121,7 +122,8 @@ static const struct { const char *name; void (*run)(void); } cases[] = {
     ROW(twice_small), ROW(twice_fast), ROW(twice_large), ROW(twice_at_top), ROW(twice_merged),
     ROW(free_global), ROW(free_local), ROW(free_inside), ROW(free_unaligned), ROW(free_inside_mapped),
     ROW(over_by_text), ROW(over_by_zeros), ROW(over_then_own), ROW(over_by_nul), ROW(over_by_letter),
-    ROW(over_top), ROW(over_the_end), ROW(over_a_pointer), ROW(under), ROW(stale_read),
+    ROW(over_top), ROW(over_the_end), ROW(over_a_pointer), ROW(under), ROW(under_by_ints),
+    ROW(stale_read),
     ROW(stale_string), ROW(stale_call), ROW(stale_write), ROW(stale_but_innocent), ROW(wild_but_innocent)};
 /* clang-format on */
 

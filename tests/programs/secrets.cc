@@ -56,6 +56,7 @@ int main(int, char **argv)
     memcpy(key.data(), secret, key.size());
     memcpy(binary + 1, secret, sizeof binary - 1);
     std::wstring wide(packet.begin(), packet.end());
+    std::vector<int32_t> runes(packet.begin(), packet.end());
     std::string_view view = login.token;
     std::map<std::string, std::vector<int>> scores = {{secret, {7, 8}}};
     auto shared = std::make_shared<std::string>(secret);

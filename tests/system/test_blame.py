@@ -227,3 +227,13 @@ def test_more_inline_levels_than_one_walk_takes(tmp_path: Path) -> None:
         + "int main(void) { return f530(); }")
     names = functions(report("--no-fold", "--locals", "none", crash(build(tmp_path, source))))
     assert names[:532] == [f"f{i}" for i in range(531)] + ["main"]
+
+
+@pytest.mark.parametrize("arguments, cause", [((), "abort"), (("glib",), "assertion_failed")])
+def test_a_busy_lock_and_glib_take_no_blame(programs: Programs, arguments: tuple[str, ...],
+                                            cause: str) -> None:
+    program = programs.get("busy_abort.c", "-pthread", "-l:libglib-2.0.so.0")
+    analysis = report(crash(program, *arguments))
+    assert (analysis["crash"]["cause"], blamed_function(analysis)) == (cause, "load_config")
+    assert analysis["crash"]["signature_frames"][0] == "load_config"
+    assert "hang" not in analysis["crash"]

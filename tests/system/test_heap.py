@@ -22,7 +22,7 @@ GUILTY = """twice_small twice_fast twice_large twice_at_top twice_merged free_gl
     free_inside free_unaligned free_inside_mapped over_by_text over_by_zeros over_then_own
     over_by_nul over_by_letter over_top over_the_end over_a_pointer stale_read stale_call
     stale_write""".split()
-INNOCENT = ["under", "stale_but_innocent", "wild_but_innocent"]
+INNOCENT = ["under", "under_by_ints", "stale_but_innocent", "wild_but_innocent"]
 TYPICAL = ["twice_small", "twice_large", "free_inside", "over_by_text", "stale_read"]
 # A tail call of free, or a load that is moved into the caller, leaves no trace of the pointer.
 KEEPS_POINTERS = ("-O2", "-fno-optimize-sibling-calls", "-fno-ipa-sra")

@@ -53,6 +53,8 @@ def test_causes_frames_and_signatures_stay(cores: Path, way: str) -> None:
     plain, redacted = report(cores / way), report("--redact", cores / way)
     for key in ("cause", "frame", "signature", "signature_frames", "previous_signatures"):
         assert plain["crash"][key] == redacted["crash"][key]
+    assert {"xmm0", "v0", "f0"} & plain["threads"][0]["registers"].keys()
+    assert not {"xmm0", "v0", "f0"} & redacted["threads"][0]["registers"].keys()
     assert redacted["redacted"] and "redacted" not in plain
     assert plain["process"]["command_line"].split()[0] == redacted["process"]["command_line"]
     assert plain["crash"]["summary"].startswith(redacted["crash"]["summary"].split(": ")[0])

@@ -76,6 +76,13 @@ static bool is_damaged_from_behind(struct malloc_heap *heap, const struct region
            malloc_resume_after(heap, region, chunk) == chunk + chunk_size(half);
 }
 
+/* An overflow passes through the block's last bytes. If those are still zeros and what damaged the
+ * header is not, it may as well have been written through the next block's pointer. */
+static bool has_untouched_end(struct malloc_heap *heap, uint64_t chunk)
+{
+    return !evidence_word(heap->postmortem, chunk, 0) && evidence_word(heap->postmortem, chunk, 1);
+}
+
 static void read_spill(const struct malloc_heap *heap, uint64_t until, struct heap_finding *out)
 {
     uint64_t end = out->block.address + out->block.size;
@@ -103,6 +110,7 @@ bool malloc_blame_overflow(struct malloc_heap *heap, const struct region *region
         runs_on(heap, &end->before_last, &earlier_is_fill) && !end->before_last.is_free;
     bool later_runs_on = runs_on(heap, &end->last, &later_is_fill);
     if (!end->last.address || is_damaged_from_behind(heap, region, end->at) ||
+        (!earlier_runs_on && has_untouched_end(heap, end->at)) ||
         (earlier_runs_on && later_runs_on && !earlier_is_fill))
         return false;
     *out = (struct heap_finding){.fault = HEAP_OVERFLOW,

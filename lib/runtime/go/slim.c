@@ -12,6 +12,7 @@ enum {
     OWN_STACK_LIMIT = 64 << 10,
     GOROUTINE_LIMIT = 1 << 21,
     MACHINE_LIMIT = 1 << 14,
+    PROGRAM_LIMIT = 4, /* each library that is built as c-shared has a runtime of its own */
 };
 /* As far as they are read. */
 enum { MODULE_DATA_SIZE = 512, GOROUTINE_SIZE = 384, MACHINE_SIZE = 2048 };
@@ -108,7 +109,9 @@ void go_find_slim_roots(struct slim_roots *roots)
 {
     const struct core *core = roots->core;
     uint64_t room = ALL_DATA_LIMIT;
-    for (size_t i = 0; core->arch->go_abi && i < core->segments.count && room; i++) {
+    unsigned found = 0;
+    for (size_t i = 0;
+         core->arch->go_abi && i < core->segments.count && room && found < PROGRAM_LIMIT; i++) {
         const struct segment *segment = &core->segments.items[i];
         if (!(segment->flags & PF_W) ||
             (core->mappings.count && !core_mapping_at(core, segment->start)))
@@ -116,8 +119,10 @@ void go_find_slim_roots(struct slim_roots *roots)
         uint64_t size = MIN(segment->dumped, MIN(room, DATA_LIMIT));
         struct go_module_data data;
         room -= size;
-        if (go_module_data_find(roots->memory,
-                                (struct code_range){segment->start, segment->start + size}, &data))
+        if (go_module_data_find(
+                roots->memory, (struct code_range){segment->start, segment->start + size}, &data)) {
             keep_program(roots, data);
+            found++;
+        }
     }
 }

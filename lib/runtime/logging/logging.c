@@ -6,6 +6,7 @@
 const struct runtime LOGGING_RUNTIME = {
     .name = "logging",
     .code = {
+        .modules = PATTERNS("libglib-2.0.so*"), /* its abort is in a function with no symbol */
         .reserved_names = PATTERNS(
             "g_assertion_message*", "g_log", "g_logv", "g_log_structured*", "g_log_default_handler",
             "google::LogMessage*", "absl::log_internal::*", "QMessageLogger::fatal", "qt_assert*"),

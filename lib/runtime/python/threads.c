@@ -3,7 +3,8 @@
 #include "runtime/python/object.h"
 
 enum {
-    CALL_LIMIT = 1 << 21, /* over all threads */
+    CALL_LIMIT = 1 << 21,  /* over all threads */
+    STATE_LIMIT = 1 << 18, /* of interpreters and threads; a core has no more threads either */
     INSTRUCTION_SIZE = 2,
     LONGEST_CODE = 1 << 28,
     /* From a pthread_t up to its thread pointer: 0 on x86, and 30 KiB on PowerPC. */
@@ -20,7 +21,7 @@ struct reader {
     ARRAY(struct native_thread) by_pointer;
     struct map by_tid;
     struct map seen; /* interpreters and threads, against lists that loop */
-    size_t calls_left;
+    size_t calls_left, state_count;
     struct python_threads found;
 };
 
@@ -133,7 +134,7 @@ static const struct core_thread *find_native(const struct reader *reader, uint64
 
 static bool is_new(struct reader *reader, uint64_t address)
 {
-    return !map_get(&reader->seen, address) &&
+    return reader->state_count++ < STATE_LIMIT && !map_get(&reader->seen, address) &&
            map_put(&reader->seen, reader->python->arena, address, reader);
 }
 
