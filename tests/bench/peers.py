@@ -6,7 +6,7 @@ from pathlib import Path
 from bench import tables
 from bench.agreement import agreeing_threads, our_stacks
 from bench.measure import PEER_SECONDS, Cost, measure
-from bench.tools import PEERS, corewalk
+from bench.tools import PEERS, corewalk, corewalk_text
 from bench.workloads import workload
 
 
@@ -19,14 +19,15 @@ class Target:
 
 
 TARGETS = {
-    "small": Target("gdb", 4, 12, 32),
+    "small": Target("gdb", 12, 25, 32),
     "heap": Target("gdb", 4, 12, 32),
-    "modules": Target("gdb", 8, 20, 32),
-    "threads": Target("gdb", 50, 60, 48),
-    "bigdwarf": Target("gdb", 20, 25, 64),
-    "bigcxx": Target("gdb", 10, 40, 256),
-    "deep": Target("lldb", 25, 30, 48),
+    "modules": Target("gdb", 25, 45, 32),
+    "threads": Target("gdb", 100, 120, 48),
+    "bigdwarf": Target("gdb", 45, 60, 64),
+    "bigcxx": Target("gdb", 40, 120, 128),
+    "deep": Target("lldb", 80, 90, 48),
 }
+TEXT_SECONDS = 0.1
 PEER_NAMES = [peer.name for peer in PEERS]
 
 
@@ -38,6 +39,8 @@ class Result:
     uncached: Cost
     cached: Cost
     frames_only: Cost
+    text_uncached: Cost
+    text_cached: Cost
     peers: dict[str, Cost]
     agreeing: dict[str, set[int]]
 
@@ -50,6 +53,8 @@ def run_tools(name: str, cache: Path) -> Result:
     if report != cached_report:
         raise SystemExit(f"{name}: the cache changes the report")
     frames_only, _ = measure(corewalk(work, None, "none"))
+    text_uncached, _ = measure(corewalk_text(work, None))
+    text_cached, _ = measure(corewalk_text(work, cache), warm_up=True)
     ours = our_stacks(report)
     peers, agreeing = {}, {}
     for peer in PEERS:
@@ -60,7 +65,8 @@ def run_tools(name: str, cache: Path) -> Result:
     if agreeing and (unconfirmed := set(ours).difference(*agreeing.values())):
         raise SystemExit(f"{name}: no peer agrees on threads {sorted(unconfirmed)[:10]}")
     frames = sum(stack.frame_count for stack in ours.values())
-    return Result(name, len(ours), frames, uncached, cached, frames_only, peers, agreeing)
+    return Result(name, len(ours), frames, uncached, cached, frames_only, text_uncached,
+                  text_cached, peers, agreeing)
 
 
 def agreement_row(result: Result) -> list[str]:
@@ -89,6 +95,13 @@ def frames_only_row(result: Result) -> list[str]:
             tables.speed_up(result.frames_only, peer, 1)]
 
 
+def text_row(result: Result) -> list[str]:
+    cached = result.text_cached
+    return [result.name, tables.cost(result.text_uncached),
+            tables.against(tables.cost(cached), tables.duration(TEXT_SECONDS),
+                           cached.seconds < TEXT_SECONDS)]
+
+
 def compare_with_peers(names: list[str], cache: Path) -> bool:
     results = [run_tools(name, cache) for name in names]
     return all([
@@ -105,4 +118,6 @@ def compare_with_peers(names: list[str], cache: Path) -> bool:
         tables.print_table("Without variables",
                            ["Workload", "`--locals none --no-cache`", "eu-stack", "Speed-up"],
                            list(map(frames_only_row, results))),
+        tables.print_table("Plain `corewalk CORE`, as text, with the target in brackets",
+                           ["Workload", "`--no-cache`", "Cached"], list(map(text_row, results))),
     ])

@@ -9,9 +9,16 @@ from bench.workloads import Workload
 from support.paths import COREWALK
 
 
+def caching(cache: Path | None) -> Command:
+    return ["--cache-dir", cache] if cache else ["--no-cache"]
+
+
 def corewalk(work: Workload, cache: Path | None, variables: str = "all") -> Command:
-    caching: Command = ["--cache-dir", cache] if cache else ["--no-cache"]
-    return [COREWALK, "--json", "--locals", variables, "--no-fold", *caching, work.core]
+    return [COREWALK, "--json", "--locals", variables, "--no-fold", *caching(cache), work.core]
+
+
+def corewalk_text(work: Workload, cache: Path | None) -> Command:
+    return [COREWALK, *caching(cache), work.core]
 
 
 def gdb(work: Workload) -> Command:
