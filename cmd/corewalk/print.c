@@ -122,7 +122,9 @@ static bool print_all(const struct isolated_job *job, struct error *error)
         return false;
     struct arena scratch = {0};
     struct output out = output_to_stream(job->out, invocation->arena);
-    struct writer writer = {report, report->diagnosis, report->options, &out, out.arena, &scratch};
+    struct map made = {0};
+    struct writer writer = {report, report->diagnosis, report->options, &out, out.arena, &scratch,
+                            &made};
     for (size_t i = 1; i < invocation->operand_count; i++, arena_reset(&scratch)) {
         struct value value;
         if (evaluate(&at, invocation->operands[i], &scratch, &value))

@@ -102,6 +102,10 @@ const char *text_escape(struct arena *arena, const char *bytes, size_t size, boo
 {
     char *text = arena_alloc(arena, size + 1, 4), *out = text;
     for (size_t at = 0; text && at < size;) {
+        if (bytes[at] >= ' ' && bytes[at] <= '~' && !escape_letter(bytes[at], quoted)) {
+            *out++ = bytes[at++]; /* as nearly all are */
+            continue;
+        }
         uint32_t code_point;
         size_t length = decode_utf8(bytes + at, size - at, &code_point);
         char letter = escape_letter(code_point, quoted);

@@ -9,8 +9,9 @@ static void (*const WRITERS[])(const struct writer *) = {REPORT_FORMATS(WRITER)}
 static bool write_to(const struct report *report, struct output *out)
 {
     struct arena scratch = {0};
-    WRITERS[report->options->format](
-        &(struct writer){report, report->diagnosis, report->options, out, out->arena, &scratch});
+    struct map made = {0};
+    WRITERS[report->options->format](&(struct writer){report, report->diagnosis, report->options,
+                                                      out, out->arena, &scratch, &made});
     bool whole = !out->arena->failed && !scratch.failed;
     arena_destroy(&scratch);
     return whole;

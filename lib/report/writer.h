@@ -1,6 +1,7 @@
 /* What a format's writer is given. Private to this layer. */
 #pragma once
 
+#include "base/map.h"
 #include "base/output.h"
 #include "model/frames.h"
 
@@ -11,6 +12,7 @@ struct writer {
     struct output *out;
     struct arena *arena;   /* lasts for the report */
     struct arena *scratch; /* reset between frames */
+    struct map *made;      /* what the format has made once, to use again; lasts for the report */
 };
 
 #define DECLARE_WRITER(constant, name) void name##_report_write(const struct writer *writer);

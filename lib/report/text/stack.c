@@ -128,11 +128,8 @@ static void mention_smashed_return(const struct stack_text *text, const struct s
                                   stack->smashed_return.value));
 }
 
-static void write_frame(struct stack_text *text, const struct source_frame *frame)
+static void write_heading(const struct writer *writer, const struct source_frame *frame)
 {
-    const struct writer *writer = text->writer;
-    text_put(writer, frame->is_lead ? STYLE_ALARM : STYLE_PLAIN, frame->is_lead ? "> " : "  ");
-    output_printf(writer->out, "#%-*u ", text->index_width, frame->index);
     text_frame_put(writer, frame);
     if (frame->kind == SOURCE_INLINE)
         text_put(writer, STYLE_QUIET, " [inlined]");
@@ -143,6 +140,44 @@ static void write_frame(struct stack_text *text, const struct source_frame *fram
     if (frame->machine->trust == TRUST_SCAN)
         text_put(writer, STYLE_CAUTION, " [found by a stack scan; newer frames may be missing]");
     text_end_line(writer);
+}
+
+/* A frame's line after its number. Thousands of threads have few distinct ones between them.
+ * NULL when out of memory. */
+static const char *heading_of(const struct writer *writer, const struct source_frame *frame)
+{
+    const struct frame *machine = frame->machine;
+    const uint64_t key[] = {frame->place->id, frame->level, machine->at.pc,
+                            frame->kind << 16 | machine->kind << 8 | machine->trust};
+    char *heading = map_get_bytes(writer->made, key, sizeof key);
+    if (heading)
+        return heading;
+    struct output out = output_to_string(writer->scratch);
+    struct writer drafter = *writer;
+    drafter.out = &out;
+    write_heading(&drafter, frame);
+    heading = out.failure ? NULL : arena_copy(writer->arena, out.bytes, out.size);
+    if (heading)
+        map_put_bytes(writer->made, writer->arena, key, sizeof key, heading);
+    return heading;
+}
+
+static void write_frame(struct stack_text *text, const struct source_frame *frame)
+{
+    const struct writer *writer = text->writer;
+    const char *heading = heading_of(writer, frame);
+    if (!heading)
+        return;
+    if (frame->is_lead)
+        text_put(writer, STYLE_ALARM, "> ");
+    else
+        text_indent(writer, MARGIN);
+    char number[TEXT_NUMBER_SIZE];
+    int digits = (int)(text_put_unsigned(number, frame->index) - number);
+    output_char(writer->out, '#');
+    output_bytes(writer->out, number, digits);
+    text_indent(writer, MAX(text->index_width - digits, 0) + 1);
+    output_text(writer->out, heading);
     if (frame->shows_source)
         text_source_write(writer, frame, body_indent(text));
     if (report_shows_variables(writer->report, text->stack) &&
