@@ -105,6 +105,36 @@ static bool has_checksum(int fd, uint64_t size, uint64_t expected)
     return check.done == size && check.sum == expected;
 }
 
+/* Reading a large entry whole takes longer than the rest of a report. So one that is known to be
+ * whole is sealed: the nanoseconds of its modification time are set to this number. A write breaks
+ * the seal, and so do a copy and a new boot, as after a power cut. 0 if the boot has no name. */
+static long seal_of(const struct stat *entry, uint64_t checksum, time_t second)
+{
+    enum { BOOT_ID_SIZE = 36, LARGEST_SEAL = 999999999 };
+    char boot[BOOT_ID_SIZE];
+    CLOSED_AT_EXIT int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, boot, sizeof boot) != sizeof boot)
+        return 0;
+    const uint64_t facts[] = {entry->st_dev, entry->st_ino, checksum, second};
+    uint32_t hash = libdeflate_crc32(libdeflate_crc32(0, boot, sizeof boot), facts, sizeof facts);
+    return (long)(hash % LARGEST_SEAL + 1);
+}
+
+static bool is_sealed(const struct stat *entry, uint64_t checksum)
+{
+    /* A tool that puts the old time back after writing cannot put back the time of the change. */
+    return entry->st_mtim.tv_nsec && entry->st_ctime - 1 <= entry->st_mtime &&
+           entry->st_mtim.tv_nsec == seal_of(entry, checksum, entry->st_mtime);
+}
+
+/* Also marks it as used: the least recently used entries go first. */
+static void seal(int fd, const struct stat *entry, uint64_t checksum)
+{
+    time_t now = time(NULL);
+    futimens(fd,
+             (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {now, seal_of(entry, checksum, now)}});
+}
+
 bool cache_load(const struct cache *cache, struct elf_file *file)
 {
     char path[PATH_MAX];
@@ -120,9 +150,9 @@ bool cache_load(const struct cache *cache, struct elf_file *file)
         return false;
     struct trailer wanted = trailer_for(file, found.checksum);
     if (memcmp(&found, &wanted, sizeof found) != 0 ||
-        !has_checksum(fd, file->room_size, found.checksum))
+        !(is_sealed(&status, found.checksum) || has_checksum(fd, file->room_size, found.checksum)))
         return false;
-    futimens(fd, NULL); /* the least recently used entries go first */
+    seal(fd, &status, found.checksum);
     return mmap(file->room, file->room_size, PROT_READ | PROT_WRITE,
                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
 }
@@ -209,7 +239,10 @@ void cache_store(struct cache *cache, const struct elf_file *file)
     if (fd < 0)
         return;
     struct trailer trailer = trailer_for(file, checksum_of(file->room, file->room_size));
-    if (!file_write(fd, file->room, file->room_size) || !file_write(fd, &trailer, sizeof trailer) ||
-        rename(draft, path) != 0)
+    struct stat status;
+    if (file_write(fd, file->room, file->room_size) && file_write(fd, &trailer, sizeof trailer) &&
+        fstat(fd, &status) == 0 && rename(draft, path) == 0)
+        seal(fd, &status, trailer.checksum);
+    else
         unlink(draft);
 }

@@ -4,8 +4,8 @@
  * An entry is named BUILD-ID.sections, and appears whole, by renaming. Version 1 is the
  * decompressed sections in the file's order, each padded to 64 bytes, and then cache.c's `struct
  * trailer`: a magic word, the version, the identity of the source file (size, inode and times),
- * and a sum of the CRC-32s of each 64 KiB. Each use checks all of it. An entry of another version
- * is replaced.
+ * and a sum of the CRC-32s of each 64 KiB. Each use checks the trailer. The sum is checked after a
+ * new boot, and if anything else has written to the entry. An entry of another version is replaced.
  */
 #pragma once
 

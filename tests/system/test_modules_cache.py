@@ -66,6 +66,23 @@ def test_a_damaged_entry_is_replaced(case: Case, tmp_path: Path) -> None:
         assert case.check(tmp_path).read_bytes() == intact
 
 
+@pytest.mark.plain_build
+@pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="the kernel counts no reads")
+def test_an_entry_is_read_whole_only_when_it_may_have_changed(case: Case, tmp_path: Path) -> None:
+    def bytes_read(cache: Path) -> int:
+        counts = run("sh", "-c", '"$@" >/dev/null; cat /proc/$$/io', "sh",
+                     COREWALK, "--json", case.core, "--cache-dir", cache).stdout
+        return int(counts.split()[1])
+
+    entry = case.check(tmp_path / "first")
+    trusting = bytes_read(entry.parent)
+    copy = Path(shutil.copytree(entry.parent, tmp_path / "other"))  # keeps the times
+    entry.write_bytes(entry.read_bytes())
+    for cache in entry.parent, copy:
+        assert bytes_read(cache) > trusting + entry.stat().st_size / 2
+        assert bytes_read(cache) == trusting
+
+
 def test_an_entry_that_others_could_have_written_is_replaced(case: Case, tmp_path: Path) -> None:
     entry = case.check(tmp_path)
     entry.chmod(0o666)
