@@ -209,15 +209,17 @@ const struct symbol *module_symbol_after(struct module *module, uint64_t address
 const struct symbol *module_symbol_named(struct module *module, const char *name)
 {
     struct symbol_index *index = index_of(module);
-    if (!index || !index->count)
+    if (!index || !index->count || !*name)
         return NULL;
     struct symbol *end = index->symbols + index->count;
     struct symbol *found = map_get_bytes(&index->by_name, name, strlen(name));
     if (!found) {
-        /* Few names are ever asked for, so a scan is cheaper than hashing them all. */
+        /* Few names are ever asked for, so a scan is cheaper than hashing them all. Most of libc's
+         * start with "__", so two bytes are compared before the call. */
         found = end;
         for (struct symbol *symbol = index->symbols; symbol < end; symbol++)
-            if (symbol->name[0] == name[0] && strcmp(symbol->name, name) == 0 &&
+            if (symbol->name[0] == name[0] && symbol->name[1] == name[1] &&
+                strcmp(symbol->name, name) == 0 &&
                 (found == end || (found->binding == STB_LOCAL && symbol->binding != STB_LOCAL)))
                 found = symbol;
         map_put_bytes(&index->by_name, module->files->set->arena, name, strlen(name), found);
