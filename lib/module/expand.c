@@ -8,13 +8,14 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-enum { METHOD_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
+/* ELFCOMPRESS_ZSTD and MADV_POPULATE_WRITE, which older headers lack. */
+enum { METHOD_ZSTD = 2, POPULATE_WRITE = 23 };
 
 /* Sections are taken in turn by two threads. .debug_info is usually over half of the work, and
  * cannot be divided, so more would not help. */
 struct work {
     struct elf_file *file;
-    atomic_size_t next;
+    atomic_size_t next, finished;
     atomic_int failure; /* an errno */
 };
 
@@ -35,6 +36,19 @@ static int inflate(const struct packed_section *section, const uint8_t *in, uint
     return result == LIBDEFLATE_SUCCESS ? 0 : EBADMSG;
 }
 
+/* Up to a third of the time goes to the kernel's clearing of fresh pages. The thread that runs out
+ * of sections first has that done for the other, a step at a time, since a damaged section may
+ * claim gigabytes. */
+static void populate_room(struct work *work)
+{
+    enum { STEP = 2 << 20 };
+    const struct elf_file *file = work->file;
+    for (uint64_t at = 0; at < file->room_size && work->finished < file->packed.count; at += STEP)
+        if (work->failure ||
+            madvise(file->room + at, MIN(file->room_size - at, STEP), POPULATE_WRITE) != 0)
+            return;
+}
+
 static void *inflate_sections(void *context)
 {
     struct work *work = context;
@@ -45,7 +59,9 @@ static void *inflate_sections(void *context)
             inflate(section, file->bytes + section->offset, file->room + section->position);
         if (failure)
             work->failure = failure;
+        work->finished++;
     }
+    populate_room(work);
     return NULL;
 }
 
