@@ -24,6 +24,7 @@ struct search {
     const struct name_query *query;
     const char *plain; /* not ended by a NUL */
     size_t plain_length;
+    bool is_for_outer_classes;
     struct arena scratch;
     struct map searched; /* by the key of the unit */
 };
@@ -96,18 +97,32 @@ static enum die_step index_die(void *context, Dwarf_Die *die, Dwarf_Die *parents
     }
 }
 
-static struct unit_names *names_of(struct debug_info *debug, Dwarf_Die *root)
+static enum die_step index_outer_class(void *context, Dwarf_Die *die, Dwarf_Die *parents,
+                                       size_t depth)
 {
+    int tag = dwarf_tag(die);
+    if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_imported_unit)
+        return index_die(context, die, parents, depth);
+    if (die_is_class(die))
+        index_die(context, die, parents, depth);
+    return DIE_SKIP;
+}
+
+static struct unit_names *names_of(const struct search *search, Dwarf_Die *root)
+{
+    struct debug_info *debug = search->debug;
     struct map *map = &debug->indexes->unit_names;
-    struct unit_names *names = map_get(map, die_key(root));
+    uint64_t key = die_key(root) + search->is_for_outer_classes; /* no unit is one byte long */
+    struct unit_names *names = map_get(map, key);
     if (names)
         return names;
     if (!(names = ARENA_NEW(debug->arena, struct unit_names)) ||
-        !map_put(map, debug->arena, die_key(root), names))
+        !map_put(map, debug->arena, key, names))
         return NULL;
     names->root = *root;
     module_set_step(debug->modules, 0);
-    die_walk(root, index_die, &(struct indexing){debug->arena, names});
+    die_walk(root, search->is_for_outer_classes ? index_outer_class : index_die,
+             &(struct indexing){debug->arena, names});
     array_sort_by_key(names->keys.items, names->keys.count, sizeof *names->keys.items);
     return names;
 }
@@ -135,7 +150,7 @@ static bool search_unit(struct search *search, Dwarf_Die *root, unsigned depth)
     if (depth > IMPORT_DEPTH_LIMIT || map_get(&search->searched, die_key(root)) ||
         !map_put(&search->searched, &search->scratch, die_key(root), search))
         return false;
-    struct unit_names *names = names_of(search->debug, root);
+    struct unit_names *names = names_of(search, root);
     bool ended = names && search_names(search, names);
     for (size_t i = 0; names && !ended && i < names->imports.count; i++)
         ended = search_unit(search, &names->imports.items[i], depth + 1);
@@ -155,13 +170,25 @@ static bool finish_search(struct search *search, bool ended)
     return ended;
 }
 
-bool name_index_search_unit(struct debug_info *debug, Dwarf_Die *die,
-                            const struct name_query *query)
+static bool search_unit_of(struct search search, Dwarf_Die *die)
 {
-    struct search search = start_search(debug, query);
     Dwarf_Die root;
     return finish_search(&search,
                          dwarf_diecu(die, &root, NULL, NULL) && search_unit(&search, &root, 0));
+}
+
+bool name_index_search_unit(struct debug_info *debug, Dwarf_Die *die,
+                            const struct name_query *query)
+{
+    return search_unit_of(start_search(debug, query), die);
+}
+
+bool name_index_search_outer_classes(struct debug_info *debug, Dwarf_Die *die,
+                                     const struct name_query *query)
+{
+    struct search search = start_search(debug, query);
+    search.is_for_outer_classes = true;
+    return search_unit_of(search, die);
 }
 
 bool name_index_search_module(struct debug_info *debug, struct module *module,

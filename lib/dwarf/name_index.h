@@ -21,6 +21,10 @@ struct name_query {
 /* The unit that holds `die`, and those that it imports. */
 bool name_index_search_unit(struct debug_info *debug, Dwarf_Die *die,
                             const struct name_query *query);
+/* Likewise, but it finds only the classes that no other class encloses. It is several times as
+ * fast, since most of a C++ unit is members. */
+bool name_index_search_outer_classes(struct debug_info *debug, Dwarf_Die *die,
+                                     const struct name_query *query);
 /* All units, starting with those that are in use. */
 bool name_index_search_module(struct debug_info *debug, struct module *module,
                               const struct name_query *query);

@@ -55,8 +55,11 @@ static bool consider(void *context, Dwarf_Die *die)
 
 /* An instance of a template has no home, but is complete wherever it is used. The units that the
  * stacks have opened are few, and related to the variable. */
-static void search_open_units(struct debug_info *debug, const struct name_query *query)
+static void search_open_units(struct debug_info *debug, Dwarf_Die *declaration,
+                              const struct name_query *query)
 {
+    Dwarf_Die own = die_declaration(declaration), parent;
+    bool is_outer = debug_info_parent(debug, &own, &parent) && !die_is_class(&parent);
     unsigned count = 0;
     for (size_t i = 0; i < module_set_count(debug->modules); i++) {
         struct module *module = module_set_at(debug->modules, i);
@@ -64,8 +67,9 @@ static void search_open_units(struct debug_info *debug, const struct name_query 
             module->symbols == SYMBOLS_DWARF ? debug_module_of(debug, module) : NULL;
         for (size_t j = 0; owner && j < owner->opened_units.count; j++) {
             Dwarf_Die *unit = &owner->opened_units.items[j]->die;
-            if (!die_is_c(unit) &&
-                (++count > OPEN_UNIT_LIMIT || name_index_search_unit(debug, unit, query)))
+            if (!die_is_c(unit) && (++count > OPEN_UNIT_LIMIT ||
+                                    (is_outer ? name_index_search_outer_classes
+                                              : name_index_search_unit)(debug, unit, query)))
                 return;
         }
     }
@@ -106,7 +110,7 @@ bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum sear
     /* The streams are instantiated only in the standard library. */
     else if (effort == SEARCH_FOR_OBJECT && strchr(name_last_part(name), '<') &&
              !text_starts_with(query.name, "basic_"))
-        search_open_units(types->debug, &query);
+        search_open_units(types->debug, declaration, &query);
     *out = search.found;
     return search.found.addr && !search.is_ambiguous;
 }
