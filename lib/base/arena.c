@@ -49,23 +49,36 @@ static void start_shared_block(struct arena *arena, struct arena_block *block)
     ASAN_POISON_MEMORY_REGION(block->bytes, SHARED_BLOCK_SIZE);
 }
 
-static void *take(struct arena *arena, size_t size, bool zeroed)
+static inline size_t padded_size(size_t size)
 {
-    if (size >= OWN_BLOCK_THRESHOLD) {
-        struct arena_block *block = add_block(arena, size, zeroed);
-        return block ? block->bytes : NULL;
-    }
-    size_t padded = size ? (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
-    if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
-        struct arena_block *block = add_block(arena, SHARED_BLOCK_SIZE, false);
-        if (!block)
-            return NULL;
-        start_shared_block(arena, block);
-    }
+    return size ? (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
+}
+
+static inline void *take_from_current(struct arena *arena, size_t size, bool zeroed)
+{
     char *bytes = arena->next;
-    arena->next += padded;
+    arena->next += padded_size(size);
     ASAN_UNPOISON_MEMORY_REGION(bytes, size);
     return zeroed ? memset(bytes, 0, size) : bytes;
+}
+
+/* Not inlined, so that the common case needs no stack frame. */
+__attribute__((noinline)) static void *take_from_new(struct arena *arena, size_t size, bool zeroed)
+{
+    bool is_shared = size < OWN_BLOCK_THRESHOLD;
+    struct arena_block *block =
+        add_block(arena, is_shared ? SHARED_BLOCK_SIZE : size, zeroed && !is_shared);
+    if (!block || !is_shared)
+        return block ? block->bytes : NULL;
+    start_shared_block(arena, block);
+    return take_from_current(arena, size, zeroed);
+}
+
+static inline void *take(struct arena *arena, size_t size, bool zeroed)
+{
+    bool fits = size < OWN_BLOCK_THRESHOLD && arena->next &&
+                padded_size(size) <= (size_t)(arena->end - arena->next);
+    return fits ? take_from_current(arena, size, zeroed) : take_from_new(arena, size, zeroed);
 }
 
 void *arena_alloc(struct arena *arena, uint64_t count, uint64_t size)
@@ -76,11 +89,12 @@ void *arena_alloc(struct arena *arena, uint64_t count, uint64_t size)
     return take(arena, total, true);
 }
 
-void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_size)
+__attribute__((noinline)) static void *move(struct arena *arena, void *old, size_t old_size,
+                                            size_t new_size)
 {
     if (old_size < OWN_BLOCK_THRESHOLD) {
         void *bytes = take(arena, new_size, false);
-        return bytes && old_size ? memcpy(bytes, old, old_size) : bytes;
+        return bytes ? memcpy(bytes, old, old_size) : NULL;
     }
     if (new_size > PTRDIFF_MAX - sizeof(struct arena_block))
         return fail(arena);
@@ -92,6 +106,11 @@ void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_siz
     if (block->next)
         block->next->previous = block;
     return block->bytes;
+}
+
+void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_size)
+{
+    return old_size ? move(arena, old, old_size, new_size) : take(arena, new_size, false);
 }
 
 char *arena_copy(struct arena *arena, const void *bytes, size_t size)

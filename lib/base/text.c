@@ -145,15 +145,27 @@ char *text_put_hex(char *out, uint64_t number)
                                (67 - __builtin_clzll(number | 1)) / 4);
 }
 
+static size_t count_digits(uint64_t number)
+{
+    // clang-format off
+    static const uint64_t powers[] = {
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+        1e17, 1e18, 1e19};
+    // clang-format on
+    /* 1233 / 4096 is just under log10(2), so this is right or one short. */
+    size_t digits = (64 - __builtin_clzll(number | 1)) * 1233 >> 12;
+    return digits + ((number | 1) >= powers[digits]);
+}
+
 char *text_put_unsigned(char *out, uint64_t number)
 {
-    size_t digits = 1;
-    for (uint64_t power = 10; digits < 20 && number >= power; power *= 10)
-        digits++;
-    size_t left = digits;
-    for (; left >= 2; left -= 2, number /= 100)
-        memcpy(out + left - 2, DECIMAL_PAIRS + 2 * (number % 100), 2);
-    if (left)
+    size_t digits = count_digits(number);
+    char *at = out + digits;
+    for (; number >= 100; number /= 100)
+        memcpy(at -= 2, DECIMAL_PAIRS + 2 * (number % 100), 2);
+    if (number >= 10)
+        memcpy(out, DECIMAL_PAIRS + 2 * number, 2);
+    else
         *out = (char)('0' + number);
     return out + digits;
 }

@@ -58,10 +58,10 @@ static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out
     return size;
 }
 
-static size_t read_memory(void *context, uint64_t address, void *out, size_t size)
+/* Not inlined, so that a hit in read_memory needs no stack frame. */
+__attribute__((noinline)) static size_t read_pieces(const struct core *core, uint64_t address,
+                                                    void *out, size_t size)
 {
-    const struct core *core = context;
-    address &= core->arch->address_mask;
     if (address < core->file->withheld_end)
         size = MIN(size, core->file->withheld_start - MIN(address, core->file->withheld_start));
     size_t done = 0;
@@ -72,6 +72,27 @@ static size_t read_memory(void *context, uint64_t address, void *out, size_t siz
         done += piece;
     }
     return done;
+}
+
+static size_t read_memory(void *context, uint64_t address, void *out, size_t size)
+{
+    const struct core *core = context;
+    const struct core_file *file = core->file;
+    address &= core->arch->address_mask;
+    size_t index = (address / LINE_SIZE) % LINE_COUNT;
+    const struct line *line = &file->lines[index];
+    uint64_t offset = address - line->start;
+    if (offset >= line->size || size > line->size - offset || address < file->withheld_end)
+        return read_pieces(core, address, out, size);
+    const uint8_t *bytes = file->bytes[index] + offset;
+    /* Most reads are of a word, and a known size needs no call. */
+    if (size == sizeof(uint64_t))
+        memcpy(out, bytes, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        memcpy(out, bytes, sizeof(uint32_t));
+    else if (size)
+        memcpy(out, bytes, size);
+    return size;
 }
 
 bool loader_attach_memory(struct loader *loader)

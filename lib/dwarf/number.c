@@ -1,5 +1,7 @@
 #include "dwarf/number.h"
 
+#include "base/cursor.h"
+
 #include <dwarf.h>
 #include <math.h>
 #include <string.h>
@@ -15,6 +17,10 @@ struct number number_load(struct number_type type, const uint8_t *bytes, bool bi
 void number_store(const struct number *number, uint8_t *bytes, bool big_endian)
 {
     wide_bits bits = number->bits;
+    if (number->type.size <= sizeof(uint64_t)) {
+        bytes_store(bytes, number->type.size, big_endian, (uint64_t)bits);
+        return;
+    }
     for (size_t i = 0; i < number->type.size; i++, bits >>= 8)
         bytes[big_endian ? number->type.size - 1 - i : i] = (uint8_t)bits;
 }

@@ -136,6 +136,19 @@ TEST(strings_end_at_a_nul_a_limit_or_unknown_memory)
     arena_destroy(&arena);
 }
 
+TEST(numbers_are_written_as_printf_writes_them)
+{
+    char ours[TEXT_NUMBER_SIZE], expected[TEXT_NUMBER_SIZE];
+    /* The count of digits comes from the count of bits, so try each side of a change in either. */
+    for (uint64_t base = 2; base <= 10; base += 8)
+        for (uint64_t power = 1, exponent = 0; exponent <= 64; power *= base, exponent++)
+            for (uint64_t number = power - 1; number != power + 2; number++) {
+                *text_put_unsigned(ours, number) = '\0';
+                snprintf(expected, sizeof expected, "%" PRIu64, number);
+                assert_string_equal(ours, expected);
+            }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +158,7 @@ int main(void)
         cmocka_unit_test(a_cursor_reads_both_byte_orders_and_stops_at_the_end),
         cmocka_unit_test(numbers_are_formatted_as_printf_does),
         cmocka_unit_test(untrusted_text_cannot_act_on_a_terminal),
+        cmocka_unit_test(numbers_are_written_as_printf_writes_them),
         cmocka_unit_test(strings_end_at_a_nul_a_limit_or_unknown_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
