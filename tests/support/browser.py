@@ -89,6 +89,8 @@ class Browser:
         return result["result"].get("value")
 
     def visible_text(self) -> str:
+        """Closed boxes have no text until a frame has been drawn, which a screenshot forces."""
+        self.call("Page.captureScreenshot", format="jpeg")
         return str(self.evaluate("document.body.innerText"))
 
     def press(self, key: str) -> None:

@@ -42,7 +42,7 @@ def compile_go(build: Build, out: Path, *arguments: Argument) -> None:
         env={"GOROOT": str(root), "GOCACHE": str(PLAIN_BUILD / "shared/go-cache"), "GOGC": "400",
              "GOARCH": {"x86_64": "amd64", "aarch64": "arm64"}[build.target], "GOPROXY": "off",
              "GOTOOLCHAIN": "local", "CGO_ENABLED": str(int(build.cgo)), "CC": compiler,
-             "CFLAGS": "", "LDFLAGS": ""})  # conda-forge's cgo would take a sanitized build's
+             "CFLAGS": "-O2 -g", "LDFLAGS": ""})  # or conda-forge's cgo takes a sanitized build's
 
 
 def program_of(build: Build) -> Path:
