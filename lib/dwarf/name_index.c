@@ -1,7 +1,7 @@
 /* Each unit is indexed when a search first reaches it, in eight bytes for a name. */
 #include "dwarf/name_index.h"
 
-#include "dwarf/unit.h"
+#include "dwarf/name_filter.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -157,6 +157,35 @@ static bool search_unit(struct search *search, Dwarf_Die *root, unsigned depth)
     return ended;
 }
 
+/* A unit that imports others is never ruled out, since it decides when they are searched. */
+static bool search_unless_ruled_out(struct search *search, struct name_filter *filter,
+                                    Dwarf_Die *root)
+{
+    if (name_filter_rules_out(filter, root, hash_of(search->plain, search->plain_length)))
+        return false;
+    const struct unit_names *names = names_of(search, root);
+    if (names && !names->imports.count && !search->debug->arena->failed)
+        name_filter_learn(filter, root, names->keys.items, names->keys.count);
+    return search_unit(search, root, 0);
+}
+
+static bool search_all_units(struct search *search, struct debug_module *owner)
+{
+    struct name_filter *filter = name_filter_of(search->debug, owner);
+    Dwarf_CU *each = NULL;
+    Dwarf_Die root;
+    uint8_t kind;
+    bool ended = false;
+    while (!ended && dwarf_get_units(owner->dwarf, each, &each, NULL, &kind, &root, NULL) == 0) {
+        struct unit *split =
+            root.addr && kind == DW_UT_skeleton ? unit_open(search->debug, owner, &root) : NULL;
+        ended = split ? search_unit(search, &split->die, 0)
+                      : root.addr && search_unless_ruled_out(search, filter, &root);
+    }
+    name_filter_keep(filter);
+    return ended;
+}
+
 static struct search start_search(struct debug_info *debug, const struct name_query *query)
 {
     const char *plain = name_last_part(query->name);
@@ -202,15 +231,8 @@ bool name_index_search_module(struct debug_info *debug, struct module *module,
     size_t limit = query->unit_limit ? query->unit_limit : SIZE_MAX;
     for (size_t i = 0; !ended && i < MIN(owner->opened_units.count, limit); i++)
         ended = search_unit(&search, &owner->opened_units.items[i]->die, 0);
-    Dwarf_CU *each = NULL;
-    Dwarf_Die root;
-    uint8_t kind;
-    while (!ended && !query->unit_limit &&
-           dwarf_get_units(owner->dwarf, each, &each, NULL, &kind, &root, NULL) == 0) {
-        struct unit *split =
-            root.addr && kind == DW_UT_skeleton ? unit_open(debug, owner, &root) : NULL;
-        ended = root.addr && search_unit(&search, split ? &split->die : &root, 0);
-    }
+    if (!ended && !query->unit_limit)
+        ended = search_all_units(&search, owner);
     return finish_search(&search, ended);
 }
 

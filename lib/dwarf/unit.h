@@ -20,6 +20,7 @@ struct debug_module {
     const char *unreadable; /* why libdw refused one of the units; NULL if it refused none */
     ARRAY(struct unit *) opened_units;
     struct global_index *globals;
+    struct name_filter *name_filter;
     struct map bound_entries; /* of the global offset table; see interposition.c */
     bool has_bound_entries;
 };

@@ -27,7 +27,15 @@ enum {
     CHUNK_SIZE = 64 << 10,
 };
 static const uint64_t SIZE_LIMIT = 2ULL << 30;
-static const char ENTRY_SUFFIX[] = ".sections", DRAFT_PREFIX[] = ".corewalk-draft-";
+static const char SECTIONS_SUFFIX[] = ".sections", FINDINGS_SUFFIX[] = ".findings";
+static const char DRAFT_PREFIX[] = ".corewalk-draft-";
+
+/* What an entry is to hold. */
+struct subject {
+    const struct elf_file *file; /* that it is made from */
+    const char *suffix;
+    uint64_t version, size;
+};
 
 /* Follows the data. A build ID alone is not enough: stripping, dwz and damage all leave it be. */
 struct trailer {
@@ -37,13 +45,13 @@ struct trailer {
     uint64_t checksum;
 };
 
-static struct trailer trailer_for(const struct elf_file *file, uint64_t checksum)
+static struct trailer trailer_for(const struct subject *subject, uint64_t checksum)
 {
-    const struct stat *source = &file->status;
+    const struct stat *source = &subject->file->status;
     return (struct trailer){
         .magic = {'c', 'o', 'r', 'e', 'w', 'a', 'l', 'k'},
-        .version = FORMAT_VERSION,
-        .data_size = file->room_size,
+        .version = subject->version,
+        .data_size = subject->size,
         .source_size = source->st_size,
         .source_inode = source->st_ino,
         .source_times = {source->st_mtim.tv_sec, source->st_mtim.tv_nsec, source->st_ctim.tv_sec,
@@ -52,15 +60,16 @@ static struct trailer trailer_for(const struct elf_file *file, uint64_t checksum
     };
 }
 
-static bool entry_path(const struct cache *cache, const struct elf_file *file, char path[PATH_MAX])
+static bool entry_path(const struct cache *cache, const struct subject *subject,
+                       char path[PATH_MAX])
 {
-    struct build_id id = file->layout.build_id;
-    if (!cache->directory || !id.size || !file->room_size || !file->status.st_size)
+    struct build_id id = subject->file->layout.build_id;
+    if (!cache->directory || !id.size || !subject->size || !subject->file->status.st_size)
         return false;
     char name[2 * BUILD_ID_MAX_SIZE + 1];
     for (size_t i = 0; i < id.size; i++)
         snprintf(name + 2 * i, 3, "%02x", id.bytes[i]);
-    return snprintf(path, PATH_MAX, "%s/%s%s", cache->directory, name, ENTRY_SUFFIX) < PATH_MAX;
+    return snprintf(path, PATH_MAX, "%s/%s%s", cache->directory, name, subject->suffix) < PATH_MAX;
 }
 
 /* The checksum is a sum over chunks, each seeded with its number, so that threads can share it. */
@@ -135,26 +144,47 @@ static void seal(int fd, const struct stat *entry, uint64_t checksum)
              (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {now, seal_of(entry, checksum, now)}});
 }
 
-bool cache_load(const struct cache *cache, struct elf_file *file)
+static bool is_intact(int fd, const struct subject *subject)
 {
-    char path[PATH_MAX];
-    if (!entry_path(cache, file, path))
-        return false;
-    CLOSED_AT_EXIT int fd = file_open_regular(FILE_NO_ROOT, path);
     struct stat status;
     struct trailer found;
-    if (fd < 0 || fstat(fd, &status) != 0 || status.st_uid != geteuid() ||
+    if (fstat(fd, &status) != 0 || status.st_uid != geteuid() ||
         status.st_mode & (S_IWGRP | S_IWOTH) ||
-        (uint64_t)status.st_size != file->room_size + sizeof found ||
-        file_read_at(fd, file->room_size, &found, sizeof found) != sizeof found)
+        (uint64_t)status.st_size != subject->size + sizeof found ||
+        file_read_at(fd, subject->size, &found, sizeof found) != sizeof found)
         return false;
-    struct trailer wanted = trailer_for(file, found.checksum);
+    struct trailer wanted = trailer_for(subject, found.checksum);
     if (memcmp(&found, &wanted, sizeof found) != 0 ||
-        !(is_sealed(&status, found.checksum) || has_checksum(fd, file->room_size, found.checksum)))
+        !(is_sealed(&status, found.checksum) || has_checksum(fd, subject->size, found.checksum)))
         return false;
     seal(fd, &status, found.checksum);
-    return mmap(file->room, file->room_size, PROT_READ | PROT_WRITE,
-                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
+    return true;
+}
+
+/* -1 unless it is intact. */
+static int open_entry(const struct cache *cache, const struct subject *subject)
+{
+    char path[PATH_MAX];
+    int fd = entry_path(cache, subject, path) ? file_open_regular(FILE_NO_ROOT, path) : -1;
+    if (fd >= 0 && !is_intact(fd, subject))
+        file_close(&fd);
+    return fd;
+}
+
+bool cache_load(const struct cache *cache, struct elf_file *file)
+{
+    CLOSED_AT_EXIT int fd = open_entry(
+        cache, &(struct subject){file, SECTIONS_SUFFIX, FORMAT_VERSION, file->room_size});
+    return fd >= 0 && mmap(file->room, file->room_size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
+}
+
+bool cache_load_findings(const struct cache *cache, const struct elf_file *file, uint64_t version,
+                         uint8_t *bytes, size_t size)
+{
+    CLOSED_AT_EXIT int fd =
+        open_entry(cache, &(struct subject){file, FINDINGS_SUFFIX, version, size});
+    return fd >= 0 && file_read_at(fd, 0, bytes, size) == (ssize_t)size;
 }
 
 struct entry {
@@ -166,7 +196,8 @@ struct entry {
 static bool is_entry_name(const char *name)
 {
     size_t digits = strspn(name, "0123456789abcdef");
-    return digits && strcmp(name + digits, ENTRY_SUFFIX) == 0;
+    return digits && (strcmp(name + digits, SECTIONS_SUFFIX) == 0 ||
+                      strcmp(name + digits, FINDINGS_SUFFIX) == 0);
 }
 
 /* Makes space for `needed` bytes, and removes what killed runs have left. */
@@ -219,14 +250,14 @@ static bool can_afford(const char *directory, uint64_t size)
            size <= (uint64_t)disk.f_bavail * disk.f_frsize / 4;
 }
 
-void cache_store(struct cache *cache, const struct elf_file *file)
+static void store(struct cache *cache, const struct subject *subject, const uint8_t *bytes)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    if (!entry_path(cache, file, path) ||
+    if (!entry_path(cache, subject, path) ||
         snprintf(draft, sizeof draft, "%s/%sXXXXXX", cache->directory, DRAFT_PREFIX) >= PATH_MAX)
         return;
     make_directories_of(path);
-    uint64_t size = file->room_size + sizeof(struct trailer);
+    uint64_t size = subject->size + sizeof(struct trailer);
     if (!can_afford(cache->directory, size))
         return;
     cache->added_since_trim += MAX(size, SMALLEST_CHARGE);
@@ -238,11 +269,23 @@ void cache_store(struct cache *cache, const struct elf_file *file)
     CLOSED_AT_EXIT int fd = mkostemp(draft, O_CLOEXEC);
     if (fd < 0)
         return;
-    struct trailer trailer = trailer_for(file, checksum_of(file->room, file->room_size));
+    struct trailer trailer = trailer_for(subject, checksum_of(bytes, subject->size));
     struct stat status;
-    if (file_write(fd, file->room, file->room_size) && file_write(fd, &trailer, sizeof trailer) &&
+    if (file_write(fd, bytes, subject->size) && file_write(fd, &trailer, sizeof trailer) &&
         fstat(fd, &status) == 0 && rename(draft, path) == 0)
         seal(fd, &status, trailer.checksum);
     else
         unlink(draft);
+}
+
+void cache_store(struct cache *cache, const struct elf_file *file)
+{
+    store(cache, &(struct subject){file, SECTIONS_SUFFIX, FORMAT_VERSION, file->room_size},
+          file->room);
+}
+
+void cache_store_findings(struct cache *cache, const struct elf_file *file, uint64_t version,
+                          const uint8_t *bytes, size_t size)
+{
+    store(cache, &(struct subject){file, FINDINGS_SUFFIX, version, size}, bytes);
 }

@@ -6,6 +6,8 @@
  * trailer`: a magic word, the version, the identity of the source file (size, inode and times),
  * and a sum of the CRC-32s of each 64 KiB. Each use checks the trailer. The sum is checked after a
  * new boot, and if anything else has written to the entry. An entry of another version is replaced.
+ *
+ * BUILD-ID.findings holds what a higher layer has found in the file, with the same trailer.
  */
 #pragma once
 
@@ -21,3 +23,9 @@ struct cache {
 bool cache_load(const struct cache *cache, struct elf_file *file);
 /* Keeps the file's filled room. */
 void cache_store(struct cache *cache, const struct elf_file *file);
+
+/* The same for findings, which are read into `bytes`. */
+bool cache_load_findings(const struct cache *cache, const struct elf_file *file, uint64_t version,
+                         uint8_t *bytes, size_t size);
+void cache_store_findings(struct cache *cache, const struct elf_file *file, uint64_t version,
+                          const uint8_t *bytes, size_t size);
