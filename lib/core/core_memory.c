@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { LINE_SIZE = 4096, LINE_COUNT = 512 };
+enum { LINE_SIZE = 4096, LINE_COUNT = 512, HINT_COUNT = 8192 };
 
 /* The part of one page that one segment holds. Lines are found by address, so that a hit needs no
  * search for the segment. */
@@ -18,6 +18,10 @@ struct core_file {
     int failure; /* the errno of the first failed read */
     bool shrank;
     uint64_t withheld_start, withheld_end;
+    /* The line that last took a page. There are many more hints than lines, and the oldest line is
+     * the one to be refilled, so that two pages in use seldom drive each other out. */
+    uint16_t hints[HINT_COUNT];
+    size_t oldest;
     struct line lines[LINE_COUNT];
     uint8_t bytes[LINE_COUNT][LINE_SIZE];
 };
@@ -37,8 +41,8 @@ static size_t read_segment(struct core_file *file, const struct segment *segment
 static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out, size_t size)
 {
     struct core_file *file = core->file;
-    size_t index = (address / LINE_SIZE) % LINE_COUNT;
-    struct line *line = &file->lines[index];
+    uint16_t *hint = &file->hints[address / LINE_SIZE % HINT_COUNT];
+    struct line *line = &file->lines[*hint];
     if (address - line->start >= line->size) {
         const struct segment *segment = core_segment_at(core, address);
         if (!segment || address - segment->start >= segment->present)
@@ -46,15 +50,18 @@ static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out
         uint64_t end = segment->start + segment->present;
         if (size >= LINE_SIZE)
             return read_segment(file, segment, address, out, MIN(size, end - address));
+        *hint = file->oldest;
+        file->oldest = (file->oldest + 1) % LINE_COUNT;
+        line = &file->lines[*hint];
         line->start = MAX(address - address % LINE_SIZE, segment->start);
-        line->size = read_segment(file, segment, line->start, file->bytes[index],
+        line->size = read_segment(file, segment, line->start, file->bytes[*hint],
                                   MIN(LINE_SIZE - line->start % LINE_SIZE, end - line->start));
         if (address - line->start >= line->size)
             return 0;
     }
     size_t offset = address - line->start;
     size = MIN(size, line->size - offset);
-    memcpy(out, file->bytes[index] + offset, size);
+    memcpy(out, file->bytes[*hint] + offset, size);
     return size;
 }
 
@@ -79,7 +86,7 @@ static size_t read_memory(void *context, uint64_t address, void *out, size_t siz
     const struct core *core = context;
     const struct core_file *file = core->file;
     address &= core->arch->address_mask;
-    size_t index = (address / LINE_SIZE) % LINE_COUNT;
+    size_t index = file->hints[address / LINE_SIZE % HINT_COUNT];
     const struct line *line = &file->lines[index];
     uint64_t offset = address - line->start;
     if (offset >= line->size || size > line->size - offset || address < file->withheld_end)
