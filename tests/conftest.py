@@ -1,6 +1,9 @@
 """Settings for every test, and the closing line of a run."""
+import collections
+import itertools
 import os
 import signal
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +27,17 @@ def pytest_configure(config: Any) -> None:
         signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--every", type=int, default=1, metavar="N",
+                     help="run only the first of every N cases of each test")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """The longest tests start first, and the short ones fill in around them."""
+    cases: dict[str, Iterator[int]] = collections.defaultdict(itertools.count)
+    items[:] = [item for item in items
+                if next(cases[item.nodeid.split("[")[0]]) % config.getoption("every") == 0]
     items.sort(key=lambda item: [item.get_closest_marker(name) is None
                                  for name in ("package", "guest", "slow")])
 

@@ -99,10 +99,10 @@ static void fill_rows(struct heap_graph *graph, struct census *census)
             add_to_row(row, block, is_leaked);
         }
     }
-    if (census->types.count)
+    if (census->types.items)
         qsort(census->types.items, census->types.count, sizeof(struct census_row),
               most_bytes_first);
-    if (census->sizes.count)
+    if (census->sizes.items)
         qsort(census->sizes.items, census->sizes.count, sizeof(struct census_row),
               most_bytes_first);
 }

@@ -46,7 +46,7 @@ static void consider_type(struct search *self, struct types *types, struct field
     if (target->type->size > best) {
         self->type = target;
         self->type_is_disputed = false;
-    } else if (target->type->size == best && target->type != self->type->type) {
+    } else if (self->type && target->type->size == best && target->type != self->type->type) {
         self->type_is_disputed |=
             !type_same_name(types, &target->type->die, &self->type->type->die);
     }
