@@ -32,7 +32,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                      help="run only the first of every N cases of each test")
 
 
-@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """The longest tests start first, and the short ones fill in around them."""
     cases: dict[str, Iterator[int]] = collections.defaultdict(itertools.count)
