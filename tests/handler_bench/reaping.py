@@ -25,7 +25,6 @@ pattern=/proc/sys/kernel/core_pattern
 theirs=$(cat $pattern)
 printf '#!/bin/sh\\ncat >/dev/null\\n' >/bin/discard
 chmod +x /bin/discard
-echo 1 >/proc/sys/vm/overcommit_memory
 ours() {{
     echo "core = $2" >/etc/corewalk.conf
     crash time 1 $3 $4 >>$1
@@ -40,7 +39,7 @@ corewalk install
 for round in $(seq {ROUNDS}); do
     ours none none heap 1024
     ours slim slim heap 1024
-    ours untouched slim untouched 262144
+    ours untouched slim reserved 262144
     ours=$(cat $pattern)
     echo core >$pattern
     (ulimit -c 0; crash time 1 heap 1024 >>nothing)

@@ -50,6 +50,15 @@ static char *fill_heap(size_t size, size_t filled)
     return (char *)words;
 }
 
+/* Without malloc's heap before it, this comes so early in the dump that the pipe is not full yet.
+ */
+static void reserve(size_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    heap = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    *heap = 1;
+}
+
 /* The crash goes on in a child. Prints the seconds from the crash until that child is reaped. */
 static void time_the_child(void)
 {
@@ -93,6 +102,8 @@ int main(int argc, char **argv, char **envp)
             heap = fill_heap(number << 20, number << 20);
         if (strcmp(what, "untouched") == 0)
             heap = fill_heap(number << 20, 4096);
+        if (strcmp(what, "reserved") == 0)
+            reserve(number << 20);
         if (strcmp(what, "time") == 0)
             time_the_child();
         if (strcmp(what, "name") == 0)

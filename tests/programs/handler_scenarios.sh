@@ -42,6 +42,12 @@ slim() {
     crash heap 8
 }
 
+# To walk these 64 TiB would take the kernel longer than the guest may run.
+reserved() {
+    settings 'core = slim'
+    crash reserved $((64 << 20))
+}
+
 narrow() {
     settings 'core = slim'
     crash31

@@ -20,7 +20,7 @@ shared_boot = pytest.mark.xdist_group("handler_guest")
 SCENARIOS = ("plain slim no_core container upgraded debug_files many_files first_thread_gone "
              "set_uid two_users storm limits full_disk worker_killed worker_hangs crasher_killed "
              "worker_crashes tiny_core odd_name commands syslog no_pidfd read_only_store "
-             "linked_store own_debug_files perf_map hook")
+             "linked_store own_debug_files perf_map reserved hook")
 UNDUMPED = b"zyxwvutsrqponmlkjihg"
 OURS = "|/opt/corewalk/libexec/corewalk/corewalk-collector P=%P I=%I u=%u g=%g s=%s c=%c d=%d F=%F"
 THEIRS = "|/lib/systemd/systemd-coredump %P"
@@ -184,7 +184,8 @@ def test_a_container_with_a_deleted_executable(played: Path) -> None:
 
 
 @shared_boot
-@pytest.mark.parametrize("name", ["upgraded", "no_pidfd", "first_thread_gone", "many_files"])
+@pytest.mark.parametrize("name", ["upgraded", "no_pidfd", "first_thread_gone", "many_files",
+                                  "reserved"])
 def test_the_files_that_were_mapped_are_used(played: Path, name: str) -> None:
     analysis = Store(played / name / "store").report()
     assert_whole(analysis)
