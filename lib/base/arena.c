@@ -6,16 +6,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     SHARED_BLOCK_SIZE = 64 << 10,
     /* From this size on an allocation has a block to itself, so that growing it wastes nothing. */
     OWN_BLOCK_THRESHOLD = 8 << 10,
     ALIGNMENT = alignof(max_align_t),
+    BLOCKS_OF_A_LARGE_ARENA = 32,
+    POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
 };
 
 struct arena_block {
     struct arena_block *previous, *next;
+    size_t rank; /* of a shared block: how many there were before it */
     alignas(max_align_t) char bytes[];
 };
 
@@ -62,6 +67,14 @@ static inline void *take_from_current(struct arena *arena, size_t size, bool zer
     return zeroed ? memset(bytes, 0, size) : bytes;
 }
 
+/* A large arena will go on to fill the block, and one call is cheaper than a fault for each page.
+ */
+static void populate(struct arena_block *block)
+{
+    char *page = (char *)block - (uintptr_t)block % getpagesize();
+    madvise(page, SHARED_BLOCK_SIZE, POPULATE_WRITE);
+}
+
 /* Not inlined, so that the common case needs no stack frame. */
 __attribute__((noinline)) static void *take_from_new(struct arena *arena, size_t size, bool zeroed)
 {
@@ -70,6 +83,9 @@ __attribute__((noinline)) static void *take_from_new(struct arena *arena, size_t
         add_block(arena, is_shared ? SHARED_BLOCK_SIZE : size, zeroed && !is_shared);
     if (!block || !is_shared)
         return block ? block->bytes : NULL;
+    block->rank = arena->current ? arena->current->rank + 1 : 0;
+    if (block->rank >= BLOCKS_OF_A_LARGE_ARENA)
+        populate(block);
     start_shared_block(arena, block);
     return take_from_current(arena, size, zeroed);
 }
@@ -169,6 +185,7 @@ void arena_reset(struct arena *arena)
     arena->blocks = kept;
     if (kept) {
         kept->previous = kept->next = NULL;
+        kept->rank = 0;
         start_shared_block(arena, kept);
     }
 }
