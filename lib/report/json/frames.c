@@ -213,11 +213,23 @@ static void write_variables(struct json_frames *frames, const struct source_fram
         LITERAL(writer->out, ",\"variables_truncated\":true");
 }
 
-static struct json_fragment make_level(const struct writer *writer, const struct place *place,
-                                       const struct place_level *level)
+static void write_address(struct output *out, const struct module *module, uint64_t pc)
+{
+    output_hex(out, pc);
+    if (module) {
+        LITERAL(out, "\",\"module_offset\":\"");
+        output_hex(out, pc - module->start);
+    }
+    output_char(out, '"');
+}
+
+static struct json_level make_level(const struct writer *writer, const struct place *place,
+                                    const struct place_level *level, uint64_t pc)
 {
     struct output out = output_to_string(writer->scratch);
     struct json_stream json = {&out, .after_value = true};
+    write_address(&out, place->module, pc);
+    size_t address_size = out.size;
     json_stream_string(&json, "module", place->module ? place->module->path : NULL);
     json_stream_string(&json, "function", level->function);
     json_stream_string(&json, "qualified_name", level->qualified_name);
@@ -234,21 +246,22 @@ static struct json_fragment make_level(const struct writer *writer, const struct
         json_stream_number(&json, "line", level->line);
     if (level->line && level->column)
         json_stream_number(&json, "column", level->column);
-    return finish_fragment(&out, writer);
+    struct json_fragment whole = finish_fragment(&out, writer);
+    return (struct json_level){whole, pc, MIN(address_size, whole.size)};
 }
 
-static const struct json_fragment *level_fragments(struct json_frames *frames,
-                                                   const struct place *place)
+static const struct json_level *levels_of(struct json_frames *frames, const struct place *place,
+                                          uint64_t pc)
 {
     const struct writer *writer = frames->writer;
     while (frames->places.count <= place->id)
         if (!ARRAY_PUSH(writer->arena, &frames->places, NULL))
             return NULL;
-    struct json_fragment **levels = &frames->places.items[place->id];
+    struct json_level **levels = &frames->places.items[place->id];
     if (!*levels) {
         *levels = arena_alloc(writer->arena, place->level_count, sizeof **levels);
         for (size_t i = 0; *levels && i < place->level_count; i++)
-            (*levels)[i] = make_level(writer, place, &place->levels[i]);
+            (*levels)[i] = make_level(writer, place, &place->levels[i], pc);
         arena_reset(writer->scratch);
     }
     return *levels;
@@ -294,22 +307,20 @@ static void write_frame(struct json_frames *frames, struct json_stream *json,
                         const struct source_frame *frame, bool with_variables)
 {
     struct output *out = json->out;
-    const struct module *module = frame->place->module;
-    const struct json_fragment *fragments = level_fragments(frames, frame->place);
-    if (!fragments)
+    uint64_t pc = frame->machine->at.pc;
+    const struct json_level *levels = levels_of(frames, frame->place, pc);
+    if (!levels)
         return;
     json_stream_key(json, NULL);
     LITERAL(out, "{\"index\":");
     output_unsigned(out, frame->index);
     struct json_fragment nature = nature_fragment(frames, frame);
     output_bytes(out, nature.bytes, nature.size);
-    output_hex(out, frame->machine->at.pc);
-    if (module) {
-        LITERAL(out, "\",\"module_offset\":\"");
-        output_hex(out, frame->machine->at.pc - module->start);
-    }
-    output_char(out, '"');
-    output_bytes(out, fragments[frame->level].bytes, fragments[frame->level].size);
+    const struct json_level *level = &levels[frame->level];
+    size_t stale = level->pc == pc ? 0 : level->address_size;
+    if (stale)
+        write_address(out, frame->place->module, pc);
+    output_bytes(out, level->whole.bytes + stale, level->whole.size - stale);
     if (frame->shows_source && frames->writer->options->source_in_json)
         write_source(frames->writer, json, frame);
     if (with_variables)

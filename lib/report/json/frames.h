@@ -10,11 +10,18 @@ struct json_fragment {
     size_t size;
 };
 
+/* A frame from its pc to its column. A place nearly always comes with the same pc. */
+struct json_level {
+    struct json_fragment whole;
+    uint64_t pc;
+    size_t address_size; /* of the part that depends on the pc */
+};
+
 /* Start it with the writer, and zeros for the rest. */
 struct json_frames {
     const struct writer *writer;
     ARRAY(struct json_fragment) labels;     /* by label id */
-    ARRAY(struct json_fragment *) places;   /* by place id, then by level */
+    ARRAY(struct json_level *) places;      /* by place id, then by level */
     ARRAY(struct json_fragment) invariants; /* by variable id; empty for one that varies */
     size_t invariants_size;
     struct json_fragment natures[8 << 6]; /* by kind, role and trust */
