@@ -46,6 +46,7 @@ static enum heap_state ask_heap(const struct value_reader *reader, uint64_t addr
 static struct global *describe_address(struct reading *reading, uint64_t address, struct value *out)
 {
     enum { PAGE_MASK = 4095 }; /* of the smallest page that a kernel maps */
+    enum { BLOCK_ALIGNMENT = 16 };
     struct value_reader *reader = reading->reader;
     struct arena *arena = reading->scope.types->arena;
     const struct module_set *modules = reading->scope.debug->modules;
@@ -54,7 +55,8 @@ static struct global *describe_address(struct reading *reading, uint64_t address
         return NULL;
     address &= reading->scope.debug->arch->address_mask;
     uint64_t *plain_page = &reader->plain_pages[address / (PAGE_MASK + 1) % PLAIN_PAGE_COUNT];
-    if ((address | PAGE_MASK) == *plain_page)
+    uint64_t *live = &reader->live_addresses[address / BLOCK_ALIGNMENT % LIVE_ADDRESS_COUNT];
+    if ((address | PAGE_MASK) == *plain_page || (address == *live && address))
         return NULL;
     struct global *global = map_get(&reader->globals, address);
     if (!global) {
@@ -63,6 +65,8 @@ static struct global *describe_address(struct reading *reading, uint64_t address
         struct module *module = module_set_find(modules, address);
         enum heap_state state = module ? OUTSIDE_HEAP : ask_heap(reader, address);
         out->freed = state == IN_FREED_BLOCK;
+        if (state == IN_HEAP)
+            *live = address;
         if (!module && state == OUTSIDE_HEAP &&
             !module_set_find(modules, address & ~(uint64_t)PAGE_MASK))
             *plain_page = address | PAGE_MASK;

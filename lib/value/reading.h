@@ -46,7 +46,7 @@ struct job_queue {
     size_t next;
 };
 
-enum { INDEX_NAME_COUNT = 256, PLAIN_PAGE_COUNT = 512 };
+enum { INDEX_NAME_COUNT = 256, PLAIN_PAGE_COUNT = 512, LIVE_ADDRESS_COUNT = 2048 };
 
 struct value_reader {
     struct types types;
@@ -56,6 +56,7 @@ struct value_reader {
     /* The last addresses of pages lately found to be mapped, and outside all modules and the heap.
      */
     uint64_t plain_pages[PLAIN_PAGE_COUNT];
+    uint64_t live_addresses[LIVE_ADDRESS_COUNT]; /* recently found in the heap, and not freed */
     const char *index_names[INDEX_NAME_COUNT];
 };
 

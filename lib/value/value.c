@@ -120,12 +120,22 @@ static inline bool read_tree(struct value_reader *reader, const struct scope *sc
     return !scope->scratch->failed && !scope->types->arena->failed;
 }
 
+/* On x86_64, gcc clears more than 80 bytes with a string instruction, whose start alone is a
+ * twentieth of a large report. */
+static inline void start_value(struct value *out, const struct label *label)
+{
+    size_t half = sizeof *out / 2;
+    memset(out, 0, half);
+    memset((char *)out + half, 0, sizeof *out - half);
+    out->label = label;
+}
+
 bool value_read_object(struct value_reader *reader, const struct scope *scope,
                        const struct object *object, const struct value_limits *limits,
                        struct value *out)
 {
     field_prepare(scope->types, object->field);
-    *out = (struct value){.label = &object->field->label};
+    start_value(out, &object->field->label);
     return read_tree(reader, scope, object, limits, out);
 }
 
@@ -138,7 +148,8 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
     enum value_status status = object_of_variable(&scope, variable, &object);
     if (!object.field)
         return false;
-    *out = (struct value){.label = &object.field->label, .status = status};
+    start_value(out, &object.field->label);
+    out->status = status;
     if (status == VALUE_OK)
         return read_tree(reader, &scope, &object, limits, out);
     struct value *earlier;
