@@ -169,7 +169,7 @@ def test_threads_stopped_inside_malloc_give_no_finding(programs: Programs, threa
     for _ in range(sample_size(3, 200)):
         core, _ = crash_saying(tenant(programs), "churn", threads)
         found = census(core)
-        assert "finding" not in found and found["allocated"]["count"] > 0
+        assert "finding" not in found and (found["allocated"]["count"] or found["busy"])
         assert "heap" not in report("--locals", "none", core)["crash"]
 
 

@@ -111,10 +111,13 @@ static void add_main_region(struct malloc_heap *heap, const struct malloc_arena 
     memory_read_unsigned(&core->memory, arena->address + 4, 4, &flags);
     if (!segment || flags & ARENA_NOT_CONTIGUOUS)
         return;
-    if (end <= arena->top || end % core->page_size ||
-        !evidence_is_writable(heap->postmortem, end - 1))
+    /* While malloc gives memory back, the mapping is already shorter than `top` says. */
+    bool is_shrinking = end > segment->end && end - arena->system_bytes == segment->start;
+    if (!is_shrinking && (end <= arena->top || end % core->page_size ||
+                          !evidence_is_writable(heap->postmortem, end - 1)))
         end = segment->end;
     uint64_t start = end - arena->system_bytes;
+    end = is_shrinking ? segment->end : end;
     if (start <= arena->top && evidence_is_writable(heap->postmortem, start))
         add_region(heap, start, start, end);
 }
