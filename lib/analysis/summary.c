@@ -118,12 +118,11 @@ static const struct stack *lead_of_hang(const struct inquest *self, const struct
     }
     /* A main thread that only waits in its runtime for the others says nothing. */
     struct stack_position own;
-    for (const struct stack *each = postmortem->stacks;
-         each < postmortem->stacks + postmortem->stack_count &&
-         !stack_find_own(postmortem, lead, 0, &own);
-         each++)
-        if (stack_find_own(postmortem, each, 0, &own))
-            return each;
+    if (stack_find_own(postmortem, lead, 0, &own))
+        return lead;
+    for (size_t i = 0; i < postmortem->stack_count; i++)
+        if (stack_find_own(postmortem, &postmortem->stacks[i], 0, &own))
+            return &postmortem->stacks[i];
     return lead;
 }
 

@@ -233,13 +233,14 @@ bool crasher_memory(struct crasher *crasher, const struct core *core, struct mem
 void crasher_cut_dump_short(const struct crasher *crasher, const struct core *core)
 {
     enum { FIRST_DISTANCE = 64 << 20, MOST_TOUCHES = 64 };
+    /* Memory that is shared is told by its file's name, so the core must list the files. */
+    if (crasher->memory < 0 || !core->mappings.count)
+        return;
     CLOSED_AT_EXIT int memory = -1;
     uint64_t walked = 0, next = FIRST_DISTANCE;
     for (size_t i = 0, touches = 0; i < core->segments.count && touches < MOST_TOUCHES; i++) {
         const struct segment *segment = &core->segments.items[i];
-        /* Memory that is shared always has a file's name. */
-        if (segment->dumped < FIRST_DISTANCE || core_mapping_at(core, segment->start) ||
-            !core->mappings.count || crasher->memory < 0)
+        if (segment->dumped < FIRST_DISTANCE || core_mapping_at(core, segment->start))
             continue;
         if (memory < 0)
             memory = openat(crasher->proc, "mem", O_WRONLY | O_CLOEXEC);

@@ -1,6 +1,5 @@
 /* A dump that arrives on a socket, as from Linux 6.16 on. The kernel then passes no arguments, and
  * tells of the process through the pidfd of the socket's peer. */
-#include "base/file.h"
 #include "cmd/handler/collector/dump.h"
 
 #include <sys/ioctl.h>
