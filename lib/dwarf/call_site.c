@@ -4,10 +4,18 @@
 
 enum { MAX_STUBS = 4 }; /* a veneer to a PLT entry, and the like */
 
+static const struct topic CALLS = {"calls", 1};
+
+/* A call site as the file has it. */
+struct recorded_site {
+    uint64_t pc;
+    uint32_t distance; /* of its DIE from the function's */
+    uint32_t is_tail;
+};
+
 struct collection {
-    struct debug_info *debug;
-    struct call_sites *sites;
-    uint64_t bias;
+    struct arena *arena;
+    ARRAY(struct recorded_site) sites;
 };
 
 static bool read_address(Dwarf_Die *die, unsigned name, uint64_t *address)
@@ -18,21 +26,21 @@ static bool read_address(Dwarf_Die *die, unsigned name, uint64_t *address)
 
 static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
 {
-    (void)parents, (void)depth;
+    (void)depth;
     struct collection *collection = context;
     int tag = dwarf_tag(die);
     if (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site)
         return tag != DW_TAG_subprogram && !die_is_class(die);
-    struct call_site site = {.die = *die};
+    uint64_t distance = die_key(die) - die_key(&parents[0]);
+    if (distance > UINT32_MAX)
+        return DIE_STOP;
+    struct recorded_site site = {.distance = distance};
     if (read_address(die, DW_AT_call_pc, &site.pc)) /* all that LLVM gives for a jump */
         site.pc++;
     if (read_address(die, DW_AT_call_return_pc, &site.pc) ||
         read_address(die, DW_AT_low_pc, &site.pc) || site.pc) {
-        struct debug_info *debug = collection->debug;
-        site.pc += collection->bias;
-        site.pc -= code_call_trailer(debug->arch, debug->memory, site.pc - 4);
         site.is_tail = die_flag(die, DW_AT_call_tail_call) || die_flag(die, DW_AT_GNU_tail_call);
-        (void)ARRAY_PUSH(debug->arena, &collection->sites->list, site);
+        (void)ARRAY_PUSH(collection->arena, &collection->sites, site);
     }
     return DIE_SKIP;
 }
@@ -44,8 +52,21 @@ struct call_sites *site_index_of(struct debug_info *debug, struct function *func
     struct call_sites *sites = ARENA_NEW(debug->arena, struct call_sites);
     if (!sites)
         return NULL;
-    struct collection collection = {debug, sites, function->unit->owner->bias};
-    die_walk(&function->die, visit, &collection);
+    const struct debug_module *owner = function->unit->owner;
+    struct finding_key key = finding_about(owner, &CALLS, &function->die);
+    struct collection found = {.arena = debug->arena};
+    if (!FINDING_RECALL(key, &found.sites)) {
+        uint64_t cost = die_walk(&function->die, visit, &found);
+        FINDING_NOTE(key, &found.sites, cost);
+    }
+    for (size_t i = 0; i < found.sites.count; i++) {
+        const struct recorded_site *recorded = &found.sites.items[i];
+        struct call_site site = {.pc = recorded->pc + owner->bias,
+                                 .die = die_after(&function->die, recorded->distance),
+                                 .is_tail = recorded->is_tail};
+        site.pc -= code_call_trailer(debug->arch, debug->memory, site.pc - 4);
+        (void)ARRAY_PUSH(debug->arena, &sites->list, site);
+    }
     array_sort_by_key(sites->list.items, sites->list.count, sizeof *sites->list.items);
     return function->call_sites = sites;
 }

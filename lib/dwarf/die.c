@@ -72,7 +72,7 @@ bool die_is_c(Dwarf_Die *die)
     return language == LANGUAGE_C || language == LANGUAGE_ASSEMBLY;
 }
 
-void die_walk(Dwarf_Die *root, die_visitor *visit, void *context)
+uint64_t die_walk(Dwarf_Die *root, die_visitor *visit, void *context)
 {
     Dwarf_Die path[DIE_MAX_DEPTH];
     path[0] = *root;
@@ -82,7 +82,7 @@ void die_walk(Dwarf_Die *root, die_visitor *visit, void *context)
         last = die_key(&path[depth]);
         enum die_step step = visit(context, &path[depth], path, depth - 1);
         if (step == DIE_STOP)
-            return;
+            break;
         if (step == DIE_ENTER && depth + 1 < DIE_MAX_DEPTH &&
             dwarf_child(&path[depth], &path[depth + 1]) == 0) {
             depth++;
@@ -91,4 +91,5 @@ void die_walk(Dwarf_Die *root, die_visitor *visit, void *context)
         while (depth && dwarf_siblingof(&path[depth], &path[depth]) != 0)
             depth--;
     }
+    return last - die_key(root);
 }

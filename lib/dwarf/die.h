@@ -22,6 +22,12 @@ static inline uint64_t die_key(const Dwarf_Die *die)
     return (uintptr_t)die->addr;
 }
 
+/* The DIE that lies `distance` bytes after another of its unit. */
+static inline Dwarf_Die die_after(const Dwarf_Die *die, uint64_t distance)
+{
+    return (Dwarf_Die){.addr = (char *)die->addr + distance, .cu = die->cu};
+}
+
 /* These three read the DIE's own attributes, not those of its origin. */
 bool die_reference(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
 bool die_flag(Dwarf_Die *die, unsigned name);
@@ -40,6 +46,7 @@ bool die_is_c(Dwarf_Die *die);
 enum die_step { DIE_SKIP, DIE_ENTER, DIE_STOP };
 
 /* Visits the descendants of `root` in order, each at most once however its sibling links are
- * damaged. `parents[0]` is `root`, and `parents[depth]` encloses `die`. */
+ * damaged. `parents[0]` is `root`, and `parents[depth]` encloses `die`. Returns how many bytes it
+ * has passed over. */
 typedef enum die_step die_visitor(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth);
-void die_walk(Dwarf_Die *root, die_visitor *visit, void *context);
+uint64_t die_walk(Dwarf_Die *root, die_visitor *visit, void *context);

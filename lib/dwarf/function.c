@@ -8,6 +8,13 @@ enum search_depth {
     SEARCH_DEPTHS,
 };
 
+static const struct topic FUNCTIONS[SEARCH_DEPTHS] = {
+    {"functions", 1}, {"local-functions", 1}, {"all-functions", 1}};
+
+/* A range's value is how far its DIE lies after the unit's. With this bit it is an index in
+ * `imported_functions` instead. */
+static const uint64_t IMPORTED = 1ULL << 63;
+
 struct search {
     struct debug_info *debug;
     struct unit *unit;
@@ -19,10 +26,10 @@ struct search {
 static void add_function(struct search *search, Dwarf_Die *die)
 {
     struct unit *unit = search->unit;
-    if (ARRAY_PUSH(search->debug->arena, &unit->function_dies, *die) &&
-        !unit_index_ranges(search->debug, unit->owner, die, &unit->functions,
-                           unit->function_dies.count - 1))
-        unit->function_dies.count--;
+    uint64_t value = die->cu == unit->die.cu ? die_key(die) - die_key(&unit->die)
+                                             : IMPORTED | unit->imported_functions.count;
+    if (!(value & IMPORTED) || ARRAY_PUSH(search->debug->arena, &unit->imported_functions, *die))
+        unit_index_ranges(search->debug, unit->owner, die, &unit->functions, value);
 }
 
 static void add_import(struct search *search, Dwarf_Die *die)
@@ -66,10 +73,16 @@ static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, si
 static void search_deeper(struct debug_info *debug, struct unit *unit)
 {
     struct search search = {.debug = debug, .unit = unit, .depth = unit->function_searches++};
-    unit->functions.ranges.count = unit->function_dies.count = 0;
-    die_walk(&unit->die, visit, &search);
+    struct finding_key key = finding_about(unit->owner, &FUNCTIONS[search.depth], &unit->die);
+    unit->functions = (struct range_index){.sorted = true};
+    if (FINDING_RECALL(key, &unit->functions.ranges))
+        return;
+    uint64_t cost = die_walk(&unit->die, visit, &search);
     for (size_t i = 0; i < search.imports.count; i++)
-        die_walk(&search.imports.items[i], visit, &search);
+        cost += die_walk(&search.imports.items[i], visit, &search);
+    range_index_sort(&unit->functions);
+    if (!unit->imported_functions.count)
+        FINDING_NOTE(key, &unit->functions.ranges, cost);
 }
 
 bool function_die_entry(const struct debug_module *owner, Dwarf_Die *die, uint64_t *entry)
@@ -88,17 +101,19 @@ struct function *function_in_unit(struct debug_info *debug, struct unit *unit, u
             return NULL;
         search_deeper(debug, unit);
     }
-    Dwarf_Die *die = &unit->function_dies.items[range->value];
-    struct function *function = map_get(&debug->indexes->functions, die_key(die));
+    Dwarf_Die die = range->value & IMPORTED
+                        ? unit->imported_functions.items[range->value & ~IMPORTED]
+                        : die_after(&unit->die, range->value);
+    struct function *function = map_get(&debug->indexes->functions, die_key(&die));
     if (function)
         return function;
     function = ARENA_NEW(debug->arena, struct function);
-    if (!function || !map_put(&debug->indexes->functions, debug->arena, die_key(die), function))
+    if (!function || !map_put(&debug->indexes->functions, debug->arena, die_key(&die), function))
         return NULL;
     uint64_t entry;
-    if (!function_die_entry(unit->owner, die, &entry))
+    if (!function_die_entry(unit->owner, &die, &entry))
         entry = range->start;
-    *function = (struct function){.unit = unit, .die = *die, .entry = entry + unit->owner->bias};
+    *function = (struct function){.unit = unit, .die = die, .entry = entry + unit->owner->bias};
     return function;
 }
 

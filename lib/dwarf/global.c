@@ -2,6 +2,8 @@
  * searched one by one until it is found, starting with those already in use. */
 #include "dwarf/interposition.h"
 
+static const struct topic GLOBALS = {"globals", 1};
+
 struct global {
     Dwarf_Die die;
     const struct variable *variable; /* made when first asked for */
@@ -15,14 +17,26 @@ struct global_index {
     bool has_opened_all;
 };
 
-static void add_global(const struct location_context *context, Dwarf_Die *die)
+/* The variables of one unit that have an address. */
+struct listing {
+    struct arena *arena;
+    ARRAY(uint64_t) distances; /* of their DIEs from the unit's */
+};
+
+static bool has_address(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Block block;
-    if (dwarf_formblock(dwarf_attr(die, DW_AT_location, &attribute), &block) != 0 ||
-        !block.length ||
-        (block.data[0] != DW_OP_addr && block.data[0] != DW_OP_addrx &&
-         block.data[0] != DW_OP_GNU_addr_index))
+    return dwarf_formblock(dwarf_attr(die, DW_AT_location, &attribute), &block) == 0 &&
+           block.length &&
+           (block.data[0] == DW_OP_addr || block.data[0] == DW_OP_addrx ||
+            block.data[0] == DW_OP_GNU_addr_index);
+}
+
+static void add_global(const struct location_context *context, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    if (!dwarf_attr(die, DW_AT_location, &attribute))
         return;
     struct variable_location location;
     location_decode(context, &attribute, &location);
@@ -39,11 +53,26 @@ static void add_global(const struct location_context *context, Dwarf_Die *die)
 
 static enum die_step visit(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
 {
-    (void)parents, (void)depth;
+    (void)depth;
+    struct listing *listing = context;
     int tag = dwarf_tag(die);
-    if (tag == DW_TAG_variable)
-        add_global(context, die);
+    if (tag == DW_TAG_variable && has_address(die))
+        (void)ARRAY_PUSH(listing->arena, &listing->distances, die_key(die) - die_key(&parents[0]));
     return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+}
+
+static void add_globals_of(const struct location_context *context, Dwarf_Die *root)
+{
+    struct finding_key key = finding_about(context->owner, &GLOBALS, root);
+    struct listing listing = {.arena = context->debug->arena};
+    if (!FINDING_RECALL(key, &listing.distances)) {
+        uint64_t cost = die_walk(root, visit, &listing);
+        FINDING_NOTE(key, &listing.distances, cost);
+    }
+    for (size_t i = 0; i < listing.distances.count; i++) {
+        Dwarf_Die die = die_after(root, listing.distances.items[i]);
+        add_global(context, &die);
+    }
 }
 
 static bool search_next_unit(struct location_context *context)
@@ -58,7 +87,7 @@ static bool search_next_unit(struct location_context *context)
         if (index->has_opened_all || (die.addr && !unit_open(context->debug, owner, &die)))
             return false;
     }
-    die_walk(&owner->opened_units.items[index->opened_searched++]->die, visit, context);
+    add_globals_of(context, &owner->opened_units.items[index->opened_searched++]->die);
     return true;
 }
 

@@ -1,6 +1,8 @@
 /* The header of a line table: its parameters, directories and files. */
 #include "dwarf/line_table.h"
 
+static const struct topic LINES = {"lines", 1};
+
 struct header_reader {
     struct cursor at;
     struct cursor strings, line_strings;
@@ -143,7 +145,13 @@ static bool read_table(struct arena *arena, struct unit *unit, struct line_table
     table->compilation_directory =
         dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &directory));
     table->code_start = unit->owner->code_start;
-    return !section.failed && read_header(&reader, table);
+    if (section.failed || !read_header(&reader, table))
+        return false;
+    table->key = finding_about(unit->owner, &LINES, &unit->skeleton);
+    if (FINDING_RECALL_COPY(table->key, &table->checkpoints))
+        cursor_seek(&table->program,
+                    table->checkpoints.items[table->checkpoints.count - 1].next_sequence);
+    return true;
 }
 
 struct line_table *line_table_of(struct debug_info *debug, struct unit *unit)

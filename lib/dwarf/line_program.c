@@ -1,7 +1,7 @@
 /* The rows of a line table. One pass leaves checkpoints, and a look-up runs on from the nearest. */
 #include "dwarf/line_table.h"
 
-enum { ROWS_PER_CHECKPOINT = 256 };
+enum { ROWS_PER_CHECKPOINT = 256, COST_OF_A_BYTE = 2 /* beside one of .debug_info */ };
 
 struct line_machine {
     const struct line_table *table;
@@ -88,35 +88,56 @@ static bool next_row(struct line_machine *machine)
     return false;
 }
 
-static void index_sequence(struct line_table *table, struct arena *arena,
-                           struct line_machine *machine)
+/* Adds the checkpoints of the sequence on whose first row the machine is. */
+static void run_sequence(struct line_table *table, struct arena *arena,
+                         struct line_machine *machine)
 {
-    bool more = true,
-         discarded = machine->row.address < table->code_start || machine->row.address == UINT64_MAX;
-    while (more && !machine->row.ends_sequence) {
-        struct line_checkpoint first = {machine->row, machine->at.offset};
+    bool discarded = machine->row.address < table->code_start || machine->row.address == UINT64_MAX;
+    for (bool ended = machine->row.ends_sequence; !ended;) {
+        struct line_checkpoint first = {machine->row, .offset = machine->at.offset};
         for (size_t count = 1;; count++) {
             uint64_t previous = machine->row.address;
-            more = next_row(machine);
-            if (!more || machine->row.ends_sequence ||
-                (count >= ROWS_PER_CHECKPOINT && machine->row.address != previous))
+            ended = !next_row(machine) || machine->row.ends_sequence;
+            if (ended || (count >= ROWS_PER_CHECKPOINT && machine->row.address != previous))
                 break;
         }
-        if (!discarded && ARRAY_PUSH(arena, &table->checkpoints, first))
-            range_index_add(&table->stretches, arena, first.row.address, machine->row.address,
-                            table->checkpoints.count - 1);
+        first.end = machine->row.address;
+        if (ended)
+            first.next_sequence = machine->at.failed ? machine->at.size : machine->at.offset;
+        if (!discarded)
+            (void)ARRAY_PUSH(arena, &table->checkpoints, first);
     }
 }
 
-static void index_as_far_as(struct line_table *table, struct arena *arena, uint64_t address)
+/* Runs the program to the end of the next sequence that the linker has kept, if there is one. */
+static bool add_checkpoints(struct line_table *table, struct arena *arena)
 {
     struct line_machine machine = {table, table->program, FIRST_ROW};
-    for (bool found = false; !found && next_row(&machine);) {
-        uint64_t start = machine.row.address;
-        index_sequence(table, arena, &machine);
-        found = start >= table->code_start && start <= address && address < machine.row.address;
-    }
+    size_t known = table->checkpoints.count;
+    while (table->checkpoints.count == known && next_row(&machine))
+        run_sequence(table, arena, &machine);
+    uint64_t cost = machine.at.offset - table->program.offset;
     table->program.offset = machine.at.failed ? machine.at.size : machine.at.offset;
+    if (table->checkpoints.count == known)
+        return false;
+    FINDING_NOTE(table->key, &table->checkpoints, cost * COST_OF_A_BYTE);
+    return true;
+}
+
+/* Sequences may overlap, so indexing more of them than a run without the cache does could change
+ * which row is found. */
+static void index_as_far_as(struct line_table *table, struct arena *arena, uint64_t address)
+{
+    while (table->indexed < table->checkpoints.count || add_checkpoints(table, arena)) {
+        const struct line_checkpoint *first = &table->checkpoints.items[table->indexed], *last;
+        do {
+            last = &table->checkpoints.items[table->indexed];
+            range_index_add(&table->stretches, arena, last->row.address, last->end,
+                            table->indexed++);
+        } while (!last->next_sequence && table->indexed < table->checkpoints.count);
+        if (first->row.address <= address && address < last->end)
+            return;
+    }
 }
 
 /* Leaves the machine on the first row of the stretch that holds `address`. */
@@ -132,7 +153,7 @@ static bool seek(struct line_table *table, struct arena *arena, uint64_t address
         return false;
     const struct line_checkpoint *checkpoint = &table->checkpoints.items[stretch->value];
     *machine = (struct line_machine){table, table->program, checkpoint->row};
-    machine->at.offset = checkpoint->offset;
+    cursor_seek(&machine->at, checkpoint->offset);
     return true;
 }
 

@@ -13,10 +13,12 @@ struct line_row {
     bool ends_prologue, ends_sequence;
 };
 
-/* A row, and where the program goes on after it. */
+/* The first row of a stretch. The cache keeps these. */
 struct line_checkpoint {
     struct line_row row;
-    size_t offset;
+    uint64_t offset;        /* where the program goes on after the row */
+    uint64_t end;           /* the address after the stretch */
+    uint64_t next_sequence; /* its offset, if the stretch is the last of a sequence; or else 0 */
 };
 
 struct line_path {
@@ -28,7 +30,7 @@ struct line_path {
 struct line_table {
     const char *compilation_directory; /* or NULL */
     ARRAY(struct line_path) directories, files;
-    struct cursor program; /* at the first sequence that is not indexed yet */
+    struct cursor program; /* at the first sequence that has no checkpoints yet */
     size_t first_sequence;
     const uint8_t *operand_counts;
     uint8_t instruction_size, line_range, opcode_base;
@@ -36,6 +38,8 @@ struct line_table {
     uint64_t code_start;
     struct range_index stretches; /* of rows; the value is an index in `checkpoints` */
     ARRAY(struct line_checkpoint) checkpoints;
+    size_t indexed; /* how many of them are in `stretches`; an earlier run may have left more */
+    struct finding_key key;
 };
 
 /* NULL if the unit has none, or its header is damaged. */

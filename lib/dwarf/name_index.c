@@ -1,16 +1,21 @@
-/* Each unit is indexed when a search first reaches it, in eight bytes for a name. */
+/* Each unit is indexed when a search first reaches it, in eight bytes for a name. The cache keeps
+ * these indexes. */
 #include "dwarf/name_index.h"
 
-#include "dwarf/name_filter.h"
+#include "dwarf/unit.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { IMPORT_DEPTH_LIMIT = 16 };
 
+static const struct topic NAMES = {"names", 1}, OUTER_CLASSES = {"classes", 1};
+
 struct unit_names {
     Dwarf_Die root;
-    ARRAY(uint64_t) keys; /* sorted: a name's hash in the high half, and its DIE's offset */
+    /* Sorted. The high half is a name's hash, or 0 for the import of a unit. The low half is how
+     * far the DIE lies after the root. */
+    ARRAY(uint64_t) keys;
     ARRAY(Dwarf_Die) imports;
 };
 
@@ -21,6 +26,7 @@ struct indexing {
 
 struct search {
     struct debug_info *debug;
+    struct debug_module *owner; /* or NULL */
     const struct name_query *query;
     const char *plain; /* not ended by a NUL */
     size_t plain_length;
@@ -44,23 +50,27 @@ const char *name_last_part(const char *name)
 
 static uint64_t hash_of(const char *name, size_t length)
 {
-    return XXH3_64bits(name, length) & ~(uint64_t)UINT32_MAX;
+    return MAX(XXH3_64bits(name, length) >> 32, 1) << 32;
+}
+
+static void add_key(struct indexing *indexing, uint64_t hash, Dwarf_Die *die)
+{
+    uint64_t distance = die_key(die) - die_key(&indexing->names->root);
+    if (distance <= UINT32_MAX)
+        (void)ARRAY_PUSH(indexing->arena, &indexing->names->keys, hash | distance);
 }
 
 static void add_name(struct indexing *indexing, Dwarf_Die *die)
 {
     const char *name = dwarf_diename(die);
-    uint64_t offset = die_key(die) - die_key(&indexing->names->root);
-    if (name && offset <= UINT32_MAX)
-        (void)ARRAY_PUSH(indexing->arena, &indexing->names->keys,
-                         hash_of(name, strcspn(name, "<")) | offset);
+    if (name)
+        add_key(indexing, hash_of(name, strchrnul(name, '<') - name), die);
 }
 
 static enum die_step index_die(void *context, Dwarf_Die *die, Dwarf_Die *parents, size_t depth)
 {
     (void)parents, (void)depth;
     struct indexing *indexing = context;
-    Dwarf_Die unit;
     switch (dwarf_tag(die)) {
     case DW_TAG_namespace:
     case DW_TAG_module:
@@ -89,8 +99,7 @@ static enum die_step index_die(void *context, Dwarf_Die *die, Dwarf_Die *parents
         add_name(indexing, die);
         return DIE_SKIP;
     case DW_TAG_imported_unit:
-        if (die_reference(die, DW_AT_import, &unit))
-            (void)ARRAY_PUSH(indexing->arena, &indexing->names->imports, unit);
+        add_key(indexing, 0, die);
         return DIE_SKIP;
     default:
         return DIE_SKIP;
@@ -108,6 +117,19 @@ static enum die_step index_outer_class(void *context, Dwarf_Die *die, Dwarf_Die 
     return DIE_SKIP;
 }
 
+static void find_keys(const struct search *search, struct unit_names *names)
+{
+    bool is_outer = search->is_for_outer_classes;
+    struct finding_key key =
+        finding_about(search->owner, is_outer ? &OUTER_CLASSES : &NAMES, &names->root);
+    if (FINDING_RECALL(key, &names->keys))
+        return;
+    uint64_t cost = die_walk(&names->root, is_outer ? index_outer_class : index_die,
+                             &(struct indexing){search->debug->arena, names});
+    array_sort_by_key(names->keys.items, names->keys.count, sizeof *names->keys.items);
+    FINDING_NOTE(key, &names->keys, cost);
+}
+
 static struct unit_names *names_of(const struct search *search, Dwarf_Die *root)
 {
     struct debug_info *debug = search->debug;
@@ -121,9 +143,12 @@ static struct unit_names *names_of(const struct search *search, Dwarf_Die *root)
         return NULL;
     names->root = *root;
     module_set_step(debug->modules, 0);
-    die_walk(root, search->is_for_outer_classes ? index_outer_class : index_die,
-             &(struct indexing){debug->arena, names});
-    array_sort_by_key(names->keys.items, names->keys.count, sizeof *names->keys.items);
+    find_keys(search, names);
+    for (size_t i = 0; i < names->keys.count && names->keys.items[i] <= UINT32_MAX; i++) {
+        Dwarf_Die unit = die_after(root, names->keys.items[i]);
+        if (die_reference(&unit, DW_AT_import, &unit))
+            (void)ARRAY_PUSH(debug->arena, &names->imports, unit);
+    }
     return names;
 }
 
@@ -134,8 +159,7 @@ static bool search_names(const struct search *search, const struct unit_names *n
     const uint64_t *before = array_find_at_or_before(keys, names->keys.count, sizeof *keys, hash);
     for (size_t i = before ? before - keys + 1 : 0;
          i < names->keys.count && keys[i] - hash <= UINT32_MAX; i++) {
-        Dwarf_Die die = {.addr = (char *)names->root.addr + (uint32_t)keys[i],
-                         .cu = names->root.cu};
+        Dwarf_Die die = die_after(&names->root, (uint32_t)keys[i]);
         const char *name = dwarf_diename(&die);
         if (name && strcspn(name, "<") == search->plain_length &&
             !memcmp(name, search->plain, search->plain_length) &&
@@ -157,21 +181,9 @@ static bool search_unit(struct search *search, Dwarf_Die *root, unsigned depth)
     return ended;
 }
 
-/* A unit that imports others is never ruled out, since it decides when they are searched. */
-static bool search_unless_ruled_out(struct search *search, struct name_filter *filter,
-                                    Dwarf_Die *root)
+static bool search_all_units(struct search *search)
 {
-    if (name_filter_rules_out(filter, root, hash_of(search->plain, search->plain_length)))
-        return false;
-    const struct unit_names *names = names_of(search, root);
-    if (names && !names->imports.count && !search->debug->arena->failed)
-        name_filter_learn(filter, root, names->keys.items, names->keys.count);
-    return search_unit(search, root, 0);
-}
-
-static bool search_all_units(struct search *search, struct debug_module *owner)
-{
-    struct name_filter *filter = name_filter_of(search->debug, owner);
+    struct debug_module *owner = search->owner;
     Dwarf_CU *each = NULL;
     Dwarf_Die root;
     uint8_t kind;
@@ -179,17 +191,16 @@ static bool search_all_units(struct search *search, struct debug_module *owner)
     while (!ended && dwarf_get_units(owner->dwarf, each, &each, NULL, &kind, &root, NULL) == 0) {
         struct unit *split =
             root.addr && kind == DW_UT_skeleton ? unit_open(search->debug, owner, &root) : NULL;
-        ended = split ? search_unit(search, &split->die, 0)
-                      : root.addr && search_unless_ruled_out(search, filter, &root);
+        ended = root.addr && search_unit(search, split ? &split->die : &root, 0);
     }
-    name_filter_keep(filter);
     return ended;
 }
 
-static struct search start_search(struct debug_info *debug, const struct name_query *query)
+static struct search start_search(struct debug_info *debug, struct debug_module *owner,
+                                  const struct name_query *query)
 {
     const char *plain = name_last_part(query->name);
-    return (struct search){debug, query, plain, .plain_length = strcspn(plain, "<")};
+    return (struct search){debug, owner, query, plain, .plain_length = strcspn(plain, "<")};
 }
 
 static bool finish_search(struct search *search, bool ended)
@@ -209,13 +220,13 @@ static bool search_unit_of(struct search search, Dwarf_Die *die)
 bool name_index_search_unit(struct debug_info *debug, Dwarf_Die *die,
                             const struct name_query *query)
 {
-    return search_unit_of(start_search(debug, query), die);
+    return search_unit_of(start_search(debug, debug_module_of_unit(debug, die->cu), query), die);
 }
 
 bool name_index_search_outer_classes(struct debug_info *debug, Dwarf_Die *die,
                                      const struct name_query *query)
 {
-    struct search search = start_search(debug, query);
+    struct search search = start_search(debug, debug_module_of_unit(debug, die->cu), query);
     search.is_for_outer_classes = true;
     return search_unit_of(search, die);
 }
@@ -226,13 +237,13 @@ bool name_index_search_module(struct debug_info *debug, struct module *module,
     struct debug_module *owner = debug_module_of(debug, module);
     if (!owner)
         return false;
-    struct search search = start_search(debug, query);
+    struct search search = start_search(debug, owner, query);
     bool ended = false;
     size_t limit = query->unit_limit ? query->unit_limit : SIZE_MAX;
     for (size_t i = 0; !ended && i < MIN(owner->opened_units.count, limit); i++)
         ended = search_unit(&search, &owner->opened_units.items[i]->die, 0);
     if (!ended && !query->unit_limit)
-        ended = search_all_units(&search, owner);
+        ended = search_all_units(&search);
     return finish_search(&search, ended);
 }
 
@@ -240,7 +251,7 @@ bool name_index_is_within(struct debug_info *debug, struct module *module, uint6
 {
     enum { SKELETON_LIMIT = 64 }; /* a skeleton says nothing of the size of its split unit */
     struct debug_module *owner = debug_module_of(debug, module);
-    if (!owner || debug_section(owner->dwarf, "info").size > budget)
+    if (!owner || owner->info.size > budget)
         return false;
     Dwarf_CU *each = NULL;
     uint8_t kind;

@@ -2,43 +2,68 @@
 #include "dwarf/names.h"
 
 #include "base/text.h"
-#include "dwarf/die.h"
-#include "dwarf/indexes.h"
+#include "dwarf/unit.h"
 #include "module/demangle.h"
 
 #include <string.h>
 
 enum { MAX_QUALIFIERS = 32, MAX_QUALIFIER_LENGTH = 64 << 10 };
 
+static const struct topic CHILDREN = {"children", 1};
+static const uint64_t NO_MORE = UINT64_MAX;
+
 /* The children of one DIE, as far as they have been needed. */
 struct children {
-    ARRAY(uint64_t) keys;
-    Dwarf_Die next;
-    bool has_next;
+    ARRAY(uint64_t) distances; /* from the parent; after the last child comes NO_MORE */
+    struct finding_key key;
 };
+
+static struct children *children_of(struct debug_info *debug, Dwarf_Die *parent)
+{
+    struct children *children = map_get(&debug->indexes->children, die_key(parent));
+    if (children)
+        return children;
+    children = ARENA_NEW(debug->arena, struct children);
+    if (!children || !map_put(&debug->indexes->children, debug->arena, die_key(parent), children))
+        return NULL;
+    children->key = finding_about(debug_module_of_unit(debug, parent->cu), &CHILDREN, parent);
+    FINDING_RECALL_COPY(children->key, &children->distances);
+    return children;
+}
+
+/* Lists children until one lies further than `distance` from the parent. */
+static bool list_past(struct arena *arena, Dwarf_Die *parent, struct children *children,
+                      uint64_t distance)
+{
+    enum { WORTH_NOTING = 16, COST_OF_A_STEP = 64 };
+    size_t known = children->distances.count;
+    uint64_t last = known ? children->distances.items[known - 1] : 0;
+    for (Dwarf_Die child = die_after(parent, last == NO_MORE ? 0 : last); last <= distance;) {
+        bool has_next = (last ? dwarf_siblingof(&child, &child) : dwarf_child(parent, &child)) == 0;
+        last = has_next ? die_key(&child) - die_key(parent) : NO_MORE;
+        if (!ARRAY_PUSH(arena, &children->distances, last))
+            return false;
+    }
+    size_t count = children->distances.count;
+    if (count > known && count >= WORTH_NOTING)
+        FINDING_NOTE(children->key, &children->distances, (count - known) * COST_OF_A_STEP);
+    return true;
+}
 
 /* The child of `parent` that is `die` or encloses it. */
 static bool child_towards(struct debug_info *debug, Dwarf_Die *parent, Dwarf_Die *die,
                           Dwarf_Die *child)
 {
-    struct children *children = map_get(&debug->indexes->children, die_key(parent));
-    if (!children) {
-        children = ARENA_NEW(debug->arena, struct children);
-        if (!children ||
-            !map_put(&debug->indexes->children, debug->arena, die_key(parent), children))
-            return false;
-        children->has_next = dwarf_child(parent, &children->next) == 0;
-    }
-    while (children->has_next && die_key(&children->next) <= die_key(die)) {
-        if (!ARRAY_PUSH(debug->arena, &children->keys, die_key(&children->next)))
-            return false;
-        children->has_next = dwarf_siblingof(&children->next, &children->next) == 0;
-    }
-    const uint64_t *key = array_find_at_or_before(children->keys.items, children->keys.count,
-                                                  sizeof *key, die_key(die));
-    if (key)
-        *child = (Dwarf_Die){.addr = (void *)(uintptr_t)*key, .cu = die->cu};
-    return key;
+    struct children *children = children_of(debug, parent);
+    uint64_t distance = die_key(die) - die_key(parent);
+    if (!children || die_key(die) < die_key(parent) ||
+        !list_past(debug->arena, parent, children, distance))
+        return false;
+    const uint64_t *found = array_find_at_or_before(
+        children->distances.items, children->distances.count, sizeof *found, distance);
+    if (found)
+        *child = die_after(parent, *found);
+    return found;
 }
 
 bool debug_info_parent(struct debug_info *debug, Dwarf_Die *die, Dwarf_Die *parent)

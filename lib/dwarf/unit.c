@@ -96,6 +96,10 @@ struct debug_module *debug_module_of(struct debug_info *debug, struct module *mo
     if (!owner || !map_put(&debug->indexes->modules, debug->arena, module->index, owner))
         return NULL;
     *owner = (struct debug_module){.module = module, .dwarf = dwarf, .bias = bias};
+    owner->info = debug_section(dwarf, "info");
+    Dwarf *alt = dwarf_getalt(dwarf);
+    if (alt)
+        owner->alt_info = debug_section(alt, "info");
     owner->code_start = lowest_code_address(dwarf_getelf(dwarf));
     remember_dwarf(debug, owner, dwarf);
     struct cursor section = debug_section(dwarf, "aranges");
@@ -110,6 +114,26 @@ struct debug_module *debug_module_of(struct debug_info *debug, struct module *mo
 struct debug_module *debug_module_of_unit(struct debug_info *debug, Dwarf_CU *unit)
 {
     return map_get(&debug->indexes->module_of_dwarf, (uintptr_t)dwarf_cu_getdwarf(unit));
+}
+
+static struct finding_key key_of(const struct debug_module *owner, const struct topic *topic,
+                                 uint64_t number)
+{
+    bool is_small = owner->info.size + owner->alt_info.size < FINDINGS_WORTH_KEEPING;
+    return (struct finding_key){is_small ? NULL : owner->module, topic, number};
+}
+
+struct finding_key finding_about(const struct debug_module *owner, const struct topic *topic,
+                                 const Dwarf_Die *die)
+{
+    if (!owner)
+        return (struct finding_key){0};
+    uint64_t offset = die_key(die) - (uintptr_t)owner->info.bytes;
+    uint64_t alt_offset = die_key(die) - (uintptr_t)owner->alt_info.bytes;
+    if (offset < owner->info.size)
+        return key_of(owner, topic, offset);
+    return alt_offset < owner->alt_info.size ? key_of(owner, topic, owner->info.size + alt_offset)
+                                             : (struct finding_key){0};
 }
 
 bool unit_index_ranges(struct debug_info *debug, const struct debug_module *owner, Dwarf_Die *die,
@@ -189,16 +213,16 @@ static bool unit_die_at_offset(Dwarf *dwarf, uint64_t offset, Dwarf_Die *die)
            dwarf_offdie(dwarf, offset + header_size, die);
 }
 
-/* clang writes no .debug_aranges, so in a mixed program the section covers only some units. */
-static void index_unlisted_units(struct debug_info *debug, struct debug_module *owner)
+/* Returns the number of units that it has looked at. */
+static uint64_t read_unlisted_units(struct debug_info *debug, struct debug_module *owner)
 {
-    owner->has_unlisted = true;
+    uint64_t count = 0;
     Dwarf_Off next;
     Dwarf_Half version;
     for (Dwarf_Off offset = 0; dwarf_next_unit(owner->dwarf, offset, &next, NULL, &version, NULL,
                                                NULL, NULL, NULL, NULL) == 0 &&
                                next > offset;
-         offset = next) {
+         offset = next, count++) {
         Dwarf_Die die;
         if (version <= NEWEST_KNOWN_VERSION && map_get(&owner->listed_units, offset))
             continue;
@@ -209,6 +233,24 @@ static void index_unlisted_units(struct debug_info *debug, struct debug_module *
         else if (die_has_code(&die))
             unit_index_ranges(debug, owner, &die, &owner->unlisted, offset);
     }
+    return count;
+}
+
+/* clang writes no .debug_aranges, so in a mixed program the section covers only some units. */
+static void index_unlisted_units(struct debug_info *debug, struct debug_module *owner)
+{
+    static const struct topic UNITS = {"units", 1};
+    enum { COST_OF_A_UNIT = 4096 }; /* each header is on a page of its own */
+    struct finding_key key = key_of(owner, &UNITS, owner->listed_units.entries != NULL);
+    owner->has_unlisted = true;
+    if (FINDING_RECALL(key, &owner->unlisted.ranges)) {
+        owner->unlisted.sorted = true;
+        return;
+    }
+    uint64_t count = read_unlisted_units(debug, owner);
+    range_index_sort(&owner->unlisted);
+    if (!owner->unreadable) /* or else later runs would not warn of it */
+        FINDING_NOTE(key, &owner->unlisted.ranges, count * COST_OF_A_UNIT);
 }
 
 static struct unit *find_unit(struct debug_info *debug, struct debug_module *owner,

@@ -33,7 +33,7 @@ static const char DRAFT_PREFIX[] = ".corewalk-draft-";
 /* What an entry is to hold. */
 struct subject {
     const struct elf_file *file; /* that it is made from */
-    const char *suffix;
+    const char *topic;           /* of findings; NULL for sections */
     uint64_t version, size;
 };
 
@@ -64,12 +64,15 @@ static bool entry_path(const struct cache *cache, const struct subject *subject,
                        char path[PATH_MAX])
 {
     struct build_id id = subject->file->layout.build_id;
-    if (!cache->directory || !id.size || !subject->size || !subject->file->status.st_size)
+    if (!cache->directory || !id.size || !subject->file->status.st_size)
         return false;
     char name[2 * BUILD_ID_MAX_SIZE + 1];
     for (size_t i = 0; i < id.size; i++)
         snprintf(name + 2 * i, 3, "%02x", id.bytes[i]);
-    return snprintf(path, PATH_MAX, "%s/%s%s", cache->directory, name, subject->suffix) < PATH_MAX;
+    return (subject->topic ? snprintf(path, PATH_MAX, "%s/%s.%s%s", cache->directory, name,
+                                      subject->topic, FINDINGS_SUFFIX)
+                           : snprintf(path, PATH_MAX, "%s/%s%s", cache->directory, name,
+                                      SECTIONS_SUFFIX)) < PATH_MAX;
 }
 
 /* The checksum is a sum over chunks, each seeded with its number, so that threads can share it. */
@@ -144,14 +147,17 @@ static void seal(int fd, const struct stat *entry, uint64_t checksum)
              (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {now, seal_of(entry, checksum, now)}});
 }
 
-static bool is_intact(int fd, const struct subject *subject)
+/* Sets the subject's size to the entry's. */
+static bool is_intact(int fd, struct subject *subject)
 {
     struct stat status;
     struct trailer found;
     if (fstat(fd, &status) != 0 || status.st_uid != geteuid() ||
-        status.st_mode & (S_IWGRP | S_IWOTH) ||
-        (uint64_t)status.st_size != subject->size + sizeof found ||
-        file_read_at(fd, subject->size, &found, sizeof found) != sizeof found)
+        status.st_mode & (S_IWGRP | S_IWOTH) || (uint64_t)status.st_size <= sizeof found ||
+        (uint64_t)status.st_size > SIZE_LIMIT)
+        return false;
+    subject->size = status.st_size - sizeof found;
+    if (file_read_at(fd, subject->size, &found, sizeof found) != sizeof found)
         return false;
     struct trailer wanted = trailer_for(subject, found.checksum);
     if (memcmp(&found, &wanted, sizeof found) != 0 ||
@@ -162,7 +168,7 @@ static bool is_intact(int fd, const struct subject *subject)
 }
 
 /* -1 unless it is intact. */
-static int open_entry(const struct cache *cache, const struct subject *subject)
+static int open_entry(const struct cache *cache, struct subject *subject)
 {
     char path[PATH_MAX];
     int fd = entry_path(cache, subject, path) ? file_open_regular(FILE_NO_ROOT, path) : -1;
@@ -173,18 +179,29 @@ static int open_entry(const struct cache *cache, const struct subject *subject)
 
 bool cache_load(const struct cache *cache, struct elf_file *file)
 {
-    CLOSED_AT_EXIT int fd = open_entry(
-        cache, &(struct subject){file, SECTIONS_SUFFIX, FORMAT_VERSION, file->room_size});
-    return fd >= 0 && mmap(file->room, file->room_size, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
+    struct subject subject = {file, .version = FORMAT_VERSION};
+    CLOSED_AT_EXIT int fd = open_entry(cache, &subject);
+    return fd >= 0 && subject.size == file->room_size &&
+           mmap(file->room, file->room_size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
 }
 
-bool cache_load_findings(const struct cache *cache, const struct elf_file *file, uint64_t version,
-                         uint8_t *bytes, size_t size)
+struct cached_findings cache_load_findings(const struct cache *cache, const struct elf_file *file,
+                                           const char *topic, uint64_t version)
 {
-    CLOSED_AT_EXIT int fd =
-        open_entry(cache, &(struct subject){file, FINDINGS_SUFFIX, version, size});
-    return fd >= 0 && file_read_at(fd, 0, bytes, size) == (ssize_t)size;
+    struct subject subject = {file, topic, .version = version};
+    CLOSED_AT_EXIT int fd = open_entry(cache, &subject);
+    size_t count = subject.size / sizeof(uint64_t);
+    const uint64_t *words =
+        fd < 0 ? MAP_FAILED : mmap(NULL, count * sizeof *words, PROT_READ, MAP_PRIVATE, fd, 0);
+    return words == MAP_FAILED ? (struct cached_findings){0}
+                               : (struct cached_findings){words, count};
+}
+
+void cache_release_findings(struct cached_findings findings)
+{
+    if (findings.count)
+        munmap((void *)findings.words, findings.count * sizeof *findings.words);
 }
 
 struct entry {
@@ -197,7 +214,7 @@ static bool is_entry_name(const char *name)
 {
     size_t digits = strspn(name, "0123456789abcdef");
     return digits && (strcmp(name + digits, SECTIONS_SUFFIX) == 0 ||
-                      strcmp(name + digits, FINDINGS_SUFFIX) == 0);
+                      (name[digits] == '.' && text_ends_with(name, FINDINGS_SUFFIX)));
 }
 
 /* Makes space for `needed` bytes, and removes what killed runs have left. */
@@ -253,7 +270,7 @@ static bool can_afford(const char *directory, uint64_t size)
 static void store(struct cache *cache, const struct subject *subject, const uint8_t *bytes)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    if (!entry_path(cache, subject, path) ||
+    if (!subject->size || !entry_path(cache, subject, path) ||
         snprintf(draft, sizeof draft, "%s/%sXXXXXX", cache->directory, DRAFT_PREFIX) >= PATH_MAX)
         return;
     make_directories_of(path);
@@ -280,12 +297,12 @@ static void store(struct cache *cache, const struct subject *subject, const uint
 
 void cache_store(struct cache *cache, const struct elf_file *file)
 {
-    store(cache, &(struct subject){file, SECTIONS_SUFFIX, FORMAT_VERSION, file->room_size},
-          file->room);
+    store(cache, &(struct subject){file, NULL, FORMAT_VERSION, file->room_size}, file->room);
 }
 
-void cache_store_findings(struct cache *cache, const struct elf_file *file, uint64_t version,
-                          const uint8_t *bytes, size_t size)
+void cache_store_findings(struct cache *cache, const struct elf_file *file, const char *topic,
+                          uint64_t version, struct cached_findings findings)
 {
-    store(cache, &(struct subject){file, FINDINGS_SUFFIX, version, size}, bytes);
+    store(cache, &(struct subject){file, topic, version, findings.count * sizeof *findings.words},
+          (const uint8_t *)findings.words);
 }

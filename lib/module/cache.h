@@ -7,7 +7,8 @@
  * and a sum of the CRC-32s of each 64 KiB. Each use checks the trailer. The sum is checked after a
  * new boot, and if anything else has written to the entry. An entry of another version is replaced.
  *
- * BUILD-ID.findings holds what a higher layer has found in the file, with the same trailer.
+ * BUILD-ID.TOPIC.findings holds what has been found in the file (see findings.h), with the same
+ * trailer.
  */
 #pragma once
 
@@ -24,8 +25,14 @@ bool cache_load(const struct cache *cache, struct elf_file *file);
 /* Keeps the file's filled room. */
 void cache_store(struct cache *cache, const struct elf_file *file);
 
-/* The same for findings, which are read into `bytes`. */
-bool cache_load_findings(const struct cache *cache, const struct elf_file *file, uint64_t version,
-                         uint8_t *bytes, size_t size);
-void cache_store_findings(struct cache *cache, const struct elf_file *file, uint64_t version,
-                          const uint8_t *bytes, size_t size);
+struct cached_findings {
+    const uint64_t *words;
+    size_t count;
+};
+
+/* The same for findings. They are mapped until they are released, and empty if there are none. */
+struct cached_findings cache_load_findings(const struct cache *cache, const struct elf_file *file,
+                                           const char *topic, uint64_t version);
+void cache_release_findings(struct cached_findings findings);
+void cache_store_findings(struct cache *cache, const struct elf_file *file, const char *topic,
+                          uint64_t version, struct cached_findings findings);

@@ -55,6 +55,7 @@ struct module_files {
     Dwarf *dwarf, *alt_dwarf;
     struct map split_units;
     struct symbol_index *symbols;
+    struct findings *findings; /* a list of topics */
 };
 
 /* set.c */

@@ -2,6 +2,7 @@
 #include "backends/backends.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "module/findings.h"
 #include "module/internal.h"
 #include "module/search.h"
 
@@ -123,6 +124,7 @@ void module_set_destroy(struct module_set *set)
 {
     if (!set)
         return;
+    findings_close(set);
     for (size_t i = 0; i < set->modules.count; i++) {
         struct module_files *files = set->modules.items[i]->files;
         elf_file_close(files->main);

@@ -10,11 +10,11 @@ static bool member_offset(Dwarf_Die *member, uint64_t *offset)
     Dwarf_Op *ops;
     size_t count;
     *offset = 0;
-    if (!dwarf_attr(member, DW_AT_data_member_location, &attribute))
+    if (!dwarf_attr(member, DW_AT_data_member_location, &attribute) ||
+        attribute_constant(&attribute, offset))
         return true;
-    if (dwarf_getlocation(&attribute, &ops, &count) != 0)
-        return attribute_constant(&attribute, offset);
-    if (count != 1 || ops[0].atom != DW_OP_plus_uconst)
+    if (dwarf_getlocation(&attribute, &ops, &count) != 0 || count != 1 ||
+        ops[0].atom != DW_OP_plus_uconst)
         return false;
     *offset = ops[0].number;
     return true;

@@ -1,4 +1,4 @@
-"""The cache of decompressed debug data and of names saves time, and can do nothing else."""
+"""The cache of decompressed debug data saves time, and can do nothing else."""
 import os
 import random
 import resource
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import Argument, corewalk, run
-from support.crashes import build, crash
+from support.crashes import crash
 from support.module_cases import assert_complete, build_id, build_whole
 from support.paths import COREWALK
 from support.reports import parse_report
@@ -128,32 +128,3 @@ def test_concurrent_runs(case: Case, tmp_path: Path) -> None:
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(8)]
     assert [each.communicate()[0] for each in runs] == [case.expected] * 8
     assert os.listdir(tmp_path) == [case.name]
-
-
-def test_what_is_kept_of_names_changes_no_answer(tmp_path: Path) -> None:
-    """Only a module with 2 MiB of .debug_info has its names kept."""
-    units, names, stem = 6, 2000, "n" * 200
-    for unit in range(units):
-        items = ", ".join(f"{stem}{unit}_{i} = {unit * names + i}" for i in range(names))
-        (tmp_path / f"{unit}.c").write_text(f"enum {{ {items} }} keep{unit};")
-    (tmp_path / "main.c").write_text("int main(void) { return *(volatile int *)0; }")
-    program = build(tmp_path, tmp_path / "main.c", *sorted(tmp_path.glob("[0-9].c")),
-                    "-fno-merge-debug-strings")
-    core, cache = crash(program), tmp_path / "cache"
-    entry = cache / f"{build_id(program)}.findings"
-
-    def check(chosen: list[tuple[int, int]]) -> None:
-        asked = [f"{stem}{unit}_{i} + 0" for unit, i in chosen]
-        assert corewalk("print", core, "--cache-dir", cache, *asked).stdout.splitlines() == [
-            f"{text} = {unit * names + i}" for text, (unit, i) in zip(asked, chosen)]
-
-    generator = random.Random(1)
-    sample = [(generator.randrange(units), generator.randrange(names)) for _ in range(200)]
-    check([(units - 1, 0)])
-    intact, inode = entry.read_bytes(), entry.stat().st_ino
-    check(sample)
-    assert entry.stat().st_ino == inode
-    with entry.open("r+b") as damaged:
-        damaged.write(b"\xff" * (len(intact) // 2))  # which would rule out every name
-    check([(units - 1, 0), *sample])
-    assert entry.read_bytes() == intact
