@@ -2,7 +2,10 @@
  * these indexes. */
 #include "dwarf/name_index.h"
 
+#include "base/text.h"
+#include "dwarf/name_tables.h"
 #include "dwarf/unit.h"
+#include "module/index_sections.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -181,7 +184,8 @@ static bool search_unit(struct search *search, Dwarf_Die *root, unsigned depth)
     return ended;
 }
 
-static bool search_all_units(struct search *search)
+/* All the module's units, or only those that are `listed`. */
+static bool search_units(struct search *search, const struct listed_units *listed)
 {
     struct debug_module *owner = search->owner;
     Dwarf_CU *each = NULL;
@@ -189,9 +193,11 @@ static bool search_all_units(struct search *search)
     uint8_t kind;
     bool ended = false;
     while (!ended && dwarf_get_units(owner->dwarf, each, &each, NULL, &kind, &root, NULL) == 0) {
-        struct unit *split =
-            root.addr && kind == DW_UT_skeleton ? unit_open(search->debug, owner, &root) : NULL;
-        ended = root.addr && search_unit(search, split ? &split->die : &root, 0);
+        if (!root.addr ||
+            (listed && !listed_units_have(listed, dwarf_dieoffset(&root) - dwarf_cuoffset(&root))))
+            continue;
+        struct unit *split = kind == DW_UT_skeleton ? unit_open(search->debug, owner, &root) : NULL;
+        ended = search_unit(search, split ? &split->die : &root, 0);
     }
     return ended;
 }
@@ -231,6 +237,27 @@ bool name_index_search_outer_classes(struct debug_info *debug, Dwarf_Die *die,
     return search_unit_of(search, die);
 }
 
+static bool search_listed_units(struct debug_info *debug, struct debug_module *owner,
+                                const struct name_query *query)
+{
+    if (!query->qualified_name)
+        return false;
+    const char *name = query->qualified_name;
+    name += text_starts_with(name, "::") ? 2 : 0;
+    struct listed_units listed = {0};
+    name_tables_search_gdb_index(module_gdb_index(owner->module), name, &listed);
+    struct cursor names = module_debug_names(owner->module);
+    if (names.size) {
+        struct cursor strings = debug_section(owner->dwarf, "str");
+        name_tables_search_debug_names(names, strings, name, &listed);
+        if (name_last_part(name) != name)
+            name_tables_search_debug_names(names, strings, name_last_part(name), &listed);
+    }
+    struct name_query probe = {query->name, query->visit_listed, .context = query->context};
+    struct search search = start_search(debug, owner, &probe);
+    return finish_search(&search, listed.count && search_units(&search, &listed));
+}
+
 bool name_index_search_module(struct debug_info *debug, struct module *module,
                               const struct name_query *query)
 {
@@ -243,7 +270,7 @@ bool name_index_search_module(struct debug_info *debug, struct module *module,
     for (size_t i = 0; !ended && i < MIN(owner->opened_units.count, limit); i++)
         ended = search_unit(&search, &owner->opened_units.items[i]->die, 0);
     if (!ended && !query->unit_limit)
-        ended = search_all_units(&search);
+        ended = search_listed_units(debug, owner, query) || search_units(&search, NULL);
     return finish_search(&search, ended);
 }
 

@@ -14,6 +14,11 @@ struct name_query {
     bool (*visit)(void *context, Dwarf_Die *die);
     void *context;
     unsigned unit_limit; /* if not 0, a module's search is of only so many of the units in use */
+    /* If any of the DIEs that end the search is as good as another, these let the module's
+     * .debug_names or .gdb_index lead to one. In the units that they list for the qualified name,
+     * `visit_listed` is called first. It must change nothing unless it ends the search. */
+    const char *qualified_name;
+    bool (*visit_listed)(void *context, Dwarf_Die *die);
 };
 
 /* These return whether `visit` ended the search. */
@@ -25,7 +30,7 @@ bool name_index_search_unit(struct debug_info *debug, Dwarf_Die *die,
  * fast, since most of a C++ unit is members. */
 bool name_index_search_outer_classes(struct debug_info *debug, Dwarf_Die *die,
                                      const struct name_query *query);
-/* All units, starting with those that are in use. */
+/* All units, starting with those that are in use, and then those that the file's index lists. */
 bool name_index_search_module(struct debug_info *debug, struct module *module,
                               const struct name_query *query);
 

@@ -72,6 +72,8 @@ void elf_file_close(struct elf_file *file)
     dwfl_end(file->session);
     elf_end(file->elf);
     munmap(file->bytes, file->mapped_size);
+    if (file->names_room)
+        munmap(file->names_room, file->packed_names.plain_size);
 }
 
 bool elf_file_is_for(const struct elf_file *file, const struct arch *arch)

@@ -38,6 +38,8 @@ struct elf_file {
     size_t room_size, mapped_size;
     ARRAY(struct packed_section) packed;
     bool expanded;
+    struct packed_section packed_names; /* .debug_names, which is not among those */
+    uint8_t *names_room;                /* mapped when that is expanded */
 
     Elf *elf;
     Dwfl *session;

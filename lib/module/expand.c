@@ -19,7 +19,7 @@ struct work {
     atomic_int failure; /* an errno */
 };
 
-static int inflate(const struct packed_section *section, const uint8_t *in, uint8_t *out)
+int expand_section(const struct packed_section *section, const uint8_t *in, uint8_t *out)
 {
     if (section->method == METHOD_ZSTD) {
         size_t size = ZSTD_decompress(out, section->plain_size, in, section->size);
@@ -56,7 +56,7 @@ static void *inflate_sections(void *context)
     for (size_t i; !work->failure && (i = work->next++) < file->packed.count;) {
         const struct packed_section *section = &file->packed.items[i];
         int failure =
-            inflate(section, file->bytes + section->offset, file->room + section->position);
+            expand_section(section, file->bytes + section->offset, file->room + section->position);
         if (failure)
             work->failure = failure;
         work->finished++;

@@ -7,3 +7,6 @@
 /* Fills in the compressed sections, once. Call this before anything reads them. On failure they
  * are all hidden, and errno is ENOMEM or, for damaged data, EBADMSG. */
 bool expand_sections(struct elf_file *file, struct cache *cache);
+
+/* One section, from its stream at `in`. Returns 0 or such an errno. */
+int expand_section(const struct packed_section *section, const uint8_t *in, uint8_t *out);

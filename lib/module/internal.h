@@ -55,6 +55,8 @@ struct module_files {
     Dwarf *dwarf, *alt_dwarf;
     struct map split_units;
     struct symbol_index *symbols;
+    struct bytes debug_names;
+    bool has_sought_names;
     struct findings *findings; /* a list of topics */
 };
 

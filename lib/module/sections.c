@@ -38,7 +38,7 @@ static const char *dwarf_part(const char *name)
 static bool is_unused(const char *part)
 {
     return text_starts_with(part, "mac") || text_starts_with(part, "pub") ||
-           text_starts_with(part, "gnu_pub") || strcmp(part, "names") == 0;
+           text_starts_with(part, "gnu_pub");
 }
 
 static struct bytes contents(const struct elf_file *file, const GElf_Shdr *header)
@@ -49,9 +49,8 @@ static struct bytes contents(const struct elf_file *file, const GElf_Shdr *heade
     return (struct bytes){file->bytes + header->sh_offset, header->sh_size};
 }
 
-/* Returns its size once expanded. */
-static uint64_t add_packed(struct elf_file *file, const struct plan *plan, size_t index,
-                           const GElf_Shdr *header, struct arena *arena)
+static struct packed_section read_packed(const struct elf_file *file, const struct plan *plan,
+                                         size_t index, const GElf_Shdr *header)
 {
     struct bytes bytes = contents(file, header);
     struct cursor cursor = cursor_over(bytes.start, bytes.size, plan->big_endian);
@@ -74,6 +73,12 @@ static uint64_t add_packed(struct elf_file *file, const struct plan *plan, size_
         packed.offset = header->sh_offset + cursor.offset;
         packed.size = cursor_remaining(&cursor);
     }
+    return packed;
+}
+
+/* Returns its size once expanded. */
+static uint64_t add_packed(struct elf_file *file, struct packed_section packed, struct arena *arena)
+{
     if (file->packed.count < MAX_PACKED_SECTIONS && ARRAY_PUSH(arena, &file->packed, packed))
         file->room_size += roundup(packed.plain_size, SECTION_ALIGNMENT);
     return packed.plain_size;
@@ -113,8 +118,10 @@ static void survey_section(struct elf_file *file, struct plan *plan, size_t inde
     if (is_link)
         read_alt_link(file, plan, is_packed ? (struct bytes){0} : contents(file, header), *part,
                       arena);
+    else if (is_packed && strcmp(part, "names") == 0)
+        file->packed_names = read_packed(file, plan, index, header);
     else if (is_packed && !is_unused(part))
-        size = add_packed(file, plan, index, header, arena);
+        size = add_packed(file, read_packed(file, plan, index, header), arena);
     /* A packed section is shown again once it has been given room. */
     if (is_link || is_packed)
         (void)ARRAY_PUSH(arena, &plan->hidden, index);

@@ -2,7 +2,7 @@
  *
  * Our private copy of the table is rewritten before they do:
  * - A compressed debug section points to room after the file, where expand.h will put its contents.
- *   One that nothing uses is hidden.
+ *   One that nothing uses is hidden, and so is .debug_names: see index_sections.h.
  * - A link to a dwz file is hidden, since libdw would open whatever path it names.
  * - In a file with a supplement, .debug_abbrev points to room that supplement.h will fill.
  */

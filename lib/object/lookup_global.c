@@ -174,6 +174,26 @@ static bool consider(void *context, Dwarf_Die *die)
     return !choice->is_in_own_unit && is_shared && rank >= RANK_GLOBAL;
 }
 
+/* Takes the DIE if it is the one thing in the program that has its name, so that the order of the
+ * units does not matter. Functions are not: they may be overloaded, or weak. */
+static bool consider_if_unique(void *context, Dwarf_Die *die)
+{
+    struct choice *choice = context;
+    return dwarf_tag(die) != DW_TAG_subprogram && rank_of(choice, die) == RANK_GLOBAL &&
+           has_linkage(choice, die) && consider(choice, die);
+}
+
+/* Inside a namespace or a class, a name may mean something of each enclosing scope. The first unit
+ * to have one decides, and no index can say which that is. */
+static struct name_query query_for(struct choice *choice)
+{
+    bool is_scoped = name_last_part(choice->enclosing) != choice->enclosing &&
+                     !text_starts_with(choice->wanted, "::");
+    return (struct name_query){choice->request->name, consider, choice,
+                               .qualified_name = is_scoped ? NULL : choice->request->name,
+                               .visit_listed = consider_if_unique};
+}
+
 static struct meaning meaning_of_choice(const struct scope *scope, struct choice *choice)
 {
     if (choice->rival.addr)
@@ -199,7 +219,7 @@ struct meaning lookup_global(const struct scope *scope, const struct name_reques
 {
     struct choice fresh = start_choice(scope->types, scope->scratch, request, &use.function);
     struct choice choice = fresh;
-    struct name_query query = {request->name, consider, &choice, 0};
+    struct name_query query = query_for(&choice);
     if (use.function.addr && !request->file) {
         /* Link-time optimisation keeps the source's units beside those that have the code. */
         Dwarf_Die origin = die_origin(&use.function);
@@ -235,7 +255,8 @@ bool lookup_class(struct types *types, struct module *module, const char *name,
     struct name_request request = {.name = name, .kinds = NAME_OF_TAG};
     struct choice choice = start_choice(types, &scratch, &request, &(Dwarf_Die){0});
     choice.module = module;
-    struct name_query query = {name, consider, &choice, is_affordable ? 0 : OPEN_UNIT_LIMIT};
+    struct name_query query = query_for(&choice);
+    query.unit_limit = is_affordable ? 0 : OPEN_UNIT_LIMIT;
     name_index_search_module(types->debug, module, &query);
     types->arena->failed |= scratch.failed;
     arena_destroy(&scratch);

@@ -106,8 +106,8 @@ static const struct variable *find_file_thread_local(struct instance_search *sea
         die_is_c(die) ? name : arena_printf(debug->arena, "_ZL%zu%s", strlen(name), name);
     const struct symbol *symbol = linked ? module_symbol_named(module, linked) : NULL;
     return symbol && symbol->kind == SYMBOL_THREAD_LOCAL &&
-                   !name_index_search_module(debug, module,
-                                             &(struct name_query){name, is_namesake, search, 0})
+                   !name_index_search_module(
+                       debug, module, &(struct name_query){name, is_namesake, .context = search})
                ? variable_of_symbol(debug, module, symbol, die)
                : variable_of_die(debug, module, die);
 }
@@ -117,9 +117,11 @@ static const struct variable *find_definition(struct types *types, struct module
 {
     struct debug_info *debug = types->debug;
     struct instance_search search = {types, die_declaration(die), {0}};
-    struct name_query query = {die_name(die), consider_instance, &search, 0};
     if (has_place(die))
         return variable_of_die(debug, module, die);
+    struct name_query query = {die_name(die), consider_instance, &search,
+                               .qualified_name = type_qualified_name(types, die),
+                               .visit_listed = consider_instance};
     if (name_index_search_unit(debug, die, &query) ||
         name_index_search_module(debug, module, &query))
         return variable_of_die(debug, module, &search.found);

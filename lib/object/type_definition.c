@@ -95,10 +95,13 @@ bool type_find_definition(struct types *types, Dwarf_Die *declaration, enum sear
 {
     struct definition_search search = {types, declaration,
                                        .is_c = die_language(types, declaration) == LANGUAGE_C};
-    struct name_query query = {die_name(declaration), consider, &search, 0};
-    const char *name = *query.name ? type_qualified_name(types, declaration) : NULL;
+    const char *name = *die_name(declaration) ? type_qualified_name(types, declaration) : NULL;
     if (!name)
         return false;
+    /* In C++ all the definitions of a class are alike. */
+    struct name_query query = {die_name(declaration), consider, &search,
+                               .qualified_name = search.is_c ? NULL : name,
+                               .visit_listed = consider};
     if (!search.is_c && type_find_home(types, declaration, effort, out))
         return true;
     /* What an anonymous namespace defines is no other unit's business. */

@@ -15,6 +15,7 @@ from support.crashes import build, kernel_dumps_here
 from support.elf_image import ElfImage
 from support.expressions import C_ERRORS, C_VALUES, CONTAINER_ERRORS, CONTAINER_VALUES, RUST_VALUES
 from support.go import Build, go_crash, program_of
+from support.indexed import TOOLCHAINS, indexed_program
 from support.paths import ROOT
 from support.pythons import DEBIANS, subject_folder
 from support.value_programs import core_of, rust_collections_core
@@ -74,6 +75,15 @@ def lines(work: Path) -> Seeds:
     for arch, _, image in [*programs(), (0, old, ElfImage(old.read_bytes()))]:
         yield (struct.pack("<BQ", arch, image.functions()[0].address + 4)
                + image.bytes_of(image.sections[".debug_line"]))
+
+
+def name_tables(_: Path) -> Seeds:
+    for name in ("gold", "lld", "clang"):
+        image = ElfImage(indexed_program(name).read_bytes())
+        strings = image.bytes_of(image.sections[".debug_str"])[:2000]
+        for wanted in (b"Total", b"shop::Cart", b"missing"):
+            yield (b"\0" + wanted + b"\0" + struct.pack("<H", len(strings)) + strings
+                   + image.bytes_of(image.sections[TOOLCHAINS[name].section]))
 
 
 def expression(_: Path) -> Seeds:
@@ -158,7 +168,7 @@ def go(work: Path) -> Seeds:
 
 
 MAKERS: tuple[Callable[[Path], Seeds], ...] = (
-    core, culprit, stream, prologue,
+    core, culprit, stream, prologue, name_tables,
     cfi, lines, expression, sanitizer, stored, values, question, python)
 
 

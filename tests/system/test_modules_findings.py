@@ -8,6 +8,7 @@ import pytest
 from support.commands import Argument, corewalk, need, run
 from support.crashes import build, crash
 from support.module_cases import build_id
+from support.shared import made_once
 
 pytestmark = pytest.mark.xdist_group("modules_findings")
 
@@ -38,7 +39,14 @@ int main(int count, char **) { return (count == 1 ? enter0 : count == 2 ? enter1
 class Case:
     """A program with a core for each of its large units."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self) -> None:
+        directory = made_once(self.make)
+        self.program = directory / "prog"
+        self.cores = [directory / f"{unit}.core" for unit in range(UNITS)]
+        self.reports = [report(core, "--no-cache") for core in self.cores]
+
+    @staticmethod
+    def make(directory: Path) -> None:
         for unit in range(UNITS):
             (directory / f"{unit}.cc").write_text(UNIT.format(
                 unit=unit,
@@ -47,17 +55,15 @@ class Case:
                 variables=", ".join(f"v{i}" for i in range(4600)),
                 members=", ".join(f"{STEM}{i}" for i in range(COUNT))))
         (directory / "main.cc").write_text(MAIN)
-        self.program = build(directory, directory / "main.cc", *sorted(directory.glob("?.cc")),
-                             "-O1", "-fno-merge-debug-strings", "-gno-as-locview-support",
-                             "-gno-variable-location-views")
-        self.cores = [crash(self.program, *["x"] * unit).rename(directory / f"{unit}.core")
-                      for unit in range(UNITS)]
-        self.reports = [report(core, "--no-cache") for core in self.cores]
+        program = build(directory, directory / "main.cc", *sorted(directory.glob("?.cc")), "-O1",
+                        "-fno-merge-debug-strings", "-gno-variable-location-views")
+        for unit in range(UNITS):
+            crash(program, *["x"] * unit).rename(directory / f"{unit}.core")
 
 
 @pytest.fixture(scope="module")
-def case(tmp_path_factory: pytest.TempPathFactory) -> Case:
-    return Case(tmp_path_factory.mktemp("findings"))
+def case() -> Case:
+    return Case()
 
 
 def report(core: Path, *options: Argument) -> str:
@@ -100,6 +106,7 @@ def test_names_are_kept(case: Case, tmp_path: Path) -> None:
     assert inodes(tmp_path, case.program)["names"] == kept
 
 
+@pytest.mark.plain_build
 def test_damaged_and_foreign_entries_are_replaced(case: Case, tmp_path: Path) -> None:
     def check() -> None:
         assert report(case.cores[1], "--cache-dir", tmp_path) == case.reports[1]
@@ -123,6 +130,7 @@ def test_damaged_and_foreign_entries_are_replaced(case: Case, tmp_path: Path) ->
         assert [path.stat().st_size for path in paths] == sizes
 
 
+@pytest.mark.plain_build
 def test_findings_are_not_used_for_a_file_that_dwz_has_rewritten(case: Case,
                                                                  tmp_path: Path) -> None:
     need("dwz")
