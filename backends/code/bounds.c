@@ -6,19 +6,15 @@
 
 enum { SEARCH_REACH = 16 << 10, PROLOGUE_SIZE = 48, SAVES_TRIED = 3, LEAF_LIMIT = 256 };
 
-static bool saves_link(const struct instruction_set *set, const struct memory *memory,
-                       uint64_t address)
+static bool saves_link(const struct instruction_set *set, const struct instruction *instruction)
 {
-    struct instruction instruction;
-    if (!instruction_read(set, memory, address, &instruction) || instruction.conditional)
-        return false;
-    for (const struct step *step = instruction.steps;
-         step < instruction.steps + instruction.step_count; step++)
+    for (const struct step *step = instruction->steps;
+         !instruction->conditional && step < instruction->steps + instruction->step_count; step++)
         if (step->kind == STEP_STORE && step->slot != NO_SLOT && step->sum.base == set->sp_slot &&
             step->size == set->word_size &&
             (step->later_slots | SLOT_BIT(step->slot)) & SLOT_BIT(set->link_slot) &&
             /* arm's compilers push it, and spill it like any other register once it is free. */
-            (!set->link_is_scratch || instruction_writes(&instruction) & SLOT_BIT(set->sp_slot)))
+            (!set->link_is_scratch || instruction_writes(instruction) & SLOT_BIT(set->sp_slot)))
             return true;
     return false;
 }
@@ -40,15 +36,43 @@ static uint64_t prologue_start(const struct instruction_set *set, const struct m
     return start;
 }
 
-static bool lowers_sp(const struct instruction_set *set, const struct memory *memory,
-                      uint64_t address)
+static bool lowers_sp(const struct instruction_set *set, const struct instruction *instruction)
 {
-    struct instruction instruction;
-    if (!instruction_read(set, memory, address, &instruction) || !instruction.step_count)
+    if (!instruction->step_count)
         return false;
-    const struct step *last = &instruction.steps[instruction.step_count - 1];
+    const struct step *last = &instruction->steps[instruction->step_count - 1];
     return last->kind == STEP_SET && last->slot == set->sp_slot && last->sum.base == set->sp_slot &&
            last->sum.offset < 0;
+}
+
+enum landmark { LANDMARK_NONE, LANDMARK_SAVE, LANDMARK_ROOM, LANDMARK_NO_MEMORY };
+
+static enum landmark landmark_at(const struct instruction_set *set, const struct memory *memory,
+                                 uint64_t address)
+{
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    struct instruction instruction;
+    size_t size = memory_read_some(memory, address, bytes, sizeof bytes);
+    if (!size)
+        return LANDMARK_NO_MEMORY;
+    if (!instruction_decode(set, bytes, size, address, &instruction))
+        return LANDMARK_NONE;
+    return saves_link(set, &instruction)  ? LANDMARK_SAVE
+           : lowers_sp(set, &instruction) ? LANDMARK_ROOM
+                                          : LANDMARK_NONE;
+}
+
+/* The next save from `address` on. `limit` if there is none, or the code cannot be read that far.
+ */
+static uint64_t next_save(const struct instruction_set *set, const struct memory *memory,
+                          uint64_t address, uint64_t limit)
+{
+    for (; address < limit; address += set->alignment) {
+        enum landmark landmark = landmark_at(set, memory, address);
+        if (landmark == LANDMARK_SAVE || landmark == LANDMARK_NO_MEMORY)
+            return landmark == LANDMARK_SAVE ? address : limit;
+    }
+    return address;
 }
 
 size_t code_guess_bounds(const struct arch *arch, const struct memory *memory,
@@ -59,24 +83,26 @@ size_t code_guess_bounds(const struct arch *arch, const struct memory *memory,
     if (!set || set->call_pushes)
         return 0;
     address -= address % set->alignment;
-    uint64_t end = address + set->alignment,
+    uint64_t end = next_save(set, memory, address + set->alignment, around->body.end),
              first = MAX(around->body.start, address - MIN(address, SEARCH_REACH));
-    while (end < around->body.end && !saves_link(set, memory, end))
-        end += set->alignment;
     size_t count = 0;
     uint64_t leaf = 0; /* where a function that saves no return address makes its frame */
     /* What looks like a save may be data, or the second half of an instruction. */
     for (uint64_t at = address, saves = 0; at >= first && at <= address && saves < SAVES_TRIED;
-         at -= set->alignment)
-        if (saves_link(set, memory, at)) {
+         at -= set->alignment) {
+        enum landmark landmark = landmark_at(set, memory, at);
+        if (landmark == LANDMARK_NO_MEMORY)
+            break;
+        if (landmark == LANDMARK_SAVE) {
             uint64_t start = MAX(prologue_start(set, memory, at), first);
             guesses[count++] = (struct code_range){start, end};
             if (start != at)
                 guesses[count++] = (struct code_range){at, end};
             saves++;
-        } else if (!saves && !leaf && lowers_sp(set, memory, at)) {
+        } else if (!saves && !leaf && landmark == LANDMARK_ROOM) {
             leaf = MAX(prologue_start(set, memory, at), first);
         }
+    }
     if (leaf)
         guesses[count++] = (struct code_range){leaf, end};
     return count;
