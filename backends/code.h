@@ -2,9 +2,8 @@
  * architecture that has no decoder. */
 #pragma once
 
+#include "base/arena.h"
 #include "target/arch.h"
-
-enum { CODE_SCRATCH_SIZE = 4352 << 10 };
 
 /* An address of code is given as a pointer to it would be, with its mode bit. */
 
@@ -23,11 +22,11 @@ size_t code_exits(const struct arch *arch, const struct memory *memory,
                   const struct function_code *function, struct branch_target *targets,
                   size_t capacity);
 /* The frame just before the instruction at `pc` or, with `in_call`, during the call that returns to
- * `pc`. `scratch` has CODE_SCRATCH_SIZE bytes of any content. If only the return address is lost,
+ * `pc`. `scratch` is reset. If only the return address is lost,
  * this is false but fills in `out`. */
 bool code_frame_layout(const struct arch *arch, const struct memory *memory,
                        const struct function_code *function, uint64_t pc, bool in_call,
-                       void *scratch, struct frame_layout *out);
+                       struct arena *scratch, struct frame_layout *out);
 /* Where the function that holds `address` may lie within `around`, the likeliest first. A guess
  * may begin just after the function does, but before it changes the stack. */
 enum { GUESS_LIMIT = 7 };

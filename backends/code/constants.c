@@ -17,7 +17,7 @@ static void run(const struct instruction_set *set, const struct instruction *ins
 
 bool code_constants_at_call(const struct arch *arch, const struct memory *memory,
                             const struct function_code *function, uint64_t return_address,
-                            void *scratch, struct registers *out)
+                            struct arena *scratch, struct registers *out)
 {
     const struct instruction_set *set = instruction_set_at(arch, function->mode);
     struct graph *graph = set ? graph_build(set, memory, function, scratch) : NULL;

@@ -4,7 +4,7 @@
 #include "backends/code.h"
 
 /* The registers that the instructions just before the call set to constants, on every path to it.
- * `scratch` has CODE_SCRATCH_SIZE bytes of any content. */
+ * `scratch` is reset. */
 bool code_constants_at_call(const struct arch *arch, const struct memory *memory,
                             const struct function_code *function, uint64_t return_address,
-                            void *scratch, struct registers *out);
+                            struct arena *scratch, struct registers *out);

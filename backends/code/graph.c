@@ -10,8 +10,6 @@ enum { BUDGET_PER_BYTE = 16, BUDGET_BASE = 4096 };
 /* What block_numbers holds until the blocks are numbered. */
 enum { MARK_START = 1, MARK_JUMPED_TO = 2, MARK_AFTER_CALL = 4 };
 
-_Static_assert(sizeof(struct graph) < CODE_SCRATCH_SIZE / 2, "states need most of the scratch");
-
 int32_t graph_position(const struct graph *graph, uint64_t address)
 {
     uint64_t in_body = address - graph->function.body.start;
@@ -210,12 +208,16 @@ static void mark_blocks(struct graph *graph, int32_t position, int32_t end)
 
 static bool number_blocks(struct graph *graph)
 {
+    unsigned count = 0;
+    for (int32_t position = 0; position < graph->size; position++)
+        count += graph->block_numbers[position] != 0;
+    if (count > GRAPH_MAX_BLOCKS ||
+        !(graph->blocks = arena_alloc(graph->arena, count, sizeof *graph->blocks)))
+        return false;
     for (int32_t position = 0; position < graph->size; position++) {
         unsigned marks = graph->block_numbers[position];
         if (!marks)
             continue;
-        if (graph->block_count == GRAPH_MAX_BLOCKS)
-            return false;
         graph->blocks[graph->block_count++] = (struct block){.start = position,
                                                              .jumped_to = marks & MARK_JUMPED_TO,
                                                              .after_call = marks & MARK_AFTER_CALL};
@@ -225,47 +227,53 @@ static bool number_blocks(struct graph *graph)
 }
 
 struct graph *graph_build(const struct instruction_set *set, const struct memory *memory,
-                          const struct function_code *function, void *scratch)
+                          const struct function_code *function, struct arena *scratch)
 {
     uint64_t body_size = function->body.end - function->body.start;
     uint64_t cold_size = function->cold.end - function->cold.start;
     if (body_size == 0 || body_size > GRAPH_MAX_CODE || cold_size > GRAPH_MAX_CODE - body_size)
         return NULL;
-    struct graph *graph = scratch;
-    memset(graph, 0, offsetof(struct graph, sources));
+    arena_reset(scratch);
+    struct graph *graph = ARENA_NEW(scratch, struct graph);
+    if (!graph)
+        return NULL;
+    graph->arena = scratch;
     graph->set = set;
     graph->memory = memory;
     graph->function = *function;
     graph->body_size = body_size;
     graph->size = body_size + cold_size;
     graph->budget = BUDGET_BASE + BUDGET_PER_BYTE * graph->size;
-    graph->pool_used = 0;
-    if (!memory_read(memory, function->body.start, graph->code, body_size) ||
+    graph->block_numbers = arena_alloc(scratch, graph->size, sizeof *graph->block_numbers);
+    graph->code = arena_alloc(scratch, graph->size, 1);
+    graph->traits = arena_alloc(scratch, graph->size, 1);
+    if (scratch->failed || !memory_read(memory, function->body.start, graph->code, body_size) ||
         (cold_size &&
          !memory_read(memory, function->cold.start, graph->code + body_size, cold_size)))
         return NULL;
-    memset(graph->block_numbers, 0, graph->size * sizeof *graph->block_numbers);
-    memset(graph->traits, 0, graph->size);
     graph->block_numbers[0] = MARK_START;
     mark_blocks(graph, 0, graph->body_size);
     mark_blocks(graph, graph->body_size, graph->size);
     return number_blocks(graph) ? graph : NULL;
 }
 
+struct slot_state *graph_copy_state(struct graph *graph, const struct slot_state *state)
+{
+    struct slot_state *copy = arena_grow(graph->arena, NULL, 0, frame_state_size(graph->set));
+    graph->failed |= !copy;
+    return copy ? memcpy(copy, state, frame_state_size(graph->set)) : NULL;
+}
+
 void graph_flow_into(struct graph *graph, struct block *block, const struct slot_state *state)
 {
-    const struct instruction_set *set = graph->set;
-    const size_t pool_size = (CODE_SCRATCH_SIZE - sizeof *graph) / sizeof *graph->pool;
-    if (!block || (!block->state && graph->pool_used + set->slot_count > pool_size)) {
+    if (!block) {
         graph->failed = true;
         return;
     }
-    if (!block->state) {
-        block->state = memcpy(graph->pool + graph->pool_used, state, frame_state_size(set));
-        graph->pool_used += set->slot_count;
-    } else if (!frame_state_merge(set, block->state, state)) {
+    if (!block->state)
+        block->state = graph_copy_state(graph, state);
+    else if (!frame_state_merge(graph->set, block->state, state))
         return;
-    }
     block->dirty = true;
     graph->first_dirty = MIN(graph->first_dirty, (unsigned)(block - graph->blocks));
 }

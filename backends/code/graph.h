@@ -1,11 +1,12 @@
 /* A function's code, cut into blocks, and the frame states that flow between them.
  *
  * A position is an offset into the body's bytes, which the cold part's bytes follow. The graph
- * lives in the caller's scratch memory.
+ * lives in the caller's scratch arena, until the next one is built there.
  */
 #pragma once
 
 #include "backends/code/frame_state.h"
+#include "base/arena.h"
 
 enum {
     GRAPH_MAX_CODE = 256 << 10,
@@ -30,13 +31,14 @@ struct block {
 
 /* The merged state of the jumps with one frame whose targets the code does not show. */
 struct hidden_source {
-    struct slot_state state[REGISTER_SLOTS];
+    struct slot_state *state;
     bool dirty;
 };
 
 struct graph {
     const struct instruction_set *set;
     const struct memory *memory;
+    struct arena *arena;
     struct function_code function;
     struct registers constants; /* those that the function sets once and then leaves alone */
     uint64_t written;           /* the registers that it sets at all */
@@ -47,18 +49,16 @@ struct graph {
     bool calls_misaligned;
 
     unsigned block_count, first_dirty, source_count;
+    struct block *blocks;    /* in order of position */
+    uint16_t *block_numbers; /* by position: 1 + the block's index, or 0 */
+    uint8_t *code;
+    uint8_t *traits; /* by position: what earlier instructions say of it */
     struct hidden_source sources[GRAPH_MAX_SOURCES];
-    struct block blocks[GRAPH_MAX_BLOCKS];  /* in order of position */
-    uint16_t block_numbers[GRAPH_MAX_CODE]; /* by position: 1 + the block's index, or 0 */
-    uint8_t code[GRAPH_MAX_CODE];
-    uint8_t traits[GRAPH_MAX_CODE]; /* by position: what earlier instructions say of it */
-    size_t pool_used;
-    struct slot_state pool[];
 };
 
-/* NULL if the code cannot be read or is too large. `scratch` has CODE_SCRATCH_SIZE bytes. */
+/* NULL if the code cannot be read or is too large. `scratch` is reset. */
 struct graph *graph_build(const struct instruction_set *set, const struct memory *memory,
-                          const struct function_code *function, void *scratch);
+                          const struct function_code *function, struct arena *scratch);
 
 int32_t graph_position(const struct graph *graph, uint64_t address);
 /* Where a direct jump lands, if that is inside the function. */
@@ -76,5 +76,7 @@ static inline struct block *graph_block_at(struct graph *graph, int32_t position
     return number ? &graph->blocks[number - 1] : NULL;
 }
 
+/* A copy in the graph's arena. NULL, and the graph has failed, if there is no memory. */
+struct slot_state *graph_copy_state(struct graph *graph, const struct slot_state *state);
 /* Merges a state into a block's, and marks the block dirty if that changes it. */
 void graph_flow_into(struct graph *graph, struct block *block, const struct slot_state *state);

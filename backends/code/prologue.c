@@ -24,9 +24,9 @@ static void add_hidden_source(struct graph *graph, const struct slot_state *stat
         graph->failed = true;
         return;
     }
-    struct hidden_source *source = &graph->sources[graph->source_count++];
-    memcpy(source->state, state, frame_state_size(graph->set));
-    source->dirty = false;
+    struct slot_state *copy = graph_copy_state(graph, state);
+    if (copy)
+        graph->sources[graph->source_count++] = (struct hidden_source){.state = copy};
 }
 
 /* Whether what follows a call might be reached in another way, and with another frame. */
@@ -272,7 +272,7 @@ static bool resolve(struct graph *graph, enum verdict needed, bool last_resort)
 }
 
 struct graph *prologue_analyze(const struct instruction_set *set, const struct memory *memory,
-                               const struct function_code *function, void *scratch)
+                               const struct function_code *function, struct arena *scratch)
 {
     struct graph *graph = graph_build(set, memory, function, scratch);
     if (!graph)
@@ -305,7 +305,7 @@ bool prologue_state_at(struct graph *graph, uint64_t pc, bool in_call, struct sl
 
 bool code_frame_layout(const struct arch *arch, const struct memory *memory,
                        const struct function_code *function, uint64_t pc, bool in_call,
-                       void *scratch, struct frame_layout *out)
+                       struct arena *scratch, struct frame_layout *out)
 {
     const struct instruction_set *set = instruction_set_at(arch, function->mode);
     struct graph *graph = set ? prologue_analyze(set, memory, function, scratch) : NULL;

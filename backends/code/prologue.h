@@ -19,7 +19,7 @@
  * saved registers. A register that is overwritten without being saved is lost, as in functions
  * that never return. Exception handlers are not looked for: their tables exist only beside CFI.
  *
- * A function may have 256 KiB of code and, by architecture, 5,000 to 14,000 reachable blocks. At
+ * A function may have 256 KiB of code and 16,384 blocks. At
  * most 16 instructions are decoded for each of its bytes.
  */
 #pragma once
@@ -28,6 +28,6 @@
 
 /* Works out the state of every block that it can. NULL if nothing can be said of the function. */
 struct graph *prologue_analyze(const struct instruction_set *set, const struct memory *memory,
-                               const struct function_code *function, void *scratch);
+                               const struct function_code *function, struct arena *scratch);
 /* The state before the instruction at `pc` or, with `in_call`, as the call before it returns. */
 bool prologue_state_at(struct graph *graph, uint64_t pc, bool in_call, struct slot_state *state);

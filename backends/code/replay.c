@@ -84,7 +84,7 @@ static void settle(struct replay *replay, const struct registers *known, uint64_
 
 bool code_replay(const struct arch *arch, const struct memory *memory,
                  const struct function_code *function, uint64_t address,
-                 const struct registers *known, void *scratch, struct replay *out)
+                 const struct registers *known, struct arena *scratch, struct replay *out)
 {
     const struct instruction_set *set = instruction_set_at(arch, function->mode);
     struct graph *graph = set ? graph_build(set, memory, function, scratch) : NULL;

@@ -18,7 +18,7 @@ struct replay {
 };
 
 /* `address` is inside the instruction, and `known` are registers as they were just before it.
- * `scratch` has CODE_SCRATCH_SIZE bytes. */
+ * `scratch` is reset. */
 bool code_replay(const struct arch *arch, const struct memory *memory,
                  const struct function_code *function, uint64_t address,
-                 const struct registers *known, void *scratch, struct replay *out);
+                 const struct registers *known, struct arena *scratch, struct replay *out);

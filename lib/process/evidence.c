@@ -7,7 +7,6 @@
 #include "target/code.h"
 
 #include <elf.h>
-#include <stdlib.h>
 
 enum { STACK_WORDS_LIMIT = 32 << 10 };
 
@@ -161,11 +160,11 @@ struct word_list evidence_constant_arguments_in(struct postmortem *postmortem,
     size_t count = COUNT_OF(arch->argument_slots);
     uint64_t *words = arena_alloc(&postmortem->arena, count, sizeof *words);
     struct registers registers;
-    void *scratch = malloc(CODE_SCRATCH_SIZE);
-    bool known =
-        words && scratch &&
-        code_constants_at_call(arch, postmortem->memory, code, caller->at.pc, scratch, &registers);
-    free(scratch);
+    struct arena scratch = {0};
+    bool known = words && code_constants_at_call(arch, postmortem->memory, code, caller->at.pc,
+                                                 &scratch, &registers);
+    postmortem->arena.failed |= scratch.failed;
+    arena_destroy(&scratch);
     for (size_t i = 0; known && i < count; i++)
         registers_get(&registers, arch->argument_slots[i], &words[i]);
     return (struct word_list){words, known ? count : 0};

@@ -2,8 +2,6 @@
 #include "backends/code/replay.h"
 #include "process/evidence.h"
 
-#include <stdlib.h>
-
 static struct registers registers_of(const struct frame *frame)
 {
     struct registers registers = {.pc = frame->at.pc};
@@ -18,10 +16,11 @@ static bool replay_in(struct postmortem *postmortem, const struct frame *frame,
                       const struct registers *known, struct replay *out)
 {
     struct function_code code = evidence_code_of(frame->at.place);
-    void *scratch = code.body.end ? malloc(CODE_SCRATCH_SIZE) : NULL;
-    bool is_known = scratch && code_replay(postmortem->arch, postmortem->memory, &code,
-                                           frame->at.place->address, known, scratch, out);
-    free(scratch);
+    struct arena scratch = {0};
+    bool is_known = code_replay(postmortem->arch, postmortem->memory, &code,
+                                frame->at.place->address, known, &scratch, out);
+    postmortem->arena.failed |= scratch.failed;
+    arena_destroy(&scratch);
     return is_known;
 }
 

@@ -76,13 +76,14 @@ bool routine_is_main(const struct routine *routine)
 static bool find_layout(struct unwinder *unwinder, const struct function_code *code,
                         const struct site *site, struct frame_layout *layout)
 {
-    if (!unwinder->code_scratch)
-        unwinder->code_scratch = arena_alloc(unwinder->arena, CODE_SCRATCH_SIZE, 1);
     unwinder_spend(unwinder, EFFORT_ANALYSIS);
     struct function_code in_mode = {code->body, code->cold, site->mode};
-    return unwinder->code_scratch &&
-           code_frame_layout(unwinder->arch, unwinder->memory, &in_mode, site->pc,
-                             site->kind == SITE_RETURN, unwinder->code_scratch, layout);
+    struct arena scratch = {0};
+    bool is_found = code_frame_layout(unwinder->arch, unwinder->memory, &in_mode, site->pc,
+                                      site->kind == SITE_RETURN, &scratch, layout);
+    unwinder->arena->failed |= scratch.failed;
+    arena_destroy(&scratch);
+    return is_found;
 }
 
 bool routine_cfa(struct unwinder *unwinder, const struct position *position, uint64_t *cfa)

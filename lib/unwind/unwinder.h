@@ -96,7 +96,6 @@ struct unwinder {
 
     struct map sites[SITE_KINDS];
     struct map routines, analyses, reaches, rivals; /* of routine.c and call_fit.c */
-    void *code_scratch;
 
     struct thread_walk walk;
     unsigned probe_depth;

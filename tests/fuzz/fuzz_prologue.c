@@ -14,7 +14,7 @@ static void check_layout(const struct frame_layout *layout)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static _Alignas(16) char scratch[CODE_SCRATCH_SIZE];
+    static struct arena scratch;
     struct cursor input = cursor_over(bytes, size, false);
     const struct arch *arch = fuzz_arch(cursor_unsigned(&input, 1));
     uint64_t pc = cursor_unsigned(&input, 2), cold = cursor_unsigned(&input, 1);
@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     code_stub_target(arch, &memory, pc, FUZZ_ADDRESS, targets);
     code_describe(arch, &memory, &registers, &effect);
     REQUIRE(code_exits(arch, &memory, &function, targets, COUNT_OF(targets)) <= COUNT_OF(targets));
-    if (code_frame_layout(arch, &memory, &function, pc, in_call, scratch, &layout))
+    if (code_frame_layout(arch, &memory, &function, pc, in_call, &scratch, &layout))
         check_layout(&layout);
     return 0;
 }

@@ -316,7 +316,7 @@ static void check_range(struct library *library, const struct function *function
     }
 }
 
-static void check_functions(struct library *library, size_t every, void *scratch)
+static void check_functions(struct library *library, size_t every, struct arena *scratch)
 {
     pair_cold_parts(library);
     for (size_t i = 0; i < library->functions.count; i += every) {
@@ -368,8 +368,8 @@ int main(int argc, char **argv)
         list |= option == 'l';
         every = option == 'e' ? strtoul(optarg, NULL, 10) : every;
     }
-    void *scratch = arena_alloc(&arena, 1, CODE_SCRATCH_SIZE);
-    if (optind + 1 != argc || every == 0 || !scratch)
+    struct arena scratch = {0};
+    if (optind + 1 != argc || every == 0)
         errx(2, "usage: prologue_check [-l] [-v] [-e EVERY] ELF");
     open_library(argv[optind], &library);
     find_functions(&arena, &library);
@@ -377,12 +377,13 @@ int main(int argc, char **argv)
     if (list)
         list_instructions(&library);
     else
-        check_functions(&library, every, scratch);
+        check_functions(&library, every, &scratch);
     if (library.dwarf)
         dwarf_end(library.dwarf);
     else
         dwarf_cfi_end(library.cfi);
     elf_end(library.elf);
+    arena_destroy(&scratch);
     arena_destroy(&arena);
     return 0;
 }

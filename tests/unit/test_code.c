@@ -22,7 +22,7 @@ enum { BASE = 0x10000, RAX = 0, RBX = 3, RSI = 4, RDI = 5, RBP = 6, RSP = 7 };
 static uint8_t image[4096];
 static struct memory memory;
 static struct function_code function;
-static _Alignas(max_align_t) char scratch[CODE_SCRATCH_SIZE];
+static struct arena scratch;
 
 static size_t read_image(void *context __attribute__((unused)), uint64_t address, void *out,
                          size_t size)
@@ -140,8 +140,8 @@ TEST(a_target_may_have_no_decoder)
     struct frame_layout layout;
     assert_false(code_call_before(&bare, &memory, BASE + 6, &found));
     assert_false(code_describe(&bare, &memory, &(struct registers){.pc = BASE}, &effect));
-    assert_false(code_frame_layout(&bare, &memory, &function, BASE + 6, true, scratch, &layout));
-    assert_true(code_frame_layout(&X86, &memory, &function, BASE + 6, true, scratch, &layout));
+    assert_false(code_frame_layout(&bare, &memory, &function, BASE + 6, true, &scratch, &layout));
+    assert_true(code_frame_layout(&X86, &memory, &function, BASE + 6, true, &scratch, &layout));
 }
 
 TEST(exits_are_the_jumps_that_leave)
@@ -227,7 +227,7 @@ static bool layout_at(const struct arch *target, const char *code, unsigned offs
                       struct frame_layout *out)
 {
     return code_frame_layout(load(target, code), &memory, &function, BASE + offset, in_call,
-                             scratch, out);
+                             &scratch, out);
 }
 
 TEST(a_return_address_is_followed_into_a_register)
@@ -296,10 +296,11 @@ TEST(random_bytes_get_sane_answers_whatever_the_scratch_holds)
 
         struct frame_layout first, second;
         bool known =
-            code_frame_layout(arch, &memory, &function, registers.pc, false, scratch, &first);
-        memset(scratch, round, round % 251 ? 4096 : sizeof scratch);
+            code_frame_layout(arch, &memory, &function, registers.pc, false, &scratch, &first);
+        arena_reset(&scratch);
+        memset(arena_alloc(&scratch, 4096, 1), round, 4096);
         assert_int_equal(known, code_frame_layout(arch, &memory, &function, registers.pc, false,
-                                                  scratch, &second));
+                                                  &scratch, &second));
         if (!known)
             continue;
         answers++;

@@ -10,7 +10,6 @@
 #include "process/roles.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { EFFORT = 4 << 20, CALLER_LIMIT = 16, LONGEST_ACCESS = 256 };
 
@@ -319,7 +318,6 @@ void culprit_find(const struct inquest *inquest)
         .tracer = {.postmortem = postmortem,
                    .stack = inquest->stack,
                    .unwinder = unwinder_create(postmortem->core, postmortem->debug),
-                   .code_scratch = malloc(CODE_SCRATCH_SIZE),
                    .bits = 8 * postmortem->arch->word_size,
                    .effort = EFFORT,
                    .copy_effort = EFFORT},
@@ -327,7 +325,7 @@ void culprit_find(const struct inquest *inquest)
         .out = &out->culprit,
         .slot = NO_SLOT};
     uint64_t address = address_of_strike(inquest);
-    if (self.tracer.unwinder && self.tracer.code_scratch) {
+    if (self.tracer.unwinder) {
         if (address && module_set_is_code(postmortem->modules, address))
             show_instruction(&self, address, strike->registers.origin.mode);
         if (out->cause == CAUSE_BAD_CALL)
@@ -342,8 +340,9 @@ void culprit_find(const struct inquest *inquest)
     /* A search that was cut short may have missed the second of two candidates. */
     if (self.tracer.effort <= 0)
         out->culprit = (struct culprit){0};
-    postmortem->arena.failed |= self.tracer.arena.failed || !self.tracer.code_scratch;
-    free(self.tracer.code_scratch);
+    postmortem->arena.failed |= self.tracer.code_scratch.failed;
+    arena_destroy(&self.tracer.code_scratch);
+    postmortem->arena.failed |= self.tracer.arena.failed;
     arena_destroy(&self.tracer.arena);
 }
 

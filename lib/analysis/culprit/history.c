@@ -127,7 +127,7 @@ struct history *history_make(struct tracer *tracer, const struct standpoint *sta
         return NULL;
     *self = blank;
     struct function_code code = tracer_function_at(tracer, standpoint->inside, mode);
-    struct graph *graph = graph_build(self->set, postmortem->memory, &code, tracer->code_scratch);
+    struct graph *graph = graph_build(self->set, postmortem->memory, &code, &tracer->code_scratch);
     const struct place *place = standpoint->at.place;
     bool may_catch = place->levels[place->level_count - 1].language != LANGUAGE_C;
     struct route route = graph ? route_find(graph, graph_position(graph, standpoint->inside),

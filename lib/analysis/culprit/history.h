@@ -15,7 +15,7 @@ struct tracer {
     const struct stack *stack;
     struct arena arena;
     struct unwinder *unwinder; /* knows the bounds of functions */
-    void *code_scratch;
+    struct arena code_scratch;
     unsigned bits; /* in a word */
     int64_t effort;
     int64_t copy_effort; /* for following copies through detours, which can be done without */
