@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { LINE_SIZE = 4096, LINE_COUNT = 512, HINT_COUNT = 8192 };
+enum { LINE_SIZE = 4096, MOST_LINES = 512, HINT_COUNT = 8192 };
 
 /* The part of one page that one segment holds. Lines are found by address, so that a hit needs no
  * search for the segment. */
@@ -21,9 +21,9 @@ struct core_file {
     /* The line that last took a page. There are many more hints than lines, and the oldest line is
      * the one to be refilled, so that two pages in use seldom drive each other out. */
     uint16_t hints[HINT_COUNT];
-    size_t oldest;
-    struct line lines[LINE_COUNT];
-    uint8_t bytes[LINE_COUNT][LINE_SIZE];
+    size_t oldest, line_count;
+    struct line lines[MOST_LINES];
+    uint8_t (*bytes)[LINE_SIZE];
 };
 
 static size_t read_segment(struct core_file *file, const struct segment *segment, uint64_t address,
@@ -51,7 +51,7 @@ static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out
         if (size >= LINE_SIZE)
             return read_segment(file, segment, address, out, MIN(size, end - address));
         *hint = file->oldest;
-        file->oldest = (file->oldest + 1) % LINE_COUNT;
+        file->oldest = (file->oldest + 1) % file->line_count;
         line = &file->lines[*hint];
         line->start = MAX(address - address % LINE_SIZE, segment->start);
         line->size = read_segment(file, segment, line->start, file->bytes[*hint],
@@ -107,6 +107,12 @@ bool loader_attach_memory(struct loader *loader)
     struct core *core = loader->core;
     core->file = ARENA_NEW(loader->arena, struct core_file);
     if (!core->file || !(core->file->name = arena_strdup(loader->arena, loader->name)))
+        return error_set_no_memory(loader->error);
+    /* A small core has only so many pages, and a part of one at either end of a segment. */
+    core->file->line_count =
+        MIN(loader->file_size / LINE_SIZE + 2 * core->segments.count + 1, MOST_LINES);
+    core->file->bytes = arena_grow(loader->arena, NULL, 0, core->file->line_count * LINE_SIZE);
+    if (!core->file->bytes)
         return error_set_no_memory(loader->error);
     core->file->fd = loader->fd;
     core->memory.read = read_memory;

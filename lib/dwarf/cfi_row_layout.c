@@ -43,11 +43,11 @@ struct cfi_row *cfi_row_from_layout(struct debug_info *debug, const struct frame
     for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
         if (slot == arch->sp_slot || !(arch->callee_saved & SLOT_BIT(slot)))
             continue;
-        struct cfi_rule rule = rule_for(arch, slot, &layout->callers[slot]);
-        if (rule.kind == CFI_SAME_VALUE)
+        const struct saved_value *saved = &layout->callers[slot];
+        if (saved->where == SAVED_IN_REGISTER && saved->at == slot)
             row->same_value |= SLOT_BIT(slot);
-        else if (rule.kind != CFI_UNDEFINED)
-            rules[row->rule_count++] = rule;
+        else if (saved->where == SAVED_IN_REGISTER || saved->where == SAVED_ON_STACK)
+            rules[row->rule_count++] = rule_for(arch, slot, saved);
     }
     return row;
 }

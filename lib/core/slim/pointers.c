@@ -93,6 +93,8 @@ static void add_pointers_in(struct walk *walk, struct range range)
          index++) {
         uint64_t line = index * STORE_LINE, bit = UINT64_C(1) << (index % 64);
         struct stored_page *page = store_page(walk->store, line);
+        if (!page) /* nor is the rest of its granule known */
+            index |= GRANULE / STORE_LINE - 1;
         if (!page || (page->searched[walk->kind] & bit))
             continue;
         page->searched[walk->kind] |= bit;
