@@ -35,7 +35,8 @@ static void put_function(struct output *summary, const struct frame *frame, size
     }
 }
 
-static void say_where(const struct inquest *self, const struct blame *blame, struct output *summary)
+static void say_where(const struct inquest *self, const struct blame *blame,
+                      const struct frame *script, struct output *summary)
 {
     const struct frame *frames = self->stack->frames, *frame = &frames[blame->at.frame];
     if ((!frame->at.place->module && !frame->at.place->levels[blame->at.level].function) ||
@@ -50,7 +51,6 @@ static void say_where(const struct inquest *self, const struct blame *blame, str
     if (blame->helper)
         output_printf(summary, " (through %s)",
                       short_name_of(blame->helper->function, summary->arena));
-    const struct frame *script = stack_find_script(self->postmortem, self->stack, blame->at.frame);
     if (script && script != frame) {
         output_text(summary, ", called from ");
         put_function(summary, script, 0);
@@ -131,11 +131,10 @@ static uint32_t index_of(const struct stack *stack, struct stack_position at)
     return at.frame < stack->count ? stack->frames[at.frame].index + at.level : 0;
 }
 
-static void set_indexes(struct inquest *self, const struct blame *blame)
+static void set_indexes(struct inquest *self, const struct blame *blame, const struct frame *script)
 {
     struct diagnosis *out = self->out;
     out->lead_frame = out->blamed_frame = blame->is_found ? index_of(self->stack, blame->at) : 0;
-    const struct frame *script = stack_find_script(self->postmortem, self->stack, blame->at.frame);
     out->script_frame = script ? script->index : 0;
     /* Before a fault or a signal from outside there are only handlers. The program's own abort goes
      * through machinery all the way from the blamed frame. */
@@ -183,13 +182,14 @@ void summary_make(struct inquest *self, const struct blame *blame)
     struct output summary = output_to_string(&self->postmortem->arena);
     const char *name = signal_name(self->strike.signal.number);
     const struct hang *hang = out->hang;
-    set_indexes(self, blame);
+    const struct frame *script = stack_find_script(self->postmortem, self->stack, blame->at.frame);
+    set_indexes(self, blame, script);
     if (self->finding)
         output_text(&summary, self->finding);
     else
         output_printf(&summary, "%s of unknown cause", name ? name : "signal");
     if (blame->is_found && (out->lead_stack == self->stack || out->cause == CAUSE_ABORT))
-        say_where(self, blame, &summary);
+        say_where(self, blame, script, &summary);
     if (self->detail && *self->detail)
         say_detail(self->detail, &summary);
     struct stack_position own;

@@ -37,6 +37,15 @@ static void describe_code(void *context, struct place *place)
             return;
 }
 
+/* Lets the runtimes, as they are found, judge and describe code. */
+static bool consult_runtimes(struct postmortem *self, struct error *error)
+{
+    self->debug->revise_place = describe_code;
+    self->debug->revise_context = self;
+    self->roles = roles_create(self->runtimes, self->options.ignored_frames, &self->arena);
+    return self->roles || error_set_no_memory(error);
+}
+
 static bool detect_runtimes(struct postmortem *self, const struct runtime *const *known,
                             struct error *error)
 {
@@ -44,16 +53,13 @@ static bool detect_runtimes(struct postmortem *self, const struct runtime *const
     while (known[count])
         count++;
     self->runtimes = arena_alloc(&self->arena, count + 1, sizeof(const struct runtime *));
-    self->roles = self->runtimes
-                      ? roles_create(self->runtimes, self->options.ignored_frames, &self->arena)
-                      : NULL;
-    if (!self->roles)
+    if (!self->runtimes)
         return error_set_no_memory(error);
+    if (!consult_runtimes(self, error))
+        return false;
     for (size_t found = 0; *known; known++)
         if (!(*known)->detect || (*known)->detect(self))
             self->runtimes[found++] = *known;
-    self->debug->revise_place = describe_code;
-    self->debug->revise_context = self;
     return true;
 }
 
@@ -79,12 +85,7 @@ static void resolve_shared_code(struct postmortem *self, struct stack *stack)
 /* What was learnt of an address while it was in no module is wrong once it is in one. */
 static bool forget_places(struct postmortem *self, struct error *error)
 {
-    if (!open_debug_info(self, error))
-        return false;
-    self->debug->revise_place = describe_code;
-    self->debug->revise_context = self;
-    self->roles = roles_create(self->runtimes, self->options.ignored_frames, &self->arena);
-    return self->roles || error_set_no_memory(error);
+    return open_debug_info(self, error) && consult_runtimes(self, error);
 }
 
 static void put_crashed_thread_first(struct postmortem *self)
