@@ -5,6 +5,7 @@ leave one out without saying that it scanned.
 """
 import os
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,16 @@ def check_against(truth: list[str], found: list[Json]) -> None:
         assert position == before + 1 or (position > before and each["trust"] == "scan"), each
 
 
+def functions_with_cfa_in_memory(program: Path) -> set[str]:
+    """gcc for x86 may realign the stack before it saves anything, and then store the CFA in the
+    frame. Prologue analysis knows a CFA only as a register plus an offset, so it gives up there."""
+    entries = run("readelf", "--debug-dump=frames,no-follow-links", program).stdout.split("\n\n")
+    starts = {start for entry in entries if re.search(r"def_cfa_expression.*DW_OP_deref", entry)
+              for start in re.findall(r" pc=(\w+)", entry)}
+    symbols = re.findall(r": (\w+) .* FUNC .* (\S+)\n", run("readelf", "-sW", program).stdout)
+    return {name for address, name in symbols if address in starts}
+
+
 TARGETS = ["x86_64", "musl", "aarch64", "s390x", "i386", "arm", "ppc64le"]
 # Stacks whose leftovers once passed for frames.
 HARD_SEEDS = [("x86_64", 113), ("x86_64", 404), ("musl", 112), ("musl", 273), ("s390x", 31)]
@@ -62,6 +73,10 @@ def test_less_information_never_gives_a_false_frame(tmp_path: Path, target: str,
 @pytest.mark.parametrize("target, seed", HARD_SEEDS)
 def test_convincing_leftovers(tmp_path: Path, target: str, seed: int) -> None:
     check_with_less_and_less(tmp_path, target, seed)
+
+
+def test_a_stack_realigned_before_the_first_save(tmp_path: Path) -> None:
+    check_with_less_and_less(tmp_path, "x86_64", 1003)
 
 
 def check_with_less_and_less(tmp_path: Path, target: str, seed: int) -> None:
@@ -86,14 +101,15 @@ def check_with_less_and_less(tmp_path: Path, target: str, seed: int) -> None:
     truth = [each["pc"] for each in complete]
     up_to_main = [each.get("function") for each in complete].index("main") + 1
     assert up_to_main >= 14
+    realigning = functions_with_cfa_in_memory(program)
 
     run(f"{prefix}objcopy", "--strip-debug", "--rename-section=.eh_frame=.gone", "-R",
         ".eh_frame_hdr", program)
     by_prologue = read()
     check_against(truth, by_prologue)
     assert [each["pc"] for each in by_prologue[:up_to_main]] == truth[:up_to_main]
-    if target != "i386":  # where gcc realigns the stack before it saves anything
-        assert "scan" not in [each["trust"] for each in by_prologue[:up_to_main]]
+    for callee, caller in zip(by_prologue, by_prologue[1:up_to_main]):
+        assert caller["trust"] != "scan" or callee["function"] in realigning, caller
 
     run(f"{prefix}objcopy", "--strip-all", program)
     check_against(truth, read())
