@@ -18,6 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
          ? (void)0                                                                                 \
          : (fprintf(stderr, "%s:%d: broken: %s\n", __FILE__, __LINE__, #condition), abort()))
 
+/* Whether libFuzzer learns from what the code compares. It does, until a target says otherwise. */
+extern bool fuzz_traces_comparisons;
+
 /* The architectures in the order x86_64, aarch64, s390x, s390, and round again. */
 const struct arch *fuzz_arch(unsigned choice);
 

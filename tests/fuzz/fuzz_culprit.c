@@ -1,8 +1,7 @@
 /* The search for the culprit, through any code. The input is an architecture, and changes to the
  * code before the fault in that architecture's demo core: each a distance, a size and the bytes. */
-#include "api/pipeline.h"
 #include "base/file.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/support_crash.h"
 
 enum { LARGEST_CORE = 1 << 20, LONGEST_CHANGE = 16 };
 
@@ -10,11 +9,9 @@ enum { LARGEST_CORE = 1 << 20, LONGEST_CHANGE = 16 };
 static int changed_core(int original, struct cursor *changes, struct arena *arena)
 {
     static char bytes[LARGEST_CORE];
-    struct error error;
     struct registers registers;
     ssize_t size = file_read_at(original, 0, bytes, sizeof bytes);
-    const struct core *core =
-        core_open(original, "core", arena, &(struct warnings){.arena = arena}, &error);
+    const struct core *core = fuzz_core_open(original, arena);
     REQUIRE(size < LARGEST_CORE && core &&
             core->arch->load_registers(&core->threads.items->notes, &registers));
     const struct segment *code = core_segment_at(core, registers.pc);
@@ -37,6 +34,7 @@ static int open_program(void *context, const char *path, uint64_t start)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    fuzz_traces_comparisons = false;
     struct cursor input = cursor_over(bytes, size, false);
     struct arena arena = {0};
     struct error error;

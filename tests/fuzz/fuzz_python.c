@@ -2,18 +2,14 @@
  *
  * The input picks one of the cores in $FUZZ_CORES/../python, and then lists changes. Each names a
  * word by its place among those that the reader looks at, so none is wasted. */
-#include "api/pipeline.h"
-#include "base/file.h"
 #include "report/value_line.h"
 #include "runtime/python/values.h"
-#include "runtime/slim_roots.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/support_crash.h"
 
-#include <fcntl.h>
+#include <gelf.h>
 #include <glob.h>
-#include <unistd.h>
 
-enum { WORD = 8, MOST_CHANGES = 16, LARGEST_CORE = 32 << 20 };
+enum { WORD = FUZZ_WORD, MOST_CHANGES = 16 };
 enum change_kind { SET, ADD, COPY_WORD, POINT_AT_WORD, CHANGE_KINDS };
 
 struct word {
@@ -21,8 +17,7 @@ struct word {
 };
 
 struct subject {
-    const uint8_t *bytes;
-    int fd; /* a copy, in which the changes are made */
+    struct fuzz_subject file;
     const struct core *core;
     struct cpython python;
     ARRAY(struct word) words;
@@ -32,16 +27,29 @@ struct subject {
 static struct arena lasting;
 static ARRAY(struct subject) subjects;
 
+/* By the program headers: a slim core's segments are those of the process, and not of the file. */
+static struct word word_at(const struct subject *subject, uint64_t address)
+{
+    Elf *elf = elf_memory((char *)subject->file.bytes, subject->file.size);
+    GElf_Phdr part;
+    for (int i = 0; gelf_getphdr(elf, i, &part); i++)
+        if (part.p_type == PT_LOAD && address - part.p_vaddr < part.p_filesz)
+            break;
+    elf_end(elf);
+    uint64_t offset = part.p_offset + address - part.p_vaddr, value;
+    REQUIRE(memory_read_word(&subject->core->memory, address, &value) &&
+            value == fuzz_subject_word(&subject->file, offset));
+    return (struct word){address, offset};
+}
+
 static size_t read_and_record(void *context, uint64_t address, void *out, size_t size)
 {
     struct subject *subject = context;
     size = memory_read_some(&subject->core->memory, address, out, size);
     uint64_t word = address - address % WORD;
-    const struct segment *segment = core_segment_at(subject->core, word);
     if (size && !map_get(&subject->seen, word))
         REQUIRE(map_put(&subject->seen, &lasting, word, subject) &&
-                ARRAY_PUSH(&lasting, &subject->words,
-                           (struct word){word, segment->file_offset + word - segment->start}));
+                ARRAY_PUSH(&lasting, &subject->words, word_at(subject, word)));
     return size;
 }
 
@@ -75,8 +83,7 @@ static void record_words(struct subject *subject)
 static void read_changed(const struct subject *subject)
 {
     struct arena arena = {0};
-    const struct core *core = core_open(subject->fd, "core", &arena,
-                                        &(struct warnings){.arena = &arena}, &(struct error){0});
+    const struct core *core = fuzz_core_open(subject->file.fd, &arena);
     REQUIRE(core);
     struct cpython python = subject->python;
     python.arena = &arena;
@@ -88,17 +95,14 @@ static void read_changed(const struct subject *subject)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
+    fuzz_traces_comparisons = false;
+    elf_version(EV_CURRENT);
     glob_t found;
     REQUIRE(getenv("FUZZ_CORES") &&
             !glob(arena_printf(&lasting, "%s/../python/*", getenv("FUZZ_CORES")), 0, NULL, &found));
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        CLOSED_AT_EXIT int fd = open(found.gl_pathv[i], O_RDONLY);
-        uint8_t *bytes = arena_grow(&lasting, NULL, 0, LARGEST_CORE);
-        ssize_t size = bytes ? file_read(fd, bytes, LARGEST_CORE) : -1;
-        REQUIRE(size > 0 && size < LARGEST_CORE);
-        struct subject subject = {.bytes = bytes, .fd = fuzz_file(bytes, size)};
-        subject.core = core_open(subject.fd, "core", &lasting,
-                                 &(struct warnings){.arena = &lasting}, &(struct error){0});
+        struct subject subject = {.file = fuzz_subject_load(found.gl_pathv[i])};
+        subject.core = fuzz_core_open(subject.file.fd, &lasting);
         REQUIRE(subject.core);
         record_words(&subject);
         REQUIRE(ARRAY_PUSH(&lasting, &subjects, subject));
@@ -115,32 +119,15 @@ static int open_nothing(void *context, const char *path, uint64_t start)
 
 static void analyze(int fd, enum report_format format)
 {
-    struct error error;
-    const struct crash_request request = {.core = {.fd = fd, .name = "core"},
-                                          .options.files.open_mapped = open_nothing};
     struct report_options options = REPORT_DEFAULT_OPTIONS;
     options.format = format;
     options.locals = LOCALS_ALL;
     options.limits.elements = 16;
-    options.source = false;
     struct crash crash;
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    REQUIRE(crash_open(&crash, &request, &options, &error));
-    REQUIRE(crash_write(&crash, stream, &error) && fclose(stream) == 0);
-    REQUIRE(!memchr(text, '\033', size));
-    free(text);
-    CLOSED_AT_EXIT int slim = fuzz_file("", 0);
-    if (format == FORMAT_TEXT)
-        REQUIRE(slim_write(crash.report.core, &crash.report.core->memory,
-                           &(struct slim_options){16 << 10, SLIM_ROOTS_FINDERS}, slim, &error));
+    fuzz_crash_open(&crash, fd, &(struct module_options){.open_mapped = open_nothing}, options);
+    fuzz_crash_write(&crash);
+    REQUIRE(format != FORMAT_TEXT || fuzz_slim(crash.report.core, 16 << 10));
     crash_close(&crash);
-}
-
-static void put_word(const struct subject *subject, uint64_t offset, const void *bytes)
-{
-    REQUIRE(pwrite(subject->fd, bytes, WORD, (off_t)offset) == WORD);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -159,20 +146,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         changed[i] = words[bytes_load(change, 2, false) % subject->words.count].offset;
         uint64_t values[CHANGE_KINDS] = {
             [SET] = operand,
-            [ADD] = bytes_load(subject->bytes + changed[i], WORD, false) + (int8_t)operand,
-            [COPY_WORD] = bytes_load(subject->bytes + other->offset, WORD, false),
+            [ADD] = fuzz_subject_word(&subject->file, changed[i]) + (int8_t)operand,
+            [COPY_WORD] = fuzz_subject_word(&subject->file, other->offset),
             [POINT_AT_WORD] = other->address};
-        put_word(subject, changed[i], &values[change[2] % CHANGE_KINDS]);
+        fuzz_subject_put(&subject->file, changed[i], values[change[2] % CHANGE_KINDS]);
     }
     /* A whole analysis takes fifty times as long as the reader alone. */
     unsigned way = 0;
     for (size_t i = 0; i < size; i++)
         way = (way + bytes[i]) % WAYS;
     if (way <= 1)
-        analyze(subject->fd, way ? FORMAT_TEXT : FORMAT_JSON);
+        analyze(subject->file.fd, way ? FORMAT_TEXT : FORMAT_JSON);
     else
         read_changed(subject);
     for (size_t i = 0; i < count; i++)
-        put_word(subject, changed[i], subject->bytes + changed[i]);
+        fuzz_subject_put(&subject->file, changed[i], fuzz_subject_word(&subject->file, changed[i]));
     return 0;
 }

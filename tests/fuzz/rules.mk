@@ -6,6 +6,8 @@ FUZZ_TARGETS ?= $(filter-out $(if $(CAN_CRASH_GO),,go), \
 FUZZ_SECONDS ?= 300
 FUZZ_RUNS = 5000
 FUZZ_DIRECTORY := $(SANITIZED_BUILD)/fuzz
+# Those of support_tracing.c.
+FUZZ_HOOKS := switch $(foreach size,1 2 4 8,cmp$(size) const_cmp$(size))
 
 .PHONY: fuzz test-fuzz fuzz-programs fuzzers
 
@@ -13,7 +15,8 @@ $(BUILD)/fuzz/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
 		$(call objects,$(wildcard tests/fuzz/support*.c)) $(HANDLER_LIBRARY) $(INTERNAL_LIBRARY)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
-	@$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
+	@$(LINK) -fsanitize=fuzzer $(FUZZ_HOOKS:%=-Wl,--wrap=__sanitizer_cov_trace_%) \
+		-o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
 
 $(BUILD)/fuzz/fuzz_stored: $(call objects,$(wildcard cmd/triage/*.c)) $(ISOLATION_OBJECTS)
 
@@ -34,10 +37,10 @@ test-fuzz: $(FUZZ_TARGETS:%=fuzz-short-%)
 fuzz-long-%: fuzzers
 	@tests/fuzz/run $(FUZZ_DIRECTORY) $* $(FUZZ_DIRECTORY)/corpus/$* -max_total_time=$(FUZZ_SECONDS)
 
-fuzz-short-core fuzz-short-stream: FUZZ_RUNS = 500
+fuzz-short-stream: FUZZ_RUNS = 1000
 fuzz-short-python: FUZZ_RUNS = 100
-fuzz-short-go: FUZZ_RUNS = 12
-fuzz-short-culprit: FUZZ_RUNS = 200
+fuzz-short-go: FUZZ_RUNS = 20
+fuzz-short-culprit: FUZZ_RUNS = 400
 fuzz-short-%: fuzzers
 	@rm -rf $(FUZZ_DIRECTORY)/short/$*
 	@tests/fuzz/run $(FUZZ_DIRECTORY) $* $(FUZZ_DIRECTORY)/short/$* -seed=1 -runs=$(FUZZ_RUNS)
