@@ -97,6 +97,7 @@ def test_the_findings_of_other_cores_are_added_to_and_used_again(case: Case,
         assert inodes(tmp_path, case.program) == kept
 
 
+@pytest.mark.plain_build
 def test_names_are_kept(case: Case, tmp_path: Path) -> None:
     generator = random.Random(1)
     check_enumerators(case, tmp_path, [(UNITS - 1, 0)])
@@ -146,6 +147,7 @@ def test_findings_are_not_used_for_a_file_that_dwz_has_rewritten(case: Case,
         assert corewalk(*asked).stdout == answers
 
 
+@pytest.mark.plain_build
 def test_the_units_that_aranges_lacks_are_kept(tmp_path: Path) -> None:
     (tmp_path / "filler.c").write_text(
         f"__attribute__((used)) static int {'n' * 4000}(void) {{ return 1; }}")

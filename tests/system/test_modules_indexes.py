@@ -19,8 +19,8 @@ OTHERS = ("late", "shop::GREEN", "shop::Cart::LIMIT", "sizeof(shop::Cart::Line)"
           "overloaded", "*own", "shop::hidden->secret", "total", "count", "missing")
 
 
-def answers(name: str, program: Path, cache: Path) -> tuple[str, str]:
-    result = corewalk("print", indexed_core(name), "--exe", program, "--cache-dir", cache,
+def answers(name: str, program: Path) -> tuple[str, str]:
+    result = corewalk("print", indexed_core(name), "--exe", program,
                       *LISTED, *DECLARED, *OTHERS, status=1)
     return result.stdout, result.stderr.replace(str(program), "prog")
 
@@ -44,15 +44,17 @@ def with_section(name: str, contents: bytes, path: Path) -> Path:
     return path
 
 
-@pytest.mark.parametrize("name", TOOLCHAINS)
+@pytest.mark.parametrize("name", [
+    pytest.param(name, marks=() if name == "clang-compressed" else pytest.mark.plain_build)
+    for name in TOOLCHAINS])
 def test_an_index_is_used_and_changes_no_answer(name: str, tmp_path: Path) -> None:
     program, plain = indexed_program(name), tmp_path / "plain"
     run("objcopy", f"--remove-section={TOOLCHAINS[name].section}", program, plain)
     assert not reads_the_filler(name, program, tmp_path / "with")
     assert reads_the_filler(name, plain, tmp_path / "without")
-    expected = answers(name, plain, tmp_path / "without")
+    expected = answers(name, plain)
     assert "late = 8" in expected[0] and "secret = 77" in expected[0]
-    assert answers(name, program, tmp_path / "with") == expected
+    assert answers(name, program) == expected
 
 
 def test_a_compressed_index_is_expanded_only_for_a_search(tmp_path: Path) -> None:
@@ -67,6 +69,7 @@ def test_a_compressed_index_is_expanded_only_for_a_search(tmp_path: Path) -> Non
         assert kept.exists()
 
 
+@pytest.mark.plain_build
 def test_version_9_of_gdb_index(tmp_path: Path) -> None:
     """It adds a table of shortcuts before the constant pool."""
     old = section_of("gdb")
@@ -77,6 +80,7 @@ def test_version_9_of_gdb_index(tmp_path: Path) -> None:
     assert not reads_the_filler("gdb", program, tmp_path / "cache")
 
 
+@pytest.mark.plain_build
 def test_debug_names_without_a_hash_table(tmp_path: Path) -> None:
     old = section_of("gdb-dwarf-5")
     header = struct.Struct("=I2H7I")
@@ -92,10 +96,10 @@ def test_debug_names_without_a_hash_table(tmp_path: Path) -> None:
 @pytest.mark.parametrize("name, other", [("lld", "gold"), ("clang", "gdb-dwarf-5"),
                                          ("clang-compressed", "clang-compressed")])
 def test_a_stale_or_damaged_index_changes_no_answer(name: str, other: str, tmp_path: Path) -> None:
-    expected = answers(name, indexed_program(name), tmp_path / "cache")
+    expected = answers(name, indexed_program(name))
     generator, intact = random.Random(1), section_of(name)
     damaged = bytes(generator.randrange(256) if generator.random() < 0.02 and at > 24 else byte
                     for at, byte in enumerate(intact))
     for contents in section_of(other)[:-9 if name == other else None], damaged:
         program = with_section(name, contents, tmp_path / "prog")
-        assert answers(name, program, tmp_path / "cache") == expected
+        assert answers(name, program) == expected
