@@ -3,7 +3,7 @@
 #include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
 #include "model/question.h"
-#include "report/json/frames.h"
+#include "report/json/variables.h"
 #include "report/text/variables.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "cmd/corewalk/isolated.h"
 #include "cmd/corewalk/terminal.h"
+#include "cmd/isolation/isolation.h"
 
 /* For gdb's order of operands, the executable first. */
 static bool is_program(const char *path)
@@ -12,6 +13,7 @@ static bool is_program(const char *path)
 
 static bool write_report(const struct isolated_job *job, struct error *error)
 {
+    job->crash->options.run_batches = isolation_run_batches;
     return crash_write(job->crash, job->out, error);
 }
 

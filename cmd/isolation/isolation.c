@@ -1,6 +1,10 @@
 #include "cmd/isolation/isolation.h"
 
+#include "base/array.h"
+#include "cmd/isolation/relay.h"
+
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +61,33 @@ void isolation_note_no_memory(void)
         own->no_memory = true;
         own->at_no_memory = own->trail;
     }
+}
+
+static bool has_committed(void)
+{
+    return own && own->committed && !own->no_memory;
+}
+
+/* What a helper reads is no business of the supervisor's. And every read of the core is counted on
+ * that page, which would go back and forth between the processors. */
+static void stop_sharing(void)
+{
+    if (mmap(own, sizeof *own, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
+             0) == MAP_FAILED)
+        _exit(EXIT_FAILURE);
+}
+
+void isolation_run_batches(const struct batches *batches)
+{
+    cpu_set_t usable = {0};
+    sched_getaffinity(0, sizeof usable, &usable);
+    const struct relay_plan plan = {.helpers = MIN(CPU_COUNT(&usable), RELAY_MOST_HELPERS),
+                                    .batch_size = 256,
+                                    .patience = 2,
+                                    .may_start = has_committed,
+                                    .on_start = stop_sharing,
+                                    .is_sound = isolation_commit};
+    relay_run(&plan, batches);
 }
 
 static void watch(int signal_number)

@@ -2,6 +2,7 @@
  * not cost the user the report: the analysis is repeated without what it was reading. */
 #pragma once
 
+#include "base/batches.h"
 #include "base/error.h"
 #include "module/guard.h"
 
@@ -20,6 +21,8 @@ bool isolation_run(const struct isolation *isolation, struct error *error);
 /* For an attempt whose output is about to leave for good, after which none can follow it. False if
  * memory has run out, so that the output may be wrong. */
 bool isolation_commit(void);
+/* A batch_runner for an attempt. Once its output has left, it uses further processors. */
+void isolation_run_batches(const struct batches *batches);
 /* Tells the watchdog that the attempt is getting on. */
 void isolation_step(void);
 /* For code that cannot run in a child: `give_up` is called at a failed allocation, until it is set

@@ -15,12 +15,13 @@ enum {
     OWN_BLOCK_THRESHOLD = 8 << 10,
     ALIGNMENT = alignof(max_align_t),
     BLOCKS_OF_A_LARGE_ARENA = 32,
+    HUGE_PAGE_SIZE = 2 << 20,
     POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
 };
 
 struct arena_block {
     struct arena_block *previous, *next;
-    size_t rank; /* of a shared block: how many there were before it */
+    size_t rank, size; /* of a shared block: how many there were before it, and its bytes */
     alignas(max_align_t) char bytes[];
 };
 
@@ -30,28 +31,55 @@ static void *fail(struct arena *arena)
     return NULL;
 }
 
+/* A fault for every 4 KiB is a third of the time that a large core takes to unwind. */
+static void ask_for_huge_pages(struct arena_block *block, size_t size)
+{
+    size_t lead = (uintptr_t)block % getpagesize();
+    if (size >= 2 * (size_t)HUGE_PAGE_SIZE)
+        madvise((char *)block - lead, lead + sizeof *block + size, MADV_HUGEPAGE);
+}
+
+static struct arena_block *link_block(struct arena *arena, struct arena_block *block, size_t size)
+{
+    if (!block)
+        return fail(arena);
+    *block = (struct arena_block){.next = arena->blocks, .size = size};
+    if (block->next)
+        block->next->previous = block;
+    arena->blocks = block;
+    arena->block_changes++;
+    return block;
+}
+
 static struct arena_block *add_block(struct arena *arena, size_t size, bool zeroed)
 {
     if (size > PTRDIFF_MAX - sizeof(struct arena_block))
         return fail(arena);
-    size += sizeof(struct arena_block);
-    struct arena_block *block = zeroed ? calloc(1, size) : malloc(size);
-    if (!block)
-        return fail(arena);
-    block->previous = NULL;
-    block->next = arena->blocks;
-    if (block->next)
-        block->next->previous = block;
-    arena->blocks = block;
-    return block;
+    size_t total = sizeof(struct arena_block) + size;
+    struct arena_block *block = zeroed ? calloc(1, total) : malloc(total);
+    if (block)
+        ask_for_huge_pages(block, size);
+    return link_block(arena, block, size);
+}
+
+/* A large arena will go on to fill it. Where there are no huge pages, one call that populates it is
+ * still cheaper than its faults. */
+static struct arena_block *add_huge_block(struct arena *arena)
+{
+    struct arena_block *block = aligned_alloc(HUGE_PAGE_SIZE, HUGE_PAGE_SIZE);
+    if (block) {
+        madvise(block, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+        madvise(block, HUGE_PAGE_SIZE, POPULATE_WRITE);
+    }
+    return link_block(arena, block, HUGE_PAGE_SIZE - sizeof *block);
 }
 
 static void start_shared_block(struct arena *arena, struct arena_block *block)
 {
     arena->current = block;
     arena->next = block->bytes;
-    arena->end = block->bytes + SHARED_BLOCK_SIZE;
-    ASAN_POISON_MEMORY_REGION(block->bytes, SHARED_BLOCK_SIZE);
+    arena->end = block->bytes + block->size;
+    ASAN_POISON_MEMORY_REGION(block->bytes, block->size);
 }
 
 static inline size_t padded_size(size_t size)
@@ -67,25 +95,20 @@ static inline void *take_from_current(struct arena *arena, size_t size, bool zer
     return zeroed ? memset(bytes, 0, size) : bytes;
 }
 
-/* A large arena will go on to fill the block, and one call is cheaper than a fault for each page.
- */
-static void populate(struct arena_block *block)
-{
-    char *page = (char *)block - (uintptr_t)block % getpagesize();
-    madvise(page, SHARED_BLOCK_SIZE, POPULATE_WRITE);
-}
-
 /* Not inlined, so that the common case needs no stack frame. */
 __attribute__((noinline)) static void *take_from_new(struct arena *arena, size_t size, bool zeroed)
 {
-    bool is_shared = size < OWN_BLOCK_THRESHOLD;
-    struct arena_block *block =
-        add_block(arena, is_shared ? SHARED_BLOCK_SIZE : size, zeroed && !is_shared);
-    if (!block || !is_shared)
-        return block ? block->bytes : NULL;
-    block->rank = arena->current ? arena->current->rank + 1 : 0;
-    if (block->rank >= BLOCKS_OF_A_LARGE_ARENA)
-        populate(block);
+    if (size >= OWN_BLOCK_THRESHOLD) {
+        struct arena_block *own = add_block(arena, size, zeroed);
+        return own ? own->bytes : NULL;
+    }
+    size_t rank = arena->current ? arena->current->rank + 1 : 0;
+    struct arena_block *block = rank < BLOCKS_OF_A_LARGE_ARENA
+                                    ? add_block(arena, SHARED_BLOCK_SIZE, false)
+                                    : add_huge_block(arena);
+    if (!block)
+        return NULL;
+    block->rank = rank;
     start_shared_block(arena, block);
     return take_from_current(arena, size, zeroed);
 }
@@ -121,6 +144,8 @@ __attribute__((noinline)) static void *move(struct arena *arena, void *old, size
     *(block->previous ? &block->previous->next : &arena->blocks) = block;
     if (block->next)
         block->next->previous = block;
+    arena->block_changes++;
+    ask_for_huge_pages(block, new_size);
     return block->bytes;
 }
 
@@ -169,6 +194,11 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+uint64_t arena_growth(const struct arena *arena)
+{
+    return (uint64_t)arena->block_changes * HUGE_PAGE_SIZE - (arena->end - arena->next);
+}
+
 static void free_blocks_except(struct arena *arena, const struct arena_block *kept)
 {
     for (struct arena_block *block = arena->blocks, *next; block; block = next) {
@@ -181,8 +211,12 @@ static void free_blocks_except(struct arena *arena, const struct arena_block *ke
 void arena_reset(struct arena *arena)
 {
     struct arena_block *kept = arena->current;
+    /* Under ASan each reset poisons the whole block, which would take too long for a huge one. */
+    if (kept && kept->size != SHARED_BLOCK_SIZE)
+        kept = NULL;
     free_blocks_except(arena, kept);
-    arena->blocks = kept;
+    arena->blocks = arena->current = kept;
+    arena->next = arena->end = NULL;
     if (kept) {
         kept->previous = kept->next = NULL;
         kept->rank = 0;

@@ -16,6 +16,7 @@ struct arena {
     char *next, *end;
     struct arena_block *blocks;
     struct arena_block *current; /* the block that `next` points into */
+    size_t block_changes;
     bool failed;
 };
 
@@ -32,6 +33,9 @@ char *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_strdup(struct arena *arena, const char *string);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
+
+/* A number that rises with each allocation, until a reset. */
+uint64_t arena_growth(const struct arena *arena);
 
 /* Frees every allocation but keeps a block for reuse: for scratch arenas. `failed` stays. */
 void arena_reset(struct arena *arena);

@@ -25,7 +25,7 @@ bool output_make_room(struct output *out, size_t size)
         return true;
     size_t least = out->stream ? STREAM_BUFFER_SIZE : FIRST_STRING_SIZE;
     size_t capacity = MAX(MAX(out->capacity * 2, least), out->size + size + 1);
-    char *bytes = arena_grow(out->arena, out->bytes, out->capacity, capacity);
+    char *bytes = out->arena ? arena_grow(out->arena, out->bytes, out->capacity, capacity) : NULL;
     if (!bytes) {
         out->failure = ENOMEM;
         return false;

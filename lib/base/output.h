@@ -25,6 +25,12 @@ static inline struct output output_to_string(struct arena *arena)
     return (struct output){.arena = arena};
 }
 
+/* It fails when it is full. */
+static inline struct output output_to_buffer(char *bytes, size_t capacity)
+{
+    return (struct output){.bytes = bytes, .capacity = capacity};
+}
+
 bool output_make_room(struct output *out, size_t size);
 
 static inline void output_bytes(struct output *out, const void *bytes, size_t size)

@@ -103,10 +103,12 @@ bool frame_cursor_next(struct frame_cursor *cursor, struct source_frame *out)
         if (row >= cursor->cut_start && row < cursor->cut_end &&
             frame->index + level >= cursor->uncut_end)
             continue;
-        describe(cursor->report, cursor->stack, frame, level, out);
-        out->gap.count = out->index - cursor->next_index;
-        out->gap.period = is_first_try ? period : 0;
-        cursor->next_index = out->index + 1;
+        if (out) {
+            describe(cursor->report, cursor->stack, frame, level, out);
+            out->gap.count = out->index - cursor->next_index;
+            out->gap.period = is_first_try ? period : 0;
+        }
+        cursor->next_index = frame->index + level + 1;
         return true;
     }
 }

@@ -61,7 +61,7 @@ struct frame_cursor {
 /* The folds live in `arena`. */
 struct frame_cursor frame_cursor_start(const struct report *report, const struct stack *stack,
                                        struct frame_limit limit, struct arena *arena);
-/* False after the oldest frame. */
+/* False after the oldest frame. With no `out`, it only passes over one. */
 bool frame_cursor_next(struct frame_cursor *cursor, struct source_frame *out);
 
 /* How many frames, from the one just returned on, a reader can take in as one line: machinery, or a

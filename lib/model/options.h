@@ -1,6 +1,7 @@
 /* What a report shows, whatever its format. */
 #pragma once
 
+#include "base/batches.h"
 #include "value/value.h"
 
 /* A row for each format. Its writer is NAME_report_write, in lib/report/NAME/. */
@@ -35,6 +36,7 @@ struct report_options {
      */
     bool is_brief;
     struct value_limits limits;
+    batch_runner *run_batches; /* for the stacks of a long JSON report; or NULL */
 };
 
 #define REPORT_DEFAULT_OPTIONS                                                                     \

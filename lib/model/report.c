@@ -43,6 +43,33 @@ static bool read_value(const struct report *report, const struct source_frame *f
     return is_read;
 }
 
+static bool identify(const struct report *report, const struct source_frame *frame,
+                     const struct variable *variable, struct arena *scratch,
+                     struct value_identity *out)
+{
+    if (frame->kind != SOURCE_INTERPRETED)
+        return value_identify(report->postmortem->values, variable, &frame->machine->at, scratch,
+                              out);
+    FOR_EACH_RUNTIME_WITH (identify_script_value, report->postmortem)
+        if (runtime->identify_script_value(report->postmortem, frame->machine, variable, out))
+            return true;
+    return false;
+}
+
+/* Nearly all that is learnt takes memory. A search that finds nothing need not, and neither need
+ * a failure, which is never undone. */
+static uint64_t measure_knowledge(const struct report *report)
+{
+    struct postmortem *postmortem = report->postmortem;
+    struct error error;
+    uint64_t knowledge = arena_growth(&postmortem->arena) +
+                         value_reader_types(postmortem->values)->revisions +
+                         !postmortem_check(postmortem, &error);
+    for (size_t i = 0; i < report->module_count; i++)
+        knowledge += report->modules[i]->status != MODULE_NOT_NEEDED;
+    return knowledge;
+}
+
 static bool read_source(const struct report *report, const struct source_frame *frame,
                         struct arena *scratch, struct source_file *out)
 {
@@ -75,8 +102,8 @@ struct report report_of(struct postmortem *postmortem, const struct diagnosis *d
                         const struct report_options *options, const struct crash_context *context,
                         int64_t file_time)
 {
-    static const struct frame_reader reader = {list_variables, read_value, read_source,
-                                               read_thrown};
+    static const struct frame_reader reader = {list_variables,    read_value,  identify,
+                                               measure_knowledge, read_source, read_thrown};
     const struct module *executable = module_set_executable(postmortem->modules);
     struct report report = {
         .options = options,

@@ -30,6 +30,13 @@ struct frame_reader {
     /* `frame` may be NULL for a variable that is invariant. False when out of memory. */
     bool (*value)(const struct report *report, const struct source_frame *frame,
                   const struct variable *variable, struct arena *scratch, struct value *out);
+    /* False if the value has to be read in order to be known. */
+    bool (*identify)(const struct report *report, const struct source_frame *frame,
+                     const struct variable *variable, struct arena *scratch,
+                     struct value_identity *out);
+    /* A number that rises whenever the analysis keeps something new, which may change how it reads
+     * later frames. */
+    uint64_t (*knowledge)(const struct report *report);
     bool (*source)(const struct report *report, const struct source_frame *frame,
                    struct arena *scratch, struct source_file *out);
     /* The exception object. False if there is none, or no variables are wanted. */

@@ -127,6 +127,7 @@ struct field *vtable_class(struct types *types, struct vtable *vtable, enum sear
         ((!vtable->sought && find_by_method(types, vtable, &die)) ||
          find_by_name(types, vtable->address, vtable->name, effort, &die)))
         vtable->class = class_field(types, &die);
+    types->revisions += vtable->sought < effort;
     vtable->sought = MAX(vtable->sought, effort);
     return vtable->class;
 }

@@ -322,6 +322,7 @@ struct type *type_complete(struct types *types, struct type *type, enum search_e
     if (type->kind != TYPE_DECLARED || type->sought >= effort)
         return type;
     type->sought = effort;
+    types->revisions++;
     if (!types->library->adopt_declared(types, type) &&
         type_find_definition(types, &type->die, effort, &definition)) {
         type->die = definition;
@@ -390,6 +391,7 @@ enum value_status type_settle(struct types *types, struct type **type,
 {
     if (!(*type)->variable_length)
         return VALUE_OK;
+    types->settlements++;
     struct type *copy = ARENA_NEW(scratch, struct type);
     if (!copy)
         return VALUE_UNSUPPORTED;

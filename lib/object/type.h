@@ -51,7 +51,9 @@ struct types {
     struct map builtins;             /* for the layer that evaluates expressions */
     ARRAY(struct field *) variables; /* by id */
     uint32_t label_count;
-    unsigned nesting; /* of compilations under way */
+    uint64_t revisions;   /* how often a type was sought anew, after which it may show more */
+    uint64_t settlements; /* how often a type's size was taken from a frame */
+    unsigned nesting;     /* of compilations under way */
     /* See types_turn_to. */
     struct module *module;
     Dwarf_Die user;

@@ -56,12 +56,14 @@ struct runtime {
     /* Corrects the inquest's strike, where the runtime has turned one signal into another. */
     void (*revise_strike)(struct inquest *inquest);
     /* The variables of an interpreted frame that it has spliced in with process/script.h, and the
-     * value of one of them. Their `id` is the runtime's to use. */
+     * value and identity of one of them. Their `id` is the runtime's to use. */
     bool (*list_script_variables)(struct postmortem *postmortem, const struct frame *frame,
                                   struct variable_list *out);
     bool (*read_script_value)(struct postmortem *postmortem, const struct frame *frame,
                               const struct variable *variable, const struct value_limits *limits,
                               struct arena *scratch, struct value *out);
+    bool (*identify_script_value)(struct postmortem *postmortem, const struct frame *frame,
+                                  const struct variable *variable, struct value_identity *out);
 
     /* Last words: these conclude the inquest if the runtime ended the process. The first is asked
      * whatever the signal, and the second when the process raised SIGABRT. */

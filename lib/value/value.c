@@ -158,3 +158,29 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
         return value_read_object(reader, &scope, &object, limits, earlier);
     return !scratch->failed && !reader->types.arena->failed;
 }
+
+/* Before a variable's first reading, the type of its target is not known. */
+static bool points_to_struct(const struct type *type)
+{
+    return (type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE) && type->target &&
+           type->target->type && type->target->type->kind == TYPE_STRUCT;
+}
+
+bool value_identify(struct value_reader *reader, const struct variable *variable,
+                    const struct activation *activation, struct arena *scratch,
+                    struct value_identity *out)
+{
+    struct types *types = &reader->types;
+    const struct field *field = variable_field(types, variable);
+    struct scope scope = scope_of(types, activation, scratch);
+    struct object object;
+    if (!field || !points_to_struct(field->type) ||
+        field->type->size != scope.debug->arch->word_size ||
+        object_of_variable(&scope, variable, &object) != VALUE_OK ||
+        object_number(&scope, &object, &out->target.address) != VALUE_OK)
+        return false;
+    out->label = &field->label;
+    out->target.type = (uintptr_t)field->type;
+    out->target.epoch = types->revisions + types->settlements;
+    return true;
+}

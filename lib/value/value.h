@@ -70,7 +70,21 @@ bool value_read(struct value_reader *reader, const struct variable *variable,
                 const struct activation *activation, const struct value_limits *limits,
                 struct arena *scratch, struct value *out);
 
-/* The same for any object, which gets the label of its declaration. */
+/* Programs pass one pointer down through frame after frame. Two variables with equal `target`s have
+ * the same value but for its label, so a writer need read only the first. */
+struct value_identity {
+    const struct label *label;
+    struct {
+        uint64_t type, address, epoch;
+    } target;
+};
+
+/* False unless the variable is a readable pointer or reference to a struct. */
+bool value_identify(struct value_reader *reader, const struct variable *variable,
+                    const struct activation *activation, struct arena *scratch,
+                    struct value_identity *out);
+
+/* The same as value_read for any object, which gets the label of its declaration. */
 bool value_read_object(struct value_reader *reader, const struct scope *scope,
                        const struct object *object, const struct value_limits *limits,
                        struct value *out);

@@ -1,8 +1,8 @@
 #include "report/json/crash.h"
 
 #include "model/names.h"
-#include "report/json/frames.h"
 #include "report/json/heap.h"
+#include "report/json/variables.h"
 
 static void write_signal(struct json_stream *json, const struct signal_info *signal)
 {

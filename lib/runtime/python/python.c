@@ -227,6 +227,16 @@ static bool read_value(struct postmortem *postmortem, const struct frame *frame,
                              scratch, out);
 }
 
+static bool identify_value(struct postmortem *postmortem, const struct frame *frame,
+                           const struct variable *variable, struct value_identity *out)
+{
+    bool is_new;
+    struct state *state = state_of(postmortem, &is_new);
+    const struct record *record = frame->script;
+    return state && frame->at.place->levels->language == LANGUAGE_PYTHON &&
+           python_value_identify(&state->values, &record->locals.list.items[variable->id], out);
+}
+
 const struct runtime PYTHON_RUNTIME = {
     .name = "python",
     .detect = detect,
@@ -236,6 +246,7 @@ const struct runtime PYTHON_RUNTIME = {
     .revise_stack = revise_stack,
     .list_script_variables = list_variables,
     .read_script_value = read_value,
+    .identify_script_value = identify_value,
     .find_wait = find_wait,
     .explain_abort = python_explain_abort,
 };

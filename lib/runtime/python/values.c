@@ -323,3 +323,14 @@ bool python_value_read(struct python_values *values, const struct python_local *
         allowed -= expand(&tree, i, allowed);
     return !scratch->failed && !values->python->arena->failed;
 }
+
+bool python_value_identify(struct python_values *values, const struct python_local *local,
+                           struct value_identity *out)
+{
+    struct tree tree = {.values = values, .python = values->python};
+    const struct python_class *class = class_of(values->python, local->object);
+    enum label_use use = local->is_argument ? FOR_ARGUMENT : FOR_LOCAL;
+    *out = (struct value_identity){label_for(&tree, use, local->name, class),
+                                   {(uintptr_t) class, local->object, 0}};
+    return class != NULL;
+}

@@ -14,3 +14,6 @@ struct python_values {
 /* Reads a variable into a tree in `scratch`. False only when out of memory. */
 bool python_value_read(struct python_values *values, const struct python_local *local,
                        const struct value_limits *limits, struct arena *scratch, struct value *out);
+/* False if the object cannot be read. */
+bool python_value_identify(struct python_values *values, const struct python_local *local,
+                           struct value_identity *out);
