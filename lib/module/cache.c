@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "module/two_threads.h"
+#include "module/second_thread.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -113,7 +113,9 @@ static void *check_chunks(void *context)
 static bool has_checksum(int fd, uint64_t size, uint64_t expected)
 {
     struct check check = {.fd = fd, .size = size};
-    two_threads_run(check_chunks, &check, size);
+    struct second_thread thread = second_thread_start(check_chunks, &check, size);
+    check_chunks(&check);
+    second_thread_join(thread);
     return check.done == size && check.sum == expected;
 }
 

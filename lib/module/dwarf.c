@@ -11,10 +11,10 @@ static void warn_unusable(struct module *module, const struct elf_file *file, co
                 file->path ? file->path : module->path, cause);
 }
 
-bool module_expand(struct module *module, struct elf_file *file)
+static bool expand(struct module *module, struct elf_file *file, struct pastime pastime)
 {
     module_set_step(module->files->set, file->size + file->room_size);
-    if (expand_sections(file, &module->files->set->cache))
+    if (expand_sections(file, &module->files->set->cache, pastime))
         return true;
     warn_unusable(module, file,
                   errno == ENOMEM ? "there is not enough memory to decompress it"
@@ -22,6 +22,18 @@ bool module_expand(struct module *module, struct elf_file *file)
     file->packed.count = 0;
     file->has_dwarf = file->has_debug_frame = false;
     return false;
+}
+
+bool module_expand(struct module *module, struct elf_file *file)
+{
+    return expand(module, file, (struct pastime){0});
+}
+
+/* Whoever reads a module's DWARF goes on to its symbols. */
+static void index_symbols(struct module *module)
+{
+    module_symbol_table_kind(module);
+    module_turn_to(module, PART_DWARF);
 }
 
 static Dwarf *open_dwarf(struct module *module, struct elf_file *file)
@@ -48,12 +60,12 @@ static Dwarf *load_alt(struct module *module, const struct elf_file *debug)
 static Dwarf *load_dwarf(struct module *module)
 {
     struct elf_file *file = module_debug_file(module);
-    if (!file || !file->has_dwarf || !module_turn_to(module, PART_DWARF))
+    if (!file || !file->has_dwarf || !module_turn_to(module, PART_DWARF) ||
+        !expand(module, file, (struct pastime){index_symbols, module}))
         return NULL;
     Dwarf *dwarf = open_dwarf(module, file);
     if (!dwarf) {
-        if (file->has_dwarf)
-            warn_unusable(module, file, dwfl_errmsg(-1));
+        warn_unusable(module, file, dwfl_errmsg(-1));
         return NULL;
     }
     if (file->alt_link.is_supplement && !supplement_convert_references(file)) {

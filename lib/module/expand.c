@@ -1,6 +1,6 @@
 #include "module/expand.h"
 
-#include "module/two_threads.h"
+#include "module/second_thread.h"
 
 #include <errno.h>
 #include <libdeflate.h>
@@ -11,10 +11,12 @@
 /* ELFCOMPRESS_ZSTD and MADV_POPULATE_WRITE, which older headers lack. */
 enum { METHOD_ZSTD = 2, POPULATE_WRITE = 23 };
 
-/* Sections are taken in turn by two threads. .debug_info is usually over half of the work, and
+/* Two threads share the sections. The largest, .debug_info, is usually over half of the work and
  * cannot be divided, so more would not help. */
 struct work {
     struct elf_file *file;
+    size_t largest;
+    atomic_bool is_largest_taken;
     atomic_size_t next, finished;
     atomic_int failure; /* an errno */
 };
@@ -49,39 +51,60 @@ static void populate_room(struct work *work)
             return;
 }
 
-static void *inflate_sections(void *context)
+static void inflate_one(struct work *work, size_t index)
+{
+    struct elf_file *file = work->file;
+    const struct packed_section *section = &file->packed.items[index];
+    int failure =
+        expand_section(section, file->bytes + section->offset, file->room + section->position);
+    if (failure)
+        work->failure = failure;
+    work->finished++;
+}
+
+static void inflate_smaller(struct work *work)
+{
+    for (size_t i; !work->failure && (i = work->next++) < work->file->packed.count;)
+        if (i != work->largest)
+            inflate_one(work, i);
+}
+
+static void *inflate_largest_first(void *context)
 {
     struct work *work = context;
-    struct elf_file *file = work->file;
-    for (size_t i; !work->failure && (i = work->next++) < file->packed.count;) {
-        const struct packed_section *section = &file->packed.items[i];
-        int failure =
-            expand_section(section, file->bytes + section->offset, file->room + section->position);
-        if (failure)
-            work->failure = failure;
-        work->finished++;
-    }
+    if (!work->failure && !atomic_exchange(&work->is_largest_taken, true))
+        inflate_one(work, work->largest);
+    inflate_smaller(work);
     populate_room(work);
     return NULL;
 }
 
-static bool inflate_all(struct elf_file *file)
+static bool inflate_all(struct elf_file *file, struct pastime pastime)
 {
     struct work work = {.file = file};
+    for (size_t i = 0; i < file->packed.count; i++)
+        if (file->packed.items[i].plain_size > file->packed.items[work.largest].plain_size)
+            work.largest = i;
     madvise(file->room, file->room_size, MADV_HUGEPAGE); /* spares a fault for every 4 KiB */
-    two_threads_run(inflate_sections, &work, file->room_size);
+    struct second_thread thread =
+        second_thread_start(inflate_largest_first, &work, file->room_size);
+    inflate_smaller(&work);
+    if (pastime.run)
+        pastime.run(pastime.module);
+    inflate_largest_first(&work);
+    second_thread_join(thread);
     errno = work.failure;
     return !work.failure;
 }
 
-static bool fill_room(struct elf_file *file, struct cache *cache)
+static bool fill_room(struct elf_file *file, struct cache *cache, struct pastime pastime)
 {
     errno = ENOMEM;
     if (!file->room)
         return false;
     if (cache_load(cache, file))
         return true;
-    if (!inflate_all(file))
+    if (!inflate_all(file, pastime))
         return false;
     cache_store(cache, file);
     return true;
@@ -97,11 +120,11 @@ static void hide(const struct elf_file *file, const struct packed_section *packe
     }
 }
 
-bool expand_sections(struct elf_file *file, struct cache *cache)
+bool expand_sections(struct elf_file *file, struct cache *cache, struct pastime pastime)
 {
     if (file->expanded || !file->packed.count)
         return true;
-    file->expanded = fill_room(file, cache);
+    file->expanded = fill_room(file, cache, pastime);
     int cause = errno;
     for (size_t i = 0; i < file->packed.count && !file->expanded; i++)
         hide(file, &file->packed.items[i]);
