@@ -16,7 +16,7 @@ MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED_BUILD) CC='$(SANITIZED_CC)' WERROR= \
 PYTEST = COREWALK_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini -n auto
 
 .PHONY: test test-slow test-guest test-registry test-package test-marked test-thorough test-32
-.PHONY: test-programs sanitized-programs test-sanitized lint format tidy tidy-product
+.PHONY: test-programs sanitized-programs test-sanitized test-races lint format tidy tidy-product
 
 $(BUILD)/libunit.a: $(UNIT_SUPPORT)
 	@rm -f $@
@@ -31,7 +31,9 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libunit.a $(INTERNAL_LIBRA
 $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(INTERNAL_LIBRARY)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
-	@$(LINK) -o $@ $^ $(LIBS)
+	@$(LINK) -o $@ $(filter %.o,$^) $(INTERNAL_LIBRARY) $(LIBS)
+
+$(BUILD)/unit/test_relay $(BUILD)/tools/relayed_report: $(call objects,cmd/isolation/relay.c)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
@@ -55,6 +57,13 @@ sanitized-programs: | $(AFTER_DEPS)
 
 test-sanitized: sanitized-programs
 	COREWALK_SANITIZED=$(abspath $(SANITIZED_BUILD)) $(PYTEST) -m 'not plain_build' tests $(TESTS)
+
+# Threads decompress debug sections and check the cache.
+test-races: test-programs
+	+@$(MAKE) BUILD=$(BUILD)/races CC='$(SANITIZED_CC)' WERROR= CFLAGS='-O1 -g -fsanitize=thread' \
+		$(BUILD)/races/corewalk
+	COREWALK_SANITIZED=$(abspath $(BUILD)/races) TSAN_OPTIONS=halt_on_error=1 $(PYTEST) \
+		-m 'not plain_build' tests/system/test_modules_cache.py tests/system/test_modules_debug.py $(TESTS)
 
 sources = $(shell find lib backends cmd tests corpus docs packaging .ci -type f \( $1 \) 2>/dev/null)
 C_SOURCES = $(call sources,-name '*.c' -o -name '*.cc')

@@ -83,7 +83,7 @@ void isolation_run_batches(const struct batches *batches)
     sched_getaffinity(0, sizeof usable, &usable);
     const struct relay_plan plan = {.helpers = MIN(CPU_COUNT(&usable), RELAY_MOST_HELPERS),
                                     .batch_size = 256,
-                                    .patience = 2,
+                                    .patience = 8,
                                     .may_start = has_committed,
                                     .on_start = stop_sharing,
                                     .is_sound = isolation_commit};

@@ -186,11 +186,9 @@ size_t relay_run(const struct relay_plan *plan, const struct batches *batches)
     size_t relayed = 0, quiet = 0, patience = plan->patience;
     for (uint64_t knowledge = 0; batches->write(context, plan->batch_size);) {
         uint64_t before = knowledge;
-        if (plan->helpers < 2 || !plan->may_start())
-            continue;
         knowledge = batches->knowledge(context);
         quiet = knowledge == before ? quiet + 1 : 0;
-        if (quiet < patience)
+        if (quiet < patience || plan->helpers < 2 || !plan->may_start())
             continue;
         struct outcome outcome = hand_over(plan, batches);
         relayed += outcome.written;

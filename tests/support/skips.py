@@ -12,6 +12,7 @@ class Unavoidable(enum.Enum):
     """What no installation can provide. The tests may change neither the kernel nor a sysctl."""
     NO_KERNEL_CORES = "this machine's core_pattern or core size limit gives tests no kernel cores"
     NO_NAMESPACES = "this machine's kernel lets tests create no namespace"
+    ONE_PROCESSOR = "this machine has only one processor"
     NOT_X86_64 = "the test's program is written for an x86_64 host"
 
 

@@ -56,6 +56,31 @@ TEST(sorting_orders_keys_and_keeps_items_whole)
     }
 }
 
+TEST(an_arena_shows_every_allocation_and_keeps_them_apart)
+{
+    struct arena arena = {0};
+    uint64_t seed = 1;
+    for (int life = 0; life < 2; life++) {
+        struct {
+            uint8_t *bytes;
+            size_t size;
+        } made[3000]; /* enough to fill several huge blocks */
+        for (size_t i = 0; i < COUNT_OF(made); i++) {
+            uint64_t before = arena_growth(&arena);
+            made[i].size = 1 + random_next(&seed) % (i % 50 ? 6000 : 40000);
+            made[i].bytes = arena_alloc(&arena, made[i].size, 1);
+            assert_true(arena_growth(&arena) > before);
+            assert_int_equal(made[i].bytes[0] | made[i].bytes[made[i].size - 1], 0);
+            memset(made[i].bytes, (uint8_t)i, made[i].size);
+        }
+        for (size_t i = 0; i < COUNT_OF(made); i++)
+            assert_true(made[i].bytes[0] == (uint8_t)i &&
+                        made[i].bytes[made[i].size - 1] == (uint8_t)i);
+        arena_reset(&arena);
+    }
+    arena_destroy(&arena);
+}
+
 TEST(an_impossible_allocation_marks_the_arena)
 {
     struct arena arena = {0};
@@ -154,6 +179,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_and_maps_keep_what_was_put_in),
         cmocka_unit_test(sorting_orders_keys_and_keeps_items_whole),
+        cmocka_unit_test(an_arena_shows_every_allocation_and_keeps_them_apart),
         cmocka_unit_test(an_impossible_allocation_marks_the_arena),
         cmocka_unit_test(a_cursor_reads_both_byte_orders_and_stops_at_the_end),
         cmocka_unit_test(numbers_are_formatted_as_printf_does),

@@ -53,6 +53,12 @@ static inline void write_number(struct output *out, struct json_fragment label,
     *at = '"';
 }
 
+static inline bool has_rare_fields(const struct value *value)
+{
+    return value->has_length | value->bad_pointer | value->freed | value->truncated |
+           value->redacted | (value->dynamic_type != NULL);
+}
+
 static void write_status_and_value(struct output *out, const struct value *value)
 {
     if (value->status == VALUE_OK) {
@@ -109,8 +115,7 @@ static void write_value(struct json_variables *self, struct output *out, const s
         LITERAL(out, ",\"symbol\":");
         json_stream_quote(out, value->symbol, strlen(value->symbol));
     }
-    if (value->has_length || value->bad_pointer || value->freed || value->truncated ||
-        value->redacted || value->dynamic_type)
+    if (has_rare_fields(value))
         write_rare_fields(out, value);
     if (value->child_count ||
         (value->has_length && !value->length && !value->text && !value->redacted)) {
