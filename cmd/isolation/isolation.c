@@ -82,8 +82,8 @@ void isolation_run_batches(const struct batches *batches)
     cpu_set_t usable = {0};
     sched_getaffinity(0, sizeof usable, &usable);
     const struct relay_plan plan = {.helpers = MIN(CPU_COUNT(&usable), RELAY_MOST_HELPERS),
-                                    .batch_size = 256,
-                                    .patience = 8,
+                                    .batch_size = 128,
+                                    .patience = 32,
                                     .may_start = has_committed,
                                     .on_start = stop_sharing,
                                     .is_sound = isolation_commit};

@@ -208,20 +208,26 @@ static void free_blocks_except(struct arena *arena, const struct arena_block *ke
     }
 }
 
-void arena_reset(struct arena *arena)
+__attribute__((noinline)) static void keep_one_block(struct arena *arena)
 {
-    struct arena_block *kept = arena->current;
     /* Under ASan each reset poisons the whole block, which would take too long for a huge one. */
-    if (kept && kept->size != SHARED_BLOCK_SIZE)
-        kept = NULL;
+    struct arena_block *kept =
+        arena->current && arena->current->size == SHARED_BLOCK_SIZE ? arena->current : NULL;
     free_blocks_except(arena, kept);
     arena->blocks = arena->current = kept;
     arena->next = arena->end = NULL;
     if (kept) {
         kept->previous = kept->next = NULL;
         kept->rank = 0;
-        start_shared_block(arena, kept);
     }
+}
+
+void arena_reset(struct arena *arena)
+{
+    if (arena->blocks && (arena->blocks != arena->current || arena->blocks->next))
+        keep_one_block(arena);
+    if (arena->current)
+        start_shared_block(arena, arena->current);
 }
 
 void arena_destroy(struct arena *arena)

@@ -20,25 +20,23 @@ void read_field(struct reading *reading, const struct item *parent, struct field
 
 static void expand_members(struct reading *reading, const struct job *job)
 {
-    struct item inside = job->item;
-    struct field *fields = inside.type->fields.items;
-    size_t count = reading_add_children(reading, job->value, inside.type->fields.count);
-    job->value->truncated |= inside.type->is_cut;
-    inside.view = view_fetch(&reading->scope, inside.view, inside.type->size);
-    inside.depth++;
-    struct item member = inside;
+    struct type *type = job->item.type;
+    size_t count = reading_add_children(reading, job->value, type->fields.count);
+    job->value->truncated |= type->is_cut;
+    struct view view = view_fetch(&reading->scope, job->item.view, type->size);
     for (size_t i = 0; i < count; i++) {
         struct value *child = &job->value->children[i];
-        struct field *field = &fields[i];
+        struct field *field = &type->fields.items[i];
         field_prepare(reading->scope.types, field);
         child->label = &field->label;
-        if (field->bit_size || field->misplaced || field->virtual_path) {
-            read_field(reading, &inside, field, child);
-        } else {
-            member.type = field->type;
-            member.view.offset = inside.view.offset + field->offset;
-            read_item(reading, &member, child);
-        }
+        bool is_plain = !(field->bit_size || field->misplaced || field->virtual_path);
+        struct item item = {is_plain ? field->type : type,
+                            view_at(view, is_plain ? field->offset : 0), job->item.depth + 1,
+                            job->item.followed};
+        if (is_plain)
+            read_item(reading, &item, child);
+        else
+            read_field(reading, &item, field, child);
     }
 }
 
