@@ -1,5 +1,6 @@
 """corewalk beside gdb, lldb and eu-stack, on each workload."""
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,8 +42,17 @@ class Result:
     frames_only: Cost
     text_uncached: Cost
     text_cached: Cost
+    piping: Cost
+    report_mib: float
     peers: dict[str, Cost]
     agreeing: dict[str, set[int]]
+
+
+def piping_cost(report: bytes) -> Cost:
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(report)
+        file.flush()
+        return measure(["cat", file.name])[0]
 
 
 def run_tools(name: str, cache: Path) -> Result:
@@ -66,7 +76,7 @@ def run_tools(name: str, cache: Path) -> Result:
         raise SystemExit(f"{name}: no peer agrees on threads {sorted(unconfirmed)[:10]}")
     frames = sum(stack.frame_count for stack in ours.values())
     return Result(name, len(ours), frames, uncached, cached, frames_only, text_uncached,
-                  text_cached, peers, agreeing)
+                  text_cached, piping_cost(report), len(report) / 2**20, peers, agreeing)
 
 
 def agreement_row(result: Result) -> list[str]:
@@ -102,6 +112,13 @@ def text_row(result: Result) -> list[str]:
                            cached.seconds < TEXT_SECONDS)]
 
 
+def floor_row(result: Result) -> list[str]:
+    target = TARGETS[result.name]
+    peer = result.peers[target.peer].seconds
+    return [result.name, f"{result.report_mib:.1f}", tables.duration(result.piping.seconds),
+            tables.duration(peer / target.uncached), tables.duration(peer / target.cached)]
+
+
 def compare_with_peers(names: list[str], cache: Path) -> bool:
     results = [run_tools(name, cache) for name in names]
     return all([
@@ -115,6 +132,9 @@ def compare_with_peers(names: list[str], cache: Path) -> bool:
                            ["Workload", "Peer", "`--no-cache`", "Cached", "Peak MiB, cached",
                             *(f"Cached, to {peer}" for peer in PEER_NAMES)],
                            list(map(target_row, results))),
+        tables.print_table("The time that the targets allow, beside that of piping the report",
+                           ["Workload", "MiB", "`cat`", "`--no-cache`", "Cached"],
+                           list(map(floor_row, results))),
         tables.print_table("Without variables",
                            ["Workload", "`--locals none --no-cache`", "eu-stack", "Speed-up"],
                            list(map(frames_only_row, results))),
