@@ -63,14 +63,15 @@ static struct arena_block *add_block(struct arena *arena, size_t size, bool zero
 }
 
 /* A large arena will go on to fill it. Where there are no huge pages, one call that populates it is
- * still cheaper than its faults. */
+ * still cheaper than its faults. Aligning it takes twice its address space, so under a limit a
+ * small block may be had where this cannot. */
 static struct arena_block *add_huge_block(struct arena *arena)
 {
     struct arena_block *block = aligned_alloc(HUGE_PAGE_SIZE, HUGE_PAGE_SIZE);
-    if (block) {
-        madvise(block, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
-        madvise(block, HUGE_PAGE_SIZE, POPULATE_WRITE);
-    }
+    if (!block)
+        return add_block(arena, SHARED_BLOCK_SIZE, false);
+    madvise(block, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+    madvise(block, HUGE_PAGE_SIZE, POPULATE_WRITE);
     return link_block(arena, block, HUGE_PAGE_SIZE - sizeof *block);
 }
 

@@ -152,8 +152,8 @@ static void merge_into_entry(struct module *module, const struct findings *findi
     arena_destroy(&scratch);
 }
 
-/* The whole entry is written again, which for a byte takes a fraction of what reading DWARF does.
- */
+/* Adding to an entry means writing all of it again. Four bytes of that take about as long as one
+ * byte of DWARF takes to read. */
 static bool is_worth_writing(const struct findings *findings)
 {
     return findings->cost >= FINDINGS_WORTH_KEEPING + findings->kept.count * WORD / 4;

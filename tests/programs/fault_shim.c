@@ -3,6 +3,7 @@
  *   FAIL_ALLOCATION=N     the Nth allocation fails, counted over all of its processes
  *   FAIL_ALL_LATER        and so does every later one
  *   COUNT_FILE=PATH       keeps that count, as 8 bytes; the file must exist
+ *   FAIL_ALIGNED          every aligned_alloc fails, and says so on standard error
  *   IN_LIBDW=HOW          dwarf_child does HOW: crash, exit, loop, pause or shrink
  *   IN_CFI                dwarf_cfi_addrframe does instead
  *   ONLY_FOR=TEXT         only in a file that holds TEXT
@@ -79,6 +80,15 @@ void *calloc(size_t number, size_t size)
 void *realloc(void *block, size_t size)
 {
     return fails() ? NULL : __libc_realloc(block, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    if (!getenv("FAIL_ALIGNED"))
+        return NEXT(aligned_alloc)(alignment, size);
+    dprintf(STDERR_FILENO, "aligned_alloc fails\n");
+    errno = ENOMEM;
+    return NULL;
 }
 
 static void misbehave(Elf *elf)

@@ -14,11 +14,11 @@ import pytest
 
 from support.commands import Argument, Result, corewalk, need, run
 from support.core_image import committed_core
-from support.crashes import build, crash
+from support.crashes import build, crash, dump_with_kernel
 from support.elf_image import ElfImage
 from support.goals import sample_size
 from support.module_cases import CHAIN, build_with_library, message, module
-from support.paths import COREWALK
+from support.paths import COREWALK, ROOT
 from support.reports import REPEATED, Json, frame, functions, parse_report, report, shown
 from support.skips import Unavoidable, skip_unavoidably
 
@@ -76,6 +76,13 @@ def test_with_every_file_lost_there_is_still_a_report(case: Case) -> None:
     analysis = repeated_report(case.core, env={**case.shim, "IN_LIBDW": "crash", "IN_CFI": "1"})
     assert "without the files of" in message(analysis, REPEATED)
     assert analysis["crash"]["signal"] == "SIGSEGV" and analysis["threads"][0]["frames"]
+
+
+def test_a_large_analysis_does_without_huge_blocks(case: Case, tmp_path: Path) -> None:
+    program = build(tmp_path, ROOT / "tests/bench/programs/crash.c", "-O2", "-pthread")
+    core = dump_with_kernel(tmp_path, "bash", "-c", f"ulimit -s 8192; exec {program} deep")
+    result = corewalk(core, env={**case.shim, "FAIL_ALIGNED": "1"})
+    assert "aligned_alloc fails" in result.stderr and result.stdout == corewalk(core).stdout
 
 
 def test_explain_and_triage_get_a_second_chance(case: Case, tmp_path: Path) -> None:
