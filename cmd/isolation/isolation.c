@@ -33,6 +33,7 @@ struct shared {
 };
 
 static struct shared *own; /* set in the child alone */
+static bool is_helper;
 static void (*on_no_memory)(void);
 
 bool isolation_commit(void)
@@ -70,11 +71,20 @@ static bool has_committed(void)
 
 /* What a helper reads is no business of the supervisor's. And every read of the core is counted on
  * that page, which would go back and forth between the processors. */
-static void stop_sharing(void)
+static void become_helper(void)
 {
+    is_helper = true;
     if (mmap(own, sizeof *own, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
              0) == MAP_FAILED)
         _exit(EXIT_FAILURE);
+}
+
+/* Its batch would be dropped anyway. Every helper would wait for the server, or fill its own memory
+ * with the same sections, and then so would the parent. */
+static void end_if_helper(void)
+{
+    if (is_helper)
+        _exit(EXIT_SUCCESS);
 }
 
 void isolation_run_batches(const struct batches *batches)
@@ -85,7 +95,7 @@ void isolation_run_batches(const struct batches *batches)
                                     .batch_size = 128,
                                     .patience = 32,
                                     .may_start = has_committed,
-                                    .on_start = stop_sharing,
+                                    .on_start = become_helper,
                                     .is_sound = isolation_commit};
     relay_run(&plan, batches);
 }
@@ -173,7 +183,7 @@ static bool give_up(const struct isolation *isolation, const struct shared *shar
 
 static bool supervise(const struct isolation *isolation, struct shared *shared, struct error *error)
 {
-    struct module_guard guard = {.trail = &shared->trail};
+    struct module_guard guard = {.trail = &shared->trail, .before_fetching = end_if_helper};
     for (pid_t parent = getpid();; memset(shared, 0, sizeof *shared)) {
         int status;
         pid_t child = fork();

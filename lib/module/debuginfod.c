@@ -174,6 +174,7 @@ static const char *fetch(const struct module *module, struct download *download)
     struct debuginfod *self = set->debuginfod;
     if (!self || !self->library)
         return NULL;
+    module_set_will_fetch(set);
     const char *name = download->source_path ? download->source_path : module->path;
     download->task = arena_printf(set->arena, "downloading %s%s",
                                   download->kind == DOWNLOAD_DEBUG_FILE ? "the debug file of " : "",

@@ -13,6 +13,8 @@ static void warn_unusable(struct module *module, const struct elf_file *file, co
 
 static bool expand(struct module *module, struct elf_file *file, struct pastime pastime)
 {
+    if (file->packed.count && !file->expanded)
+        module_set_will_fetch(module->files->set);
     module_set_step(module->files->set, file->size + file->room_size);
     if (expand_sections(file, &module->files->set->cache, pastime))
         return true;

@@ -27,6 +27,13 @@ void module_set_step(const struct module_set *set, uint64_t bytes)
         trail->largest_file = bytes;
 }
 
+void module_set_will_fetch(const struct module_set *set)
+{
+    const struct module_guard *guard = set->options.guard;
+    if (guard && guard->before_fetching)
+        guard->before_fetching();
+}
+
 static const char *describe_subject(const struct module_set *set, const struct omission *omission)
 {
     if (omission->every_module)

@@ -31,6 +31,7 @@ struct module_guard {
     struct module_trail *trail;
     struct omission omissions[OMISSION_LIMIT];
     size_t omission_count;
+    void (*before_fetching)(void); /* or NULL */
 };
 
 struct module;
@@ -40,5 +41,7 @@ struct module_set;
 bool module_turn_to(const struct module *module, enum module_part part);
 /* Tells that the analysis is getting on, and may next work through this many bytes at once. */
 void module_set_step(const struct module_set *set, uint64_t bytes);
+/* Tells that a file is about to be downloaded or decompressed. */
+void module_set_will_fetch(const struct module_set *set);
 /* Adds a warning for each omission. */
 void module_set_warn_of_omissions(const struct module_set *set);

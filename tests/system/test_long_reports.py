@@ -8,6 +8,8 @@ import pytest
 
 from support.commands import corewalk, need, run
 from support.crashes import build, crash, shared_core
+from support.debuginfod_servers import Server, serving
+from support.module_cases import build_id
 from support.paths import BUILD, COREWALK, ROOT
 from support.pythons import DEBIANS, subject_folder
 from support.reports import frames, report
@@ -86,3 +88,21 @@ def test_a_reader_that_leaves_while_helpers_write_is_reported() -> None:
     result = run("bash", "-c", f'"$@" | head -c {size - (2 << 20)} >/dev/null; '
                  'exit "${PIPESTATUS[0]}"', "-", COREWALK, *WHOLE, crowd(), status=1)
     assert result.stderr == "corewalk: cannot write the output: Broken pipe\n"
+
+
+@pytest.mark.plain_build
+def test_helpers_leave_downloads_to_their_parent(tmp_path: Path) -> None:
+    """Only the oldest frames of a long stack point into the library."""
+    need("debuginfod-find")  # it brings libdebuginfod
+    (tmp_path / "lib.c").write_text("int *get(void) { static int table[4]; return table; }")
+    (tmp_path / "main.c").write_text("""
+        int *get(void);
+        int down(int n, int *p) { return n ? down(n - 1, n > 20000 ? p : 0) + 1 : *p; }
+        int main(void) { return down(25000, get()); }""")
+    library = build(tmp_path, tmp_path / "lib.c", "-shared", "-fPIC", "-s", "-Wl,--build-id",
+                    name="lib.so")
+    core = crash(build(tmp_path, tmp_path / "main.c", library))
+    with serving(Server(status=503)) as server:
+        corewalk(*WHOLE, core, env={"DEBUGINFOD_URLS": server.url, "no_proxy": "*",
+                                    "DEBUGINFOD_CACHE_PATH": str(tmp_path / "downloads")})
+    assert server.requests.count(f"/buildid/{build_id(library)}/debuginfo") == 1
