@@ -185,7 +185,7 @@ static bool diagnose_negative_frame(struct inquest *self, uint64_t address)
     uint64_t mask = postmortem->arch->address_mask, sp = stack_pointer(self) & mask;
     if (distance_between(address & mask, sp) >= NEAR || evidence_is_writable(postmortem, sp))
         return false;
-    for (size_t i = 0; i < FRAMES_IN_REACH && frame_at(self, i + 1); i++) {
+    for (size_t i = 0; i < FRAMES_IN_REACH && frame_at(self, i) && frame_at(self, i + 1); i++) {
         uint64_t cfa = frame_at(self, i)->at.cfa;
         if (frame_at(self, i + 1)->trust == TRUST_SCAN)
             break;
