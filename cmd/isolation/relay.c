@@ -109,7 +109,7 @@ static bool write_batch(struct helper *self)
     if (batch->is_dropped)
         return false;
     restart_clock();
-    outcome->failure = EINTR; /* which stands if this helper is killed now */
+    outcome->failure = ECANCELED; /* which stands if this helper is killed now */
     if (fwrite(out->bytes + start, 1, size, self->stream) != size || fflush(self->stream) != 0) {
         outcome->failure = errno ? errno : EIO;
         return false;

@@ -151,7 +151,8 @@ TEST(a_write_that_fails_or_is_cut_off_is_not_repeated)
     for (int dies = 0; dies <= 1; dies++) {
         FILE *stream =
             fopencookie(dies ? &dies : NULL, "w", (cookie_io_functions_t){.write = fail_in_helper});
-        assert_int_equal(tell_to(stream, (struct story){0}, 2, 10).failure, dies ? EINTR : ENOSPC);
+        assert_int_equal(tell_to(stream, (struct story){0}, 2, 10).failure,
+                         dies ? ECANCELED : ENOSPC);
         fclose(stream);
     }
 }

@@ -190,6 +190,8 @@ static bool find_wait(struct postmortem *postmortem, const struct stack *stack,
     return true;
 }
 
+/* This takes lasting memory for each frame, which keeps a report's helper processes away from
+ * Python's variables. They could not share the effort that reading them spends. */
 static bool list_variables(struct postmortem *postmortem, const struct frame *frame,
                            struct variable_list *out)
 {
