@@ -12,7 +12,11 @@ static int descend(struct packet *packet, struct header *header, int cells, void
 {
     /* gcc alone allows this. Its type is the same in each frame, and its size is not. */
     struct row {
+#ifdef __clang__
+        int cells[5];
+#else
         int cells[cells];
+#endif
     } *row = row_address;
     if (cells < 5)
         return descend(packet, header, cells + 1, row_address) + 1;

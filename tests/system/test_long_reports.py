@@ -20,12 +20,12 @@ from support.value_programs import core_of
 WHOLE = ("--json", "--locals", "all", "--no-fold")
 
 
-def crowd() -> Path:
+def crowd(threads: int = 500) -> Path:
     source = ROOT / "tests/bench/programs/crash.c"
 
     def make(folder: Path) -> None:
-        crash(build(folder, source, "-O2", "-pthread"), "threads", "150")
-    return made_once(make, source) / "core"
+        crash(build(folder, source, "-O2", "-pthread"), "threads", str(threads))
+    return made_once(make, source, str(threads)) / "core"
 
 
 def plain_and_relayed(core: Path, *arguments: str) -> tuple[str, str, int]:
@@ -36,7 +36,7 @@ def plain_and_relayed(core: Path, *arguments: str) -> tuple[str, str, int]:
 
 @pytest.mark.parametrize("arguments", [("1",), ("7",), ("50", "fold")])
 def test_helpers_write_most_of_many_threads(arguments: tuple[str, ...]) -> None:
-    plain, relayed, batches = plain_and_relayed(crowd(), *arguments)
+    plain, relayed, batches = plain_and_relayed(crowd(150), *arguments)
     assert (relayed == plain) is True  # spares pytest a difference of megabytes
     assert batches * int(arguments[0]) > plain.count('{"index":') / 2
 

@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     options.locals = LOCALS_ALL;
     options.fold = argc > 3;
     options.run_batches = batch_size ? run_batches : NULL;
-    const struct crash_request request = {.core = {open(argv[1], O_RDONLY), argv[1]}};
+    const struct crash_request request = {.core = {.fd = open(argv[1], O_RDONLY), .name = argv[1]}};
     struct crash crash;
     struct error error;
     struct frame_reader reader;
