@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { LINE_SIZE = 4096, MOST_LINES = 512, HINT_COUNT = 8192 };
+enum { LINE_SIZE = 4096, FIRST_LINES = 32, MOST_LINES = 512, HINT_COUNT = 8192 };
 
 /* The part of one page that one segment holds. Lines are found by address, so that a hit needs no
  * search for the segment. */
@@ -18,10 +18,11 @@ struct core_file {
     int failure; /* the errno of the first failed read */
     bool shrank;
     uint64_t withheld_start, withheld_end;
-    /* The line that last took a page. There are many more hints than lines, and the oldest line is
-     * the one to be refilled, so that two pages in use seldom drive each other out. */
+    /* The line that last took a page; line 0 stays empty. There are many more hints than lines, and
+     * the oldest line is the one to be refilled, so that two pages in use seldom drive each other
+     * out. */
     uint16_t hints[HINT_COUNT];
-    size_t oldest, line_count;
+    size_t newest, used, line_count;
     struct line lines[MOST_LINES];
     uint8_t (*bytes)[LINE_SIZE];
 };
@@ -37,6 +38,16 @@ static size_t read_segment(struct core_file *file, const struct segment *segment
     return MAX(got, 0);
 }
 
+/* A line's first use costs a page fault, which is more than its reading. So the cache grows only
+ * for a page that it seems to have held before, and not for 500 headers that are each read once. */
+static uint16_t choose_line(struct core_file *file, bool was_held)
+{
+    if ((was_held || file->used < FIRST_LINES) && file->used + 1 < file->line_count)
+        return ++file->used;
+    file->newest = file->newest % file->used + 1;
+    return file->newest;
+}
+
 /* Reads from one line or, for a large request, straight from one segment. */
 static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out, size_t size)
 {
@@ -50,8 +61,7 @@ static size_t read_piece(const struct core *core, uint64_t address, uint8_t *out
         uint64_t end = segment->start + segment->present;
         if (size >= LINE_SIZE)
             return read_segment(file, segment, address, out, MIN(size, end - address));
-        *hint = file->oldest;
-        file->oldest = (file->oldest + 1) % file->line_count;
+        *hint = choose_line(file, *hint != 0);
         line = &file->lines[*hint];
         line->start = MAX(address - address % LINE_SIZE, segment->start);
         line->size = read_segment(file, segment, line->start, file->bytes[*hint],
@@ -110,7 +120,7 @@ bool loader_attach_memory(struct loader *loader)
         return error_set_no_memory(loader->error);
     /* A small core has only so many pages, and a part of one at either end of a segment. */
     core->file->line_count =
-        MIN(loader->file_size / LINE_SIZE + 2 * core->segments.count + 1, MOST_LINES);
+        MIN(loader->file_size / LINE_SIZE + 2 * core->segments.count + 2, MOST_LINES);
     core->file->bytes = arena_grow(loader->arena, NULL, 0, core->file->line_count * LINE_SIZE);
     if (!core->file->bytes)
         return error_set_no_memory(loader->error);
