@@ -41,8 +41,9 @@ def run_triage(fleet: Workload, count: int, scratch: Path, cache: Path) -> Cost:
 def run_gdb_loop(fleet: Workload, scratch: Path) -> Cost:
     names, cpus = scratch / "names", len(os.sched_getaffinity(0))
     names.write_text("\0".join(map(str, list_inputs(fleet, GDB_SAMPLE, scratch).iterdir())))
-    cost, output = measure(["xargs", "-0", "-a", names, "-n", "1", "-P", str(cpus),
-                            "gdb", "-nx", "-batch", "-ex", "bt", fleet.executable])
+    # gdb writes a word at a time, so without grep the lines of two would get mixed.
+    cost, output = measure(["xargs", "-0", "-a", names, "-n", "1", "-P", str(cpus), "sh", "-c",
+                            'gdb -nx -batch -ex bt "$0" "$1" | grep main', fleet.executable])
     if output.count(b" in main (") != GDB_SAMPLE:
         raise SystemExit("gdb did not unwind every core")
     return Cost(cost.seconds * CORES / GDB_SAMPLE, cost.mib)
