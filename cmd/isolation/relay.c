@@ -145,11 +145,12 @@ static void help(struct helper *self)
     end(relay);
 }
 
-static pid_t start_helper(struct helper helper)
+/* If the fork fails, the other helpers or the parent make its batches. */
+static void start_helper(struct helper helper)
 {
-    pid_t parent = getpid(), child = fork();
-    if (child != 0)
-        return child;
+    pid_t parent = getpid();
+    if (fork() != 0)
+        return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGVTALRM, SIG_DFL);
     keep_apart(helper.index, helper.plan->helpers);

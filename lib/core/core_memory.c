@@ -19,8 +19,7 @@ struct core_file {
     bool shrank;
     uint64_t withheld_start, withheld_end;
     /* The line that last took a page; line 0 stays empty. There are many more hints than lines, and
-     * the oldest line is the one to be refilled, so that two pages in use seldom drive each other
-     * out. */
+     * lines are refilled in turn, so that two pages in use seldom drive each other out. */
     uint16_t hints[HINT_COUNT];
     size_t newest, used, line_count;
     struct line lines[MOST_LINES];
